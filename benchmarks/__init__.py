@@ -1,0 +1,1 @@
+"""Measurements of recall, consolidation, speed and faults. `docs/benchmarks.md` has the method and the figures."""

@@ -1,0 +1,4 @@
+from notebook_memory.cli.main import main
+
+if __name__ == "__main__":
+    main()

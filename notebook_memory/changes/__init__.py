@@ -1,0 +1,1 @@
+"""An intent to a commit: remember, edit, review, forget, undo."""

@@ -1,0 +1,184 @@
+"""Remember a statement: as a new note, as a key's new value, or as a repeat of what is known."""
+
+import re
+import time
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from typing import Any
+
+from notebook_memory.changes import saving
+from notebook_memory.changes.repeats import differing, restate
+from notebook_memory.changes.review import clear_proposals, propose
+from notebook_memory.changes.sealing import replace_with_sealed
+from notebook_memory.errors import InvalidInput, TooLarge
+from notebook_memory.index.snapshot import Snapshot
+from notebook_memory.notes.blocks import Block, canonical, fingerprint
+from notebook_memory.notes.dates import as_time
+from notebook_memory.notes.document import MAX_NOTE_BYTES, Document
+from notebook_memory.notes.encoding import clean_text
+from notebook_memory.notes.fields import read_tags
+from notebook_memory.notes.header import KNOWN, Value, compose, set_fields, with_body
+from notebook_memory.notes.sealing import seal
+from notebook_memory.notes.stamps import Stamp, defuse
+from notebook_memory.recall.filters import Filters
+from notebook_memory.recall.lookup import holders
+from notebook_memory.recall.results import Note
+from notebook_memory.recall.search import MAX_QUESTION, find
+from notebook_memory.recall.view import Loaded, View
+from notebook_memory.store.swaps import Change
+
+_QUICK_SCAN_SECONDS = 0.005
+_SCOPES = ("key", "title")  # under another of these, the same words are another statement
+
+
+def checked_fields(given: Mapping[str, Any], custom: Mapping[str, Any] | None) -> dict[str, Value]:
+    fields: dict[str, Value] = {}
+    for name, value in given.items():
+        if value is None:
+            continue
+        if name in ("updated", "expires"):
+            fields[name] = as_time(value, name).replace(microsecond=0)
+        elif name in ("pinned", "merge", "sealed"):
+            if not isinstance(value, bool):
+                raise InvalidInput(f"{name} must be True or False")
+            fields[name] = value
+        elif name == "importance":
+            if isinstance(value, bool) or value not in range(1, 6):
+                raise InvalidInput("importance must be a whole number from 1 to 5")
+            fields[name] = int(value)
+        elif name == "tags":
+            items = (
+                value
+                if isinstance(value, Iterable) and not isinstance(value, str)
+                else read_tags(saving.short_text(value, name))
+            )
+            fields[name] = read_tags([saving.short_text(tag, "a tag") for tag in items]) or None
+        elif text := saving.short_text(value, name):
+            fields[name] = text.lower() if name == "kind" else text
+        elif name == "key":
+            raise InvalidInput("the key is empty; name the fact, such as home-city, or leave the key out")
+    for name, value in (custom or {}).items():
+        if not re.fullmatch(r"[a-z]\w{0,63}", str(name)) or name in KNOWN:
+            raise InvalidInput(f"{str(name)[:70]!r} cannot be a field of your own; use a new, lower-case name")
+        many = isinstance(value, list | tuple)
+        fields[name] = [saving.short_text(item, name) for item in value] if many else saving.short_text(value, name)
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def checked_statement(text: object) -> str:
+    if isinstance(text, str) and len(text) > MAX_NOTE_BYTES:
+        raise TooLarge(f"the text is over the limit of {MAX_NOTE_BYTES >> 20} MiB for a note; split it")
+    if not (statement := clean_text(text, "the text").strip()):
+        raise InvalidInput("the text is empty; say what to remember")
+    return defuse(statement)
+
+
+def remember(view: View, text: str, stamp: Stamp, fields: dict[str, Value]) -> Note:
+    fields = dict(fields)
+    if isinstance(updated := fields.pop("updated", None), datetime):
+        stamp = stamp._replace(at=updated)
+    if not fields.get("sealed"):
+        saving.refuse_secrets(text, "the text")
+    if "author" in saving.provenance(view, stamp):
+        fields.pop("author", None)  # in a shared notebook nobody signs for another
+    with saving.changing(view):
+        key = fields.get("key")
+        if isinstance(key, str) and (current := holders(view, key)):
+            return _correct(view, current, text, stamp, fields)
+        if not fields.get("sealed") and (known := _already_known(view, text, fields)):
+            return restate(view, *known, stamp, fields, is_latest=not _contradicted_since(view, *known, text))
+        return _create(view, text, stamp, fields)
+
+
+def _body(view: View, text: str, fields: Mapping[str, Value]) -> str:
+    return seal(text + "\n", view.settings.recipients) if fields.get("sealed") else text + "\n"
+
+
+def _create(view: View, text: str, stamp: Stamp, fields: dict[str, Value]) -> Note:
+    if fields.get("sealed"):
+        tags = fields.get("tags")
+        words = fields.get("title") or (" ".join(tags) if isinstance(tags, tuple) else "sealed")
+    else:
+        words = fields.get("key") or fields.get("title") or text  # a key's value will change; its name stays
+    data = compose(saving.provenance(view, stamp) | fields, _body(view, text, fields)).encode()
+    change = saving.screen(view, saving.free_path(view, str(words)), data, plain=text)
+    saving.save(view, "remember", [change], stamp.source)
+    return saving.written(view, change)
+
+
+def is_confirmed(document: Document) -> bool:
+    return document.fields.confirmed or any(s.confirmed for block in document.blocks for s in block.stamps)
+
+
+def _correct(view: View, current: list[Loaded], text: str, stamp: Stamp, fields: dict[str, Value]) -> Note:
+    holder, others = current[0], current[1:]
+    old = holder.document
+    fields = {**fields, "key": old.fields.key}
+    if old.fields.sealed:
+        fields.setdefault("sealed", True)
+    if view.expired(holder):
+        fields.setdefault("expires", None)
+    sealed = bool(fields.get("sealed"))
+    same = not (sealed or old.fields.sealed or view.expired(holder)) and canonical(old.body) == canonical(text)
+    protected = any(is_confirmed(one.document) and not view.expired(one) for one in current)
+    if protected and not stamp.confirmed:
+        if same:
+            return saving.result(view, holder, "unchanged")
+        return propose(view, holder, _body(view, text, fields), text, saving.provenance(view, stamp) | fields)
+    if same and old.fields.confirmed == stamp.confirmed:
+        new = set_fields(old.text, differing(old, fields))
+    else:
+        stated = {name: value for name, value in saving.provenance(view, stamp).items() if name != "owner"}
+        new = set_fields(old.text, stated | differing(old, fields))
+        new = new if same else with_body(new, _body(view, text, fields))
+    if new == old.text and not others:
+        return saving.result(view, holder, "unchanged")
+    change = saving.screen(view, holder.path, old.revised(new), old, plain=text)
+    removals = [Change(one.path, one.document.version, None) for one in others]
+    if sealed and not old.fields.sealed:
+        return replace_with_sealed(view, change)
+    saving.save(view, "remember", [change, *removals, *clear_proposals(view, old, text)], stamp.source)
+    return saving.written(view, change)
+
+
+def _recent_index(view: View) -> Snapshot:
+    """In a large notebook a write does not wait for a scan. At worst it repeats a note typed a moment ago."""
+    index = view.index
+    slow = index.scan_seconds > _QUICK_SCAN_SECONDS
+    if slow and time.monotonic() - index.scanned_at < 100 * index.scan_seconds and index.folder.load().manifest:
+        return index.folder.load()
+    return view.current(patient=True)
+
+
+def _already_known(view: View, text: str, fields: Mapping[str, Value]) -> tuple[Loaded, Block] | None:
+    paths = view.index.healing(lambda: _recent_index(view).stating(fingerprint(text)))
+    wanted = canonical(text)
+    for loaded in view.readable(paths):
+        document, blocks = loaded.document, loaded.document.blocks
+        clashes = any(
+            getattr(document.fields, name) not in (None, fields.get(name)) for name in _SCOPES if name in fields
+        )
+        if view.expired(loaded) or clashes or document.fields.applies_to != fields.get("applies_to") or not blocks:
+            continue
+        if canonical(document.body) == wanted:
+            whole = Block("paragraph", blocks[0].line, blocks[-1].end_line, document.body.strip())
+            return loaded, blocks[0] if len(blocks) == 1 else whole
+        # A key, a pin or an expiry would bind the other statements of that note too.
+        if len(blocks) == 1 or not differing(document, fields).keys() & {"key", "pinned", "expires"}:
+            # Under a heading, the same words may be about something else.
+            for block in document.statements:
+                if canonical(block.text) == wanted and (block.stamps or len(block.headings) < 2):
+                    return loaded, block
+    return None
+
+
+def _contradicted_since(view: View, loaded: Loaded, block: Block, text: str) -> bool:
+    """Whether something like it was said later, so that saying it again is news."""
+    stated = loaded.document.stamp(block, loaded.file_time).at, loaded.file_time, block.line
+    found = find([view], text[:MAX_QUESTION], 8, Filters(), scan=False).found
+    return any(
+        one.coverage >= 0.3
+        and one.hit.text not in text
+        and (one.hit.updated, one.loaded.file_time, one.hit.line) > stated
+        for one in found
+    )

@@ -1,0 +1,1 @@
+"""The commands and their output: a thin skin on `Drive` and `Memory`."""

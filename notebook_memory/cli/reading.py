@@ -1,0 +1,161 @@
+"""Commands that only read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from notebook_memory.cli.command import Call, command
+from notebook_memory.cli.output import harmless, indented, progress_bars, state, styled
+
+if TYPE_CHECKING:
+    from notebook_memory.recall.past import Origin, Provenance
+    from notebook_memory.recall.results import Hit, Note, SearchResult
+
+as_of_option = click.option("--as-of", metavar="TIME", help="As it was then.")
+under_option = click.option("--under", default="", metavar="FOLDER", help="Only notes in this folder.")
+
+
+def _hints(item: Hit | Note) -> Iterator[str]:
+    hints = [f"{name}: {hint}" for name, hint in (("applies to", item.applies_to), ("verify", item.verify)) if hint]
+    hints += [f"pending in review as {one.id}: {one.text} ({one.source})" for one in item.pending]
+    return (styled(indented(hint), fg="yellow") for hint in hints)
+
+
+def _result_lines(result: SearchResult) -> Iterator[str]:
+    if result.match == "none":
+        yield "Nothing is recorded about this." + " Near misses, which do not answer it:" * bool(result.hits)
+    elif result.match == "weak":
+        yield "A weak match; these may not answer it:"
+    for hit in result.hits:
+        facts = state(hit) + f", key {hit.key}" * bool(hit.key) + ", sealed" * hit.sealed
+        yield f"{styled(f'{hit.path}:{hit.line}', fg='cyan', bold=True)}  {styled(facts, dim=True)}"
+        yield harmless(indented(hit.text))
+        yield from _hints(hit)
+        if hit.signals:
+            shares = sorted(hit.signals.items(), key=lambda pair: -abs(pair[1]))
+            parts = ", ".join(f"{name} {share:+.2f} ({share / (hit.score or 1):.0%})" for name, share in shares)
+            yield styled(f"  score {hit.score:.2f}: {parts}", dim=True)
+
+
+@command('search "which package manager?" --owner alice')
+@click.argument("question", nargs=-1, required=True)
+@click.option("--limit", "-n", type=click.IntRange(0), default=5, help="How many hits at most (5).")
+@click.option("--kind", multiple=True, help="Only this kind; may be repeated.")
+@click.option("--tags", "--tag", multiple=True, help="Only notes with all of these tags.")
+@click.option("--since", metavar="TIME", help="Only statements from then on.")
+@click.option("--until", metavar="TIME", help="Only statements up to then.")
+@click.option("--confirmed/--unconfirmed", default=None, help="Only statements in this state.")
+@under_option
+@click.option("--deep", is_flag=True, help="Rerank with a transformer: better, and much slower.")
+@click.option("--explain", is_flag=True, help="Show each signal's share of a score.")
+def search(call: Call, question: tuple[str, ...], tags: tuple[str, ...], **options: Any) -> None:
+    """Find the passages that answer a question."""
+    with progress_bars() as progress:
+        result = call.memory.search(" ".join(question), tags=",".join(tags), progress=progress, **options)
+    call.show(result, _result_lines(result))
+
+
+@command('context "set up the repo" --tokens 500 --owner alice')
+@click.argument("question", nargs=-1)
+@click.option("--tokens", type=click.IntRange(1), default=1000, help="The budget (1000).")
+@under_option
+def context(call: Call, question: tuple[str, ...], **options: Any) -> None:
+    """Print what an agent should know; with no question, an overview."""
+    result = call.memory.context(" ".join(question), **options)
+    call.tell(result, result.text)
+
+
+@command("get package-manager --owner alice")
+@click.argument("key")
+@as_of_option
+def get(call: Call, key: str, as_of: str | None) -> None:
+    """Print a key's current value."""
+    if note := call.memory.get(key, as_of=as_of):
+        call.show(note, [harmless(note.body), styled(f"  {note.path}: {state(note)}", dim=True), *_hints(note)])
+    else:
+        call.tell({"key": key, "path": None}, f'Nothing is recorded under "{key}".')
+
+
+@command("read alice/editor.md --owner alice")
+@click.argument("path")
+@as_of_option
+@click.option("--version", help="This version, from `history`.")
+def read(call: Call, path: str, **options: Any) -> None:
+    """Print a note. Its version goes to stderr."""
+    note = call.memory.read(path, **options)
+    call.tell(note, note.body if note.sealed and note.body else note.text.removesuffix("\n"))
+    if not call.as_json:
+        click.echo(styled(f"version {note.version}", dim=True), err=True)
+
+
+@command("list --under alice/projects --owner alice", "list")
+@click.argument("folder", default="")
+@under_option
+@click.option("--deleted", is_flag=True, help="The deleted notes that can be restored.")
+def list_notes(call: Call, folder: str, under: str, deleted: bool) -> None:
+    """List the notes that you may see."""
+    if deleted:
+        gone = call.memory.deleted()
+        return call.tell({"deleted": gone}, *(f"{one.path}  {one.version}  {one.at:%Y-%m-%d}" for one in gone))
+    notes = call.memory.list(under=folder or under)
+    lines = (f"{styled(note.path, fg='cyan')}  {styled(state(note), dim=True)}" for note in notes)
+    return call.show({"notes": notes, "notices": notes.notices}, lines, notes.notices)
+
+
+@command("links alice/editor.md --owner alice")
+@click.argument("path")
+def links(call: Call, path: str) -> None:
+    """Show a note's links, backlinks and similar notes."""
+    found = call.memory.links(path)
+    groups = {
+        "links to": found.links,
+        "linked from": found.backlinks,
+        "similar": found.similar,
+        "missing": found.missing,
+    }
+    lines = [f"{name}: {one}" for name, paths in groups.items() for one in paths]
+    call.tell(found, *lines or ["No links, backlinks or similar notes."])
+
+
+@command("history alice/editor.md --diff --owner alice")
+@click.argument("path")
+@click.option("--diff", is_flag=True, help="Show what each version changed.")
+def history(call: Call, path: str, diff: bool) -> None:
+    """List a note's versions, with who, when and why."""
+    revisions = call.memory.history(path)
+    versions = [one.version for one in revisions if one.version]
+    pairs = zip(versions, versions[1:], strict=False) if diff else ()
+    diffs = {new: call.memory.diff(path, old, new) for new, old in pairs}
+    lines = []
+    for one in revisions:
+        who = f" by {one.who}" * bool(one.who) + f" ({one.why})" * bool(one.why)
+        lines += [
+            f"{one.version or 'removed':16}  {one.at:%Y-%m-%d %H:%M:%S}  {one.verb}{who}",
+            diffs.get(one.version or "", ""),
+        ]
+    call.tell({"versions": revisions, "diffs": diffs}, *lines or ["No history yet; `sync` records the note as it is."])
+
+
+def _origin_lines(origins: Iterable[Origin], depth: int) -> Iterator[str]:
+    for one in origins:
+        how = f"merged in run {one.run}" if one.via == "merge" else "moved"
+        yield harmless(f"{'  ' * depth}<- {one.path}@{one.version}  {one.source}, {one.updated:%Y-%m-%d}; {how}")
+        yield from _origin_lines(one.origins, depth + 1)
+
+
+def _why_lines(statements: list[Provenance]) -> Iterator[str]:
+    for one in statements:
+        yield f"{styled(f'{one.path}:{one.line}', fg='cyan', bold=True)}  {styled(state(one), dim=True)}"
+        yield harmless(indented(one.text))
+        yield from _origin_lines(one.origins, 1) if one.origins else [f"  <- written here, in version {one.version}"]
+
+
+@command("why alice/topics/coffee.md --owner alice")
+@click.argument("path")
+def why(call: Call, path: str) -> None:
+    """Trace each statement to its original note, version and source."""
+    statements = call.memory.why(path)
+    call.show({"statements": statements}, _why_lines(statements))

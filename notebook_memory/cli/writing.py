@@ -1,0 +1,239 @@
+"""Commands that change notes."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from notebook_memory.cli.command import (
+    Call,
+    command,
+    confirmed_option,
+    expect_option,
+    line_option,
+    notebook_option,
+    source_option,
+    text_or_stdin,
+)
+from notebook_memory.cli.output import count, harmless, indented, say, state, styled
+from notebook_memory.errors import InvalidInput, NotebookError
+
+if TYPE_CHECKING:
+    from notebook_memory.changes.forget import Forgotten
+    from notebook_memory.changes.review import ReviewItem
+    from notebook_memory.recall.results import Note
+
+
+def _written(call: Call, note: Note) -> None:
+    similar = (f"  similar: {one.path}{f' (key {one.key})' * bool(one.key)}: {one.text[:80]}" for one in note.similar)
+    call.tell(note, f"{note.outcome} {note.path}  version {note.version}", *similar)
+
+
+@command('remember "Uses pnpm." --source chat/42 --confirmed --key package-manager --owner alice')
+@click.argument("text", required=False)
+@source_option
+@confirmed_option
+@click.option("--key", help="Names a fact with one current value, which this replaces.")
+@click.option("--kind", help="fact, preference, decision, lesson, episode or procedure.")
+@click.option("--title", help="The note's title.")
+@click.option("--tags", "--tag", multiple=True, help="Tags, with commas or repeated.")
+@click.option("--applies-to", help="Where the fact holds.")
+@click.option("--importance", type=click.IntRange(1, 5), help="Its weight in context (3).")
+@click.option("--pinned", is_flag=True, default=None, help="Always in context.")
+@click.option("--expires", metavar="TIME", help="From then on it is left out.")
+@click.option("--verify", help="How to check the fact live.")
+@click.option("--merge/--no-merge", default=None, help="Whether the nightly pass may merge it.")
+@click.option("--sealed", is_flag=True, default=None, help="Encrypt the text.")
+@click.option("--author", help="Who wrote it, where that is not the owner.")
+@click.option("--updated", metavar="TIME", help="When it was said, if not now.")
+@notebook_option
+def remember(call: Call, text: str | None, tags: tuple[str, ...], **options: Any) -> None:
+    """Store one fact. With no TEXT, it is read from standard input."""
+    _written(call, call.memory.remember(text_or_stdin(text), tags=",".join(tags) or None, **options))
+
+
+@command("write alice/plan.md --source chat/42 --owner alice < plan.md")
+@click.argument("path")
+@click.argument("text", required=False)
+@source_option
+@click.option("--confirmed/--unconfirmed", default=None, help="In place of what the header says.")
+@expect_option
+def write(call: Call, path: str, text: str | None, **options: Any) -> None:
+    """Write a whole note. It replaces one only with --expect."""
+    _written(call, call.memory.write(path, text_or_stdin(text), **options))
+
+
+@command('append alice/editor.md "Turned on format on save." --source chat/43 --owner alice')
+@click.argument("path")
+@click.argument("text", required=False)
+@source_option
+@confirmed_option
+@expect_option
+def append(call: Call, path: str, text: str | None, **options: Any) -> None:
+    """Add a stamped statement to a note."""
+    _written(call, call.memory.append(path, text_or_stdin(text), **options))
+
+
+@command('edit alice/editor.md "Vim" "Neovim" --source chat/44 --owner alice')
+@click.argument("path")
+@click.argument("old")
+@click.argument("new")
+@source_option
+@confirmed_option
+@expect_option
+def edit(call: Call, path: str, old: str, new: str, **options: Any) -> None:
+    """Replace text that is in a note exactly once."""
+    _written(call, call.memory.edit(path, old, new, **options))
+
+
+@command("new decision --owner alice")
+@click.argument("kind")
+@click.argument("path", required=False)
+def new(call: Call, kind: str, path: str | None) -> None:
+    """Open a template in $EDITOR, and save the result as a confirmed note."""
+    import os
+    import tempfile
+
+    from notebook_memory.notes.document import Document
+    from notebook_memory.notes.header import set_fields
+    from notebook_memory.notes.names import file_name
+    from notebook_memory.upkeep.setup import template
+
+    home, blank = call.memory.home, template(str(call.drive.path), kind)
+    descriptor, draft = tempfile.mkstemp(".md", "note-")
+    with open(descriptor, "w", encoding="utf-8") as file:
+        file.write(blank)
+    try:
+        click.edit(filename=draft)
+        with open(draft, "rb") as saved:
+            typed = Document(saved.read())
+        if typed.raw.strip() in ("", blank.strip()):
+            os.unlink(draft)
+            return call.tell({"path": None}, "The template was not changed, so nothing was saved.")
+        text = set_fields(typed.raw, {field.name: None for field in typed.header.fields if field.value == ""})
+        path = path or home + file_name(typed.fields.key or typed.fields.title or typed.heading or typed.body)
+        confirmed = None if any(field.name == "confirmed" for field in typed.header.fields) else True
+        note = call.memory.write(path, text, source="editor", confirmed=confirmed)
+    except (NotebookError, click.ClickException) as error:
+        raise InvalidInput(f"{error}. What you typed is kept in {draft}") from error
+    os.unlink(draft)
+    return _written(call, note)
+
+
+@command("confirm alice/editor.md --line 9 --owner alice")
+@click.argument("path")
+@line_option
+@source_option
+@expect_option
+def confirm(call: Call, path: str, **options: Any) -> None:
+    """Mark a note, or one statement, as checked by a person."""
+    _written(call, call.memory.confirm(path, **options))
+
+
+@command("move alice/editor.md alice/tools/editor.md --owner alice")
+@click.argument("path")
+@click.argument("to")
+@expect_option
+def move(call: Call, path: str, to: str, expect: str | None) -> None:
+    """Move a note, with its history. It never overwrites another."""
+    _written(call, call.memory.move(path, to, expect=expect))
+
+
+@command("delete alice/editor.md --owner alice")
+@click.argument("path")
+@line_option
+@expect_option
+def delete(call: Call, path: str, **options: Any) -> None:
+    """Delete a note or one statement. `restore` brings it back."""
+    gone = call.memory.delete(path, **options)
+    where = gone.path + f":{gone.line}" * bool(gone.line)
+    call.tell(gone, f"deleted {where}; `restore {gone.path} {gone.version}` brings it back")
+
+
+@command("restore alice/editor.md 3fa2c41d09b7e655 --owner alice")
+@click.argument("path")
+@click.argument("version", required=False)
+@expect_option
+def restore(call: Call, path: str, version: str | None, expect: str | None) -> None:
+    """Go back to a version; with none, bring back a deleted note."""
+    _written(call, call.memory.restore(path, version, expect=expect))
+
+
+@command("seal alice/health.md --owner alice")
+@click.argument("path")
+@expect_option
+def seal(call: Call, path: str, expect: str | None) -> None:
+    """Encrypt a note's body, and forget its plain text."""
+    _written(call, call.memory.seal(path, expect=expect))
+
+
+def _forgotten_lines(report: Forgotten) -> Iterator[str]:
+    yield from (f"{'would remove' if report.dry_run else 'removed'} {path}" for path in report.removed)
+    yield from (f"{'would change' if report.dry_run else 'changed'} {path}" for path in report.changed)
+    yield from (f"  {old} becomes {new}" for old, new in report.renamed.items())
+    totals = (report.statements, "statement"), (report.versions, "version"), (report.review_items, "review item")
+    yield ", ".join(count(*pair) for pair in totals)
+    yield from (f"out of reach: {line}" for line in report.out_of_reach)
+
+
+@command("forget --source chat/42 --dry-run --owner alice")
+@click.argument("path", required=False)
+@click.option("--path", "named_path", help="The same as PATH.")
+@line_option
+@click.option("--key", help="Every value that this key has had.")
+@click.option("--source", help="All that came from this source.")
+@click.option("--everything", is_flag=True, help="The whole notebook; needs --yes where nobody can be asked.")
+@notebook_option
+@expect_option
+@click.option("--dry-run", is_flag=True, help="Only show what would go.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+def forget(call: Call, path: str | None, named_path: str | None, dry_run: bool, yes: bool, **options: Any) -> None:
+    """Remove every trace, from notes, history and indexes. It cannot be undone."""
+    path = path or named_path
+    if not (dry_run or yes):
+        if sys.stdin.isatty() and not call.as_json:
+            say("\n".join(_forgotten_lines(call.memory.forget(path, dry_run=True, **options))))
+            click.confirm("Forget this for good?", abort=True, err=True)
+        elif options["everything"]:
+            raise click.UsageError("--everything cannot be undone; add --yes, or look first with --dry-run")
+    report = call.memory.forget(path, dry_run=dry_run, **options)
+    call.tell(report, *_forgotten_lines(report))
+
+
+def _review_lines(items: list[ReviewItem]) -> Iterator[str]:
+    for item in items:
+        yield f"{styled(item.id, fg='cyan', bold=True)}  {item.kind}" + harmless(f" of {item.key}") * bool(item.key)
+        for number, side in enumerate(item.sides, 1):
+            where = (
+                "proposed" if side.path.endswith(f"/{item.id}.md") else side.path + f":{side.line}" * bool(side.line)
+            )
+            yield styled(f"  {number}. {where}  {state(side)}", dim=True)
+            yield harmless(indented(indented(side.text)))
+    yield (
+        "Settle one with `review accept ID [--keep 1|2]` or `review reject ID`."
+        if items
+        else "Nothing waits in review."
+    )
+
+
+@command("review accept 5c1e90aa --owner alice")
+@click.argument("action", type=click.Choice(["list", "accept", "reject"]), default="list")
+@click.argument("item", metavar="[ID]", required=False)
+@click.option("--keep", type=click.IntRange(1, 2), help="For a conflict: the side that is right.")
+@source_option
+@expect_option
+def review(call: Call, action: str, item: str | None, source: str, **options: Any) -> None:
+    """List, accept or reject the corrections and conflicts that wait for a person."""
+    if action == "list":
+        items = call.memory.review()
+        call.show({"items": items}, _review_lines(items))
+    elif not item:
+        raise click.UsageError(f"say which item to {action}; `review` lists their ids")
+    elif action == "accept":
+        _written(call, call.memory.accept(item, source=source, **options))
+    else:
+        call.memory.reject(item, source=source)
+        call.tell({"id": item, "rejected": True}, f"rejected {item}")

@@ -1,0 +1,1 @@
+"""One notebook's derived state: model, BM25, vectors, manifest and packs."""

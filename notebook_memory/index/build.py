@@ -1,0 +1,151 @@
+"""Parsed notes to the columns of a segment."""
+
+import math
+import re
+from array import array
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from notebook_memory.index.model import Model
+from notebook_memory.index.segment import CONFIRMED, FACETS, OPENS_UNIT, QUESTION, Draft, Facet
+from notebook_memory.index.words import chunk_words, is_identifier, number_of, only_stop_words, term_of
+from notebook_memory.notes.blocks import Block, fingerprint
+from notebook_memory.notes.document import Document
+from notebook_memory.notes.fields import same_key
+from notebook_memory.notes.links import link_key
+from notebook_memory.notes.names import generated_words, stem
+from notebook_memory.notes.stamps import in_force
+
+MAX_PASSAGES = 65_536  # to a segment: bounds the memory of a build and the cost of a merge
+_MAX_LABEL = 300
+_MAX_PROBLEMS = 5
+_SPEAKER = re.compile(r"\**([^\W\d_][\w'-]{0,30})(?: [^\W\d_][\w'-]{0,30})?\**:\**\s")
+_ASKS = re.compile(r"[?？][^.!?]{0,3}(?:\s*[\[(][^\[\]()]*[\])])?$")
+_TYPES = {
+    "note_size": "i", "note_version": "Q", "note_print": "Q", "note_expires": "d", "note_importance": "B",
+    "size": "i", "own": "i", "print": "Q", "time": "d", "flags": "B", "speaker": "Q", "words": "i",
+}  # fmt: skip
+
+
+class _Vocabulary(dict[str, tuple[int, ...]]):
+    """A run of text without spaces -> the places of its words. Most runs repeat, so each is analysed once."""
+
+    def __init__(self) -> None:
+        self.words: dict[str, int] = {}
+
+    def __missing__(self, chunk: str) -> tuple[int, ...]:
+        self[chunk] = places = tuple(map(self.place, chunk_words(chunk)))
+        return places
+
+    def place(self, word: str) -> int:
+        return self.words.setdefault(word, len(self.words))
+
+    def places(self, text: str) -> list[int]:
+        return list(chain.from_iterable(map(self.__getitem__, text.split())))
+
+
+def note_label(path: str, document: Document) -> str:
+    """What every passage of a note is also found by. Names that the product made only repeat the text."""
+    fields = document.fields
+    made = generated_words(path) is not None
+    title = "" if made and fields.merged_from else fields.title or ("" if made else stem(path))
+    rest = () if fields.sealed else (fields.key, fields.applies_to)
+    return " ".join(filter(None, (title, *fields.tags, *rest)))[:_MAX_LABEL]
+
+
+class Builder:
+    def __init__(self, model: Model | None) -> None:
+        self._model = model
+        self._vocabulary = _Vocabulary()
+        self._columns = {name: array(code) for name, code in _TYPES.items()}
+        self._facets: dict[str, Facet] = {name: {} for name in FACETS}
+        self._texts: list[str] = []
+        self.paths: list[str] = []
+
+    @property
+    def full(self) -> bool:
+        return max(len(self._texts), len(self.paths), len(self._vocabulary.words) // 3) >= MAX_PASSAGES
+
+    def _mark(self, facet: str, value: str) -> None:
+        notes = self._facets[facet].setdefault(value, [])
+        if not notes or notes[-1] != len(self.paths):
+            notes.append(len(self.paths))
+
+    def _close_note(self, path: str, *values: Any) -> None:
+        for name, value in zip(_TYPES, values, strict=False):
+            self._columns[name].append(value)
+        self.paths.append(path)
+
+    def add_skipped(self, path: str, why: str) -> None:
+        """Keep the file's state, so that it is reported on every search and not read again until it changes."""
+        self._mark("problem", f": skipped: {why}")
+        self._mark("flag", "skipped")
+        self._close_note(path, 0, 0, 0, math.inf, 3)
+
+    def add(self, path: str, document: Document) -> None:
+        fields = document.fields
+        self._add_facets(path, document)
+        label, passages = note_label(path, document), document.passages_at(path)
+        header = fields.updated.timestamp() if fields.updated else math.nan, fields.confirmed
+        columns, places = self._columns, self._vocabulary.places
+        previous: Block | None = None
+        for passage in passages:
+            block, opens = passage.block, False
+            if block is not previous:
+                opens = previous is None or bool(block.stamps or previous.stamps)
+                stamp = in_force(block.stamps) if block.stamps else None
+                time, confirmed = (stamp.at.timestamp(), stamp.confirmed) if stamp else header
+                speaker = _SPEAKER.match(block.text)
+                spoken_by = term_of(names[0]) if speaker and (names := chunk_words(speaker[1])) else 0
+                if previous is None or block.headings != previous.headings:
+                    context = " ".join([label, *block.headings])[: 2 * _MAX_LABEL]
+                    context_words = list(dict.fromkeys(places(context)))
+                block_print, previous = fingerprint(block.text), block
+            own = places(passage.text) or list(map(self._vocabulary.place, only_stop_words(passage.text)))
+            columns["words"].extend(own + context_words)
+            columns["size"].append(len(own) + len(context_words))
+            columns["own"].append(len(own))
+            columns["print"].append(block_print)
+            columns["time"].append(time)
+            asks = ("?" in passage.text or "？" in passage.text) and bool(_ASKS.search(passage.text))
+            columns["flags"].append(confirmed * CONFIRMED | asks * QUESTION | opens * OPENS_UNIT)
+            columns["speaker"].append(spoken_by)
+            self._texts.append(f"{passage.text} {context}")
+        expires = fields.expires.timestamp() if fields.expires else math.inf
+        whole = 0 if fields.sealed else fingerprint(document.body)
+        self._close_note(path, len(passages), int(document.version, 16), whole, expires, fields.importance)
+
+    def _add_facets(self, path: str, document: Document) -> None:
+        fields = document.fields
+        for owner in fields.owners:
+            self._mark("owner", owner)
+        if fields.kind:
+            self._mark("kind", fields.kind)
+        if fields.key:
+            self._mark("key", same_key(fields.key))
+        for tag in fields.tags:
+            self._mark("tag", tag.casefold())
+        for link in document.links:
+            if key := link_key(link, path):
+                self._mark("link", key)
+        for line, message in document.problems[:_MAX_PROBLEMS]:
+            self._mark("problem", f":{line}: {message}")
+        for flag, raised in (("pinned", fields.pinned), ("secret", document.secrets), ("topic", fields.merged_from)):
+            if raised:
+                self._mark("flag", flag)
+
+    def draft(self) -> Draft:
+        columns = {name: np.array(values, np.dtype(values.typecode).str) for name, values in self._columns.items()}
+        words = list(self._vocabulary.words)
+        columns["word_number"] = np.array([number_of(word) for word in words], np.uint64)
+        columns["word_term"] = np.array([term_of(word) for word in words], np.uint64)
+        for name, texts in (("vector", self._texts), ("word_vector", [word * has_meaning(word) for word in words])):
+            columns[name] = self._model.encode_small(texts) if self._model else np.zeros((len(texts), 0), np.int8)
+        return Draft(self.paths, self._facets, columns)
+
+
+def has_meaning(word: str) -> bool:
+    """A number or an identifier matches itself or nothing, whatever a model makes of its pieces."""
+    return word.isalpha() or not (word.isdigit() or is_identifier(word))

@@ -1,0 +1,126 @@
+"""Text to words, and words to the terms that they are matched by. The same for notes and questions."""
+
+import hashlib
+import re
+import unicodedata
+from functools import cache, lru_cache
+
+import tantivy
+
+STOP_WORDS = frozenset(
+    """a about after again all also am an and any are as at be because been before being both but by can could did do
+    does doing during each for from had has have having he her here hers herself him himself his how i if in into is it
+    its itself just may me might my myself nor of on or our ours ourselves s she should so some such than that the their
+    theirs them themselves then there these they this those through to too until us very was we were what when where
+    which while who whom whose why will with would you your yours yourself not no
+    а в во вы да же за и из или к как ли мы на не но о он она они от по с то у что это я где кто когда какой""".split()
+)
+_ALSO_NAMES = frozenset({"Will", "May"})
+_IRREGULAR = {
+    form: forms.split("/")[0]
+    for forms in """become/became begin/began/begun break/broke/broken bring/brought build/built buy/bought catch/caught
+    child/children choose/chose/chosen come/came draw/drew/drawn drink/drank drive/drove/driven eat/ate/eaten
+    fall/fell/fallen feed/fed feel/felt fight/fought find/found fly/flew/flown foot/feet forget/forgot/forgotten
+    get/got/gotten give/gave/given go/went/gone/goes grow/grew/grown hear/heard hold/held keep/kept know/knew/known
+    lead/led learn/learnt lend/lent lose/lost make/made man/men mean/meant meet/met pay/paid person/people
+    ride/rode/ridden run/ran say/said see/saw/seen sell/sold send/sent shoot/shot show/shown sing/sang/sung sit/sat
+    sleep/slept speak/spoke/spoken spend/spent stand/stood steal/stole/stolen swim/swam take/took/taken teach/taught
+    tell/told think/thought throw/threw/thrown tooth/teeth understand/understood wake/woke wear/wore/worn win/won
+    woman/women write/wrote/written""".split()
+    for form in forms.split("/")[1:]
+}
+# Scripts written without spaces, and Korean, whose endings stick to the word: matched by characters and pairs.
+_UNSPACED = "\u0e01-\u0eff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
+_LETTERS = "(?:[^\\W_]|[\u0900-\u0963\u0966-\u0dff])"
+_TOKEN = re.compile(r"[^\W_]++(?:[-_.@]++[^\W_]++)*+(?:\+\+|#(?!\w))?")
+_CLITIC = re.compile(r"\b(?:can|won|don|ain|\w+n)'t\b|'(?:s|re|ve|ll|d|m)\b")
+_ORDINARY = re.compile(
+    r"\d{1,4}(st|nd|rd|th|s|am|pm|k)?|\d{4}-\d\d(-\d\d)?|([a-z]\.)+[a-z]|[^\W\d_]+(-+[^\W\d_]+)*|\d{1,3}(-[a-z]+)+"
+)
+
+
+@cache
+def _scripts() -> tuple[re.Pattern[str], re.Pattern[str]]:
+    return re.compile(f"[{_UNSPACED}]+"), re.compile(f"{_LETTERS}+")
+
+
+@cache
+def _stemmer(language: str) -> tantivy.TextAnalyzer:
+    return tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.raw()).filter(tantivy.Filter.stemmer(language)).build()
+
+
+def is_identifier(word: str) -> bool:
+    """Such as dec-0054, 20.04, c++, snake_case or a git hash; not an ordinal, a year or a hyphenated word."""
+    return word.isascii() and not word.isalpha() and not _ORDINARY.fullmatch(word)
+
+
+def chunk_words(chunk: str) -> tuple[str, ...]:
+    """The words, stop words left out, of one run of text without spaces."""
+    bare = chunk.strip('.,;:!?"()*')
+    if bare.isascii() and bare.isalpha():
+        word = bare.lower()
+        keep = word not in STOP_WORDS or bare in _ALSO_NAMES or (len(bare) > 1 and bare.isupper())
+        return (word,) if keep else ()
+    words: list[str] = []
+    text = chunk.lower()
+    if not text.isascii():
+        text = re.sub("(?<=[a-zα-ω])[\u0300-\u036f]+", "", unicodedata.normalize("NFKD", chunk.casefold()))
+        text = unicodedata.normalize("NFC", text).lower().translate(_PLAIN_LETTERS)
+    if not text.isascii():
+        unspaced, letters = _scripts()
+        for run in unspaced.findall(text):
+            words += [*run, *(run[i : i + 2] for i in range(len(run) - 1))]
+        text = unspaced.sub(" ", text)
+        if re.search("[\u0900-\u0dff]", text):
+            return (*words, *letters.findall(text))
+    for token in _TOKEN.findall(_CLITIC.sub(" ", text) if "'" in text else text):
+        words += _token_words(token)
+    return tuple(word for word in words if word not in STOP_WORDS)
+
+
+_PLAIN_LETTERS = str.maketrans(
+    {"’": "'", "ё": "е", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "‐": "-"}
+)
+
+
+def _token_words(token: str) -> list[str]:
+    if token.isalnum():
+        is_hash = len(token) > 7 and re.fullmatch(r"[0-9a-f]+", token) and not (token.isdigit() or token.isalpha())
+        return [token, token[:7]] if is_hash else [token]
+    parts = re.findall(r"[^\W_]+", token)
+    # "ubuntu-20.04" holds "20.04", and "dec-0054.md" holds "dec-0054".
+    wholes = dict.fromkeys([token, *token.split("-"), *token.split(".")])
+    return [*(whole for whole in wholes if not whole.isalnum() and is_identifier(whole)), *parts]
+
+
+_cached_words = lru_cache(maxsize=50_000)(chunk_words)
+
+
+def words_of(text: str) -> list[str]:
+    return [word for chunk in text.split() for word in _cached_words(chunk)] or only_stop_words(text)
+
+
+def only_stop_words(text: str) -> list[str]:
+    """What stands in for the words of a text that has no others."""
+    return re.findall(r"[^\W_]+|[^\w\s\x00-\x7f]", text.lower())
+
+
+def stem(word: str) -> str:
+    if word.isalpha() and len(word) < 40:
+        if word.isascii():
+            return _stemmer("english").analyze(_IRREGULAR.get(word, word))[0]
+        if "а" <= word[0] <= "я":
+            return _stemmer("russian").analyze(word)[0]
+    return word
+
+
+def number_of(text: str) -> int:
+    """The index holds these numbers in place of words."""
+    return int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest())
+
+
+def term_of(word: str) -> int:
+    return number_of(stem(word))
+
+
+cached_term = lru_cache(maxsize=50_000)(term_of)

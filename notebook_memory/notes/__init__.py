@@ -1,0 +1,1 @@
+"""Text to note and back. No I/O."""

@@ -1,0 +1,38 @@
+"""Bodies encrypted with age, armoured so that the `age` command opens them."""
+
+from collections.abc import Sequence
+
+from notebook_memory.errors import InvalidInput, SettingsError
+
+ARMOUR = "-----BEGIN AGE ENCRYPTED FILE-----"
+
+
+def seal(body: str, recipients: Sequence[str]) -> str:
+    import pyrage
+
+    if not recipients:
+        raise SettingsError(
+            "no key to seal with; make one with `age-keygen`, keep it off the drive, "
+            'and list its public key in the settings as "sealing: {recipients: [age1...]}"'
+        )
+    try:
+        keys = [(pyrage.ssh if key.startswith("ssh-") else pyrage.x25519).Recipient.from_str(key) for key in recipients]
+    except pyrage.RecipientError:
+        raise SettingsError('"sealing.recipients" holds something that is not a public key (age1...); fix it') from None
+    sealed: bytes = pyrage.encrypt(body.encode(), keys, armored=True)
+    return sealed.decode().replace("\r\n", "\n")
+
+
+def unseal(body: str, identity_file: str) -> str:
+    """`identity_file` is the text of a key file, as `age-keygen` or `ssh-keygen` writes it."""
+    import pyrage
+
+    try:
+        keys = [
+            pyrage.x25519.Identity.from_str(word) for word in identity_file.split() if word.startswith("AGE-SECRET")
+        ]
+        identities = keys or [pyrage.ssh.Identity.from_buffer(identity_file.encode())]
+        plain: bytes = pyrage.decrypt(body.strip().encode() + b"\n", identities)
+    except (pyrage.IdentityError, pyrage.DecryptError, OSError) as error:
+        raise InvalidInput(f"the identity does not open it ({error}); use the key that it was sealed to") from None
+    return plain.decode(errors="replace")

@@ -1,0 +1,1 @@
+"""A question to ranked, verified hits; context within a budget; everything else that only reads."""

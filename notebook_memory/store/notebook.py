@@ -1,0 +1,184 @@
+"""One notebook on disk: where its files are, whether it is really there, and its lock."""
+
+import hashlib
+import os
+import stat
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from notebook_memory.errors import DriveUnavailable, InvalidInput, InvalidPath, NotFound, StorageError
+from notebook_memory.notes.document import MAX_NOTE_BYTES
+from notebook_memory.store.cache import Place, private_folder
+from notebook_memory.store.config import DRIVE_FILE, NOTEBOOK_FILE, Identity, new_identity, read_identity, read_ignore
+from notebook_memory.store.files import make_folder, names_in, read_file, replace_file, storage_errors
+from notebook_memory.store.locks import NoFlock, locked
+from notebook_memory.store.paths import STATE, Ignore, clean_path
+
+_GITIGNORE = f"*\n!{NOTEBOOK_FILE}\n".encode()
+
+
+def unavailable(root: str, missing: str) -> DriveUnavailable:
+    return DriveUnavailable(
+        f"{root}: {missing} is gone, so the drive looks unmounted; mount it again, "
+        "or run `notebook-memory init` there to start anew"
+    )
+
+
+class Notebook:
+    def __init__(self, root: str, cache: str, *, on_drive: bool = False) -> None:
+        self.root = root
+        self.drive = os.path.dirname(root) if on_drive else None
+        self.prefix = os.path.basename(root) + "/" if on_drive else ""  # makes a path relative to the opened folder
+        self.label = self.prefix or root
+        self.place = Place(root, cache)
+        self._state = os.path.join(root, STATE)
+        self._epoch_folder = ""
+        self._recorded_id: str | None = None
+        self._threads = threading.RLock()
+        self._held = False
+
+    def state(self, *parts: str) -> str:
+        """A path under `.notebook/`. A link there could lead into another owner's notebook."""
+        path = self.root
+        for part in (STATE, *parts):
+            path = f"{path}{os.sep}{part}"
+            if os.path.islink(path):
+                raise StorageError(f"{path} is a link; replace it with the real file or folder")
+        return path
+
+    def state_folder(self, *parts: str) -> str:
+        for count in range(len(parts) + 1):
+            if not os.path.isdir(folder := self.state(*parts[:count])):
+                make_folder(folder)
+        return folder
+
+    def identity(self) -> Identity | None:
+        """`notebook.yaml`, or None before the first write. Refuses a notebook that looks unmounted."""
+        if self.drive and os.path.islink(self.root):
+            raise InvalidPath(f"{self.label} is a link; a notebook must be a real folder, or a mount, on the drive")
+        found = read_identity(self.state(NOTEBOOK_FILE), f"{self.prefix}{STATE}/{NOTEBOOK_FILE}")
+        if found is None:
+            self._check_mounted()
+        elif found.id != self._recorded_id:
+            self.place.record(id=found.id)
+            self._recorded_id = found.id
+        return found
+
+    def _check_mounted(self) -> None:
+        if self.drive and not os.path.exists(os.path.join(self.drive, DRIVE_FILE)):
+            raise unavailable(self.drive, DRIVE_FILE)
+        if os.path.isdir(self.root):
+            if self.place.facts().get("id") and not os.listdir(self.root):
+                raise unavailable(self.root, f"{STATE}/{NOTEBOOK_FILE}, with every note,")
+        elif not self.drive:
+            raise unavailable(self.root, "the folder")
+        elif self.place.facts().get("id"):
+            # The drive is there and this folder is not: someone removed the notebook.
+            self.place.purge()
+            self.place.record(id=None)
+
+    def epoch(self) -> str:
+        names = [name for name in names_in(self.state("forgotten")) if name[0] != "."]
+        return hashlib.sha256(os.fsencode("/".join(names))).hexdigest()[:16]
+
+    def cache_folder(self) -> str:
+        """Where derived state goes. What was derived before the last forget is destroyed on the way."""
+        name = f"epoch-{self.epoch()}"
+        folder = f"{self.place.folder}{os.sep}{name}"
+        if folder != self._epoch_folder or not os.path.isdir(folder):
+            self.place.record()
+            self.place.purge(keep=name)
+            self._epoch_folder = private_folder(folder)
+        return folder
+
+    def ignored(self) -> Ignore | None:
+        """The notebook's `.notebookignore` together with the drive's."""
+        own, outer = read_ignore(self.root), read_ignore(self.drive) if self.drive else None
+        if not outer:
+            return own
+        return lambda path: outer(self.prefix + path) or bool(own and own(path))
+
+    def _meets_link(self, path: str) -> bool:
+        full = self.root
+        for part in path.split("/"):
+            full = f"{full}{os.sep}{part}"
+            try:
+                if stat.S_ISLNK(os.lstat(full).st_mode):
+                    return True
+            except OSError:
+                return False  # whoever opens the file reports why
+        return False
+
+    def resolve(self, path: str) -> str:
+        """The path with links inside the notebook followed. One that leads out of it is refused."""
+        if not self._meets_link(path):
+            return path
+        try:
+            inside = os.path.relpath(os.path.realpath(os.path.join(self.root, path)), self.root)
+            return clean_path(inside.replace(os.sep, "/"))
+        except ValueError:
+            raise InvalidPath(
+                f"{self.prefix}{path}: a link leads out of the notebook; copy the file in, or remove the link"
+            ) from None
+
+    def locate(self, path: str) -> str:
+        """Where a note, or one of the product's own Markdown files, is on disk. No link is followed."""
+        # Paths also come from packs and history records, which anyone with the drive can write.
+        if clean_path(inner := path.removeprefix(f"{STATE}/")) != inner or self._meets_link(path):
+            raise InvalidPath(f"{self.prefix}{path}: the path goes through a link; use the file's real path")
+        return f"{self.root}{os.sep}{path}"
+
+    def read(self, path: str) -> tuple[bytes, os.stat_result]:
+        full = self.locate(path)
+        try:
+            return read_file(full, MAX_NOTE_BYTES)
+        except (FileNotFoundError, NotADirectoryError):
+            raise no_such_note(self.prefix + path) from None
+        except InvalidInput as error:
+            raise type(error)(f"{self.prefix}{path}: {error}") from None
+        except OSError:
+            with storage_errors(self.prefix + path):
+                raise
+
+    def bytes_at(self, path: str) -> bytes | None:
+        try:
+            return self.read(path)[0]
+        except NotFound:
+            return None
+
+    @contextmanager
+    def lock(self, owner: str | None, role: str) -> Iterator[bool]:
+        """Hold the notebook for writing, creating it as `owner`'s if need be. Yields False when already held."""
+        with self._threads:
+            if self._held:
+                yield False
+                return
+            with ExitStack() as stack:
+                with storage_errors(self.label):
+                    self._acquire(stack, owner, role)
+                self._held = True
+                try:
+                    yield True
+                finally:
+                    self._held = False
+
+    def _acquire(self, stack: ExitStack, owner: str | None, role: str) -> None:
+        known = self.identity()
+        if not known:
+            make_folder(self.root)
+            make_folder(self._state)
+        if not os.path.exists(gitignore := self.state(".gitignore")):
+            replace_file(gitignore, _GITIGNORE)
+        try:
+            stack.enter_context(locked(self.state("lock")))
+        except NoFlock:
+            self.place.record(no_flock=True)
+            stack.enter_context(locked(os.path.join(self.place.folder, "lock")))
+        if not known and not self.identity():
+            replace_file(self.state(NOTEBOOK_FILE), new_identity(self.root, owner, role).render())
+            self.identity()
+
+
+def no_such_note(path: str) -> NotFound:
+    return NotFound(f"{path}: no such note; `list` or `search` shows the paths that exist")

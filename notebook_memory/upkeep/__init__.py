@@ -1,0 +1,1 @@
+"""Sync, the watch loop, the schedule, status and doctor."""

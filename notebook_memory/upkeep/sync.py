@@ -1,0 +1,124 @@
+"""Bring one notebook's index, history and pack up to date."""
+
+import os
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from notebook_memory.changes.saving import changing
+from notebook_memory.errors import NotebookError, StorageError
+from notebook_memory.index.index import Progress
+from notebook_memory.index.pack import write_pack
+from notebook_memory.index.snapshot import Snapshot
+from notebook_memory.recall.filters import count_notes, notices_of
+from notebook_memory.recall.view import View
+from notebook_memory.store.commits import SEEN, Commit, commit_in_batches
+from notebook_memory.store.files import storage_errors
+from notebook_memory.store.history import open_history
+from notebook_memory.store.paths import STATE
+from notebook_memory.store.rewrites import compact, prune
+from notebook_memory.store.swaps import Change
+
+_BATCH_BYTES = 8 << 20
+
+
+@dataclass
+class Synced:
+    notebooks: int = 0
+    notes: int = 0
+    indexed: int = 0  # notes that were new or changed
+    recorded: int = 0  # edits by hand that went into history
+    notices: list[str] = field(default_factory=list)
+    failed: dict[str, str] = field(default_factory=dict)  # notebook -> why
+
+    def include(self, other: "Synced") -> None:
+        self.notebooks += other.notebooks
+        self.notes += other.notes
+        self.indexed += other.indexed
+        self.recorded += other.recorded
+        self.notices += (notice for notice in other.notices if notice not in self.notices)
+
+
+def keeps_state(view: View) -> bool:
+    """A guest waits for its first write, and an encoded folder name does not say whose notebook it is."""
+    is_ours = bool(view.notebook.drive) and (view.caller is not None or "~" not in view.owner)
+    return view.writable and (is_ours or view.notebook.identity() is not None)
+
+
+def _unrecorded(view: View, snapshot: Snapshot, paths: Collection[str] | None) -> dict[str, str | None]:
+    """The paths at which index and history differ, each with the version that history ends on."""
+    with open_history(view.notebook) as history:
+        if paths is None:
+            recorded, indexed = history.latest_versions(), snapshot.versions()
+            paths = [path for path in recorded.keys() | indexed.keys() if recorded.get(path) != indexed.get(path)]
+        else:
+            recorded = {path: last.after for path in paths if (last := history.latest(path))}
+            paths = [path for path in paths if recorded.get(path) != snapshot.version(path)]
+    return {path: recorded.get(path) for path in sorted(paths) if not path.startswith(STATE)}
+
+
+def record_hand_edits(view: View, paths: Collection[str] | None = None) -> int:
+    if not keeps_state(view) or not _unrecorded(view, view.index.healing(view.index.folder.load), paths):
+        return 0
+    count = 0
+    with changing(view):
+        snapshot = view.index.healing(view.index.folder.load)
+        changes: list[Change] = []
+        size = 0
+        for path, before in _unrecorded(view, snapshot, paths).items():
+            try:
+                change = Change(path, before, view.notebook.bytes_at(path))
+            except NotebookError:
+                continue  # unreadable is not deleted; the scan reports it
+            if change.after != before and (change.data is None or snapshot.find(path)):
+                changes.append(change)
+                size += len(change.data or b"")
+            if size > _BATCH_BYTES:
+                count += _record(view, changes)
+                changes, size = [], 0
+        return count + _record(view, changes)
+
+
+def _record(view: View, changes: list[Change]) -> int:
+    if changes:
+        view.notebook.identity()  # files that went with the drive are not deleted notes
+        commit_in_batches(view.notebook, [Commit(SEEN, changes, None, view.now)])
+    return len(changes)
+
+
+def tidy(view: View, *, check_pack: bool = False, pruning: bool = True) -> None:
+    """Compact and prune history, and leave a pack."""
+    if not keeps_state(view):
+        return
+    with changing(view), storage_errors(view.notebook.label):
+        compact(view.notebook)
+        if pruning:
+            prune(view.notebook, view.settings, view.now)
+        if view.role != "guest":
+            view.index.healing(view.index.merge)
+            if view.index.folder.load().manifest:
+                write_pack(view.notebook, view.index.folder, view.index.choice, check=check_pack)
+
+
+def refresh_fully(view: View, progress: Progress | None, *, force: bool = False) -> Snapshot:
+    def work() -> Snapshot:
+        view.index.folder.verify()
+        view.index.refresh(thorough=True, force=force, progress=progress)
+        return view.index.merge()
+
+    return view.index.healing(work)
+
+
+def sync(view: View, progress: Progress | None = None) -> Synced:
+    embedded = view.index.embedded
+    snapshot = refresh_fully(view, progress)
+    result = Synced(1, count_notes(view, snapshot), view.index.embedded - embedded, notices=notices_of(view, snapshot))
+    view.index.drop_other_models()
+    try:
+        result.recorded = record_hand_edits(view)
+        # History that this very call began has nothing to prune.
+        tidy(view, check_pack=not result.indexed, pruning=result.recorded < result.notes or not result.notes)
+    except StorageError as error:
+        if os.access(view.notebook.root, os.W_OK):
+            raise
+        result.notices.append(f"only the index was updated, not history or the pack: {error}")
+    return result
