@@ -1,6 +1,7 @@
 """Search: rank on the index, then read each hit from its file."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -72,7 +73,7 @@ def find(
     if not isinstance(limit, int) or not 0 <= limit <= MAX_LIMIT:
         raise InvalidInput(f"limit must be a whole number from 0 to {MAX_LIMIT}")
     text = text.encode(errors="replace").decode()
-    wanted = max(limit, 30) if deep else limit
+    wanted = max(limit, 40) if deep else limit
 
     def attempt(scan: bool) -> tuple[Findings, list[tuple[View, str]]]:
         searched = [(view, view.snapshot() if scan else view.index.healing(view.index.folder.load)) for view in views]
@@ -89,10 +90,19 @@ def find(
         again = with_healing(views, partial(attempt, False))[0]
         findings = again._replace(notices=list(dict.fromkeys(findings.notices + again.notices)))
     if deep and findings.found:
-        from notebook_memory.recall.deep import rerank
-
-        findings = findings._replace(found=rerank(text, findings.found, findings.notices)[:limit])
+        findings = findings._replace(found=_reranked(text, findings)[:limit])
     return findings
+
+
+def _reranked(text: str, findings: Findings) -> list[Found]:
+    from notebook_memory.recall.deep import gains
+
+    found = findings.found
+    for place, gain in enumerate(gains(text, [one.hit.text for one in found], findings.notices)):
+        hit = found[place].hit
+        signals = hit.signals and {**hit.signals, "transformer": round(gain, 4)}
+        found[place] = found[place]._replace(hit=replace(hit, score=round(hit.score + gain, 4), signals=signals))
+    return sorted(found, key=lambda one: -one.hit.score)
 
 
 def weigh(
@@ -110,6 +120,8 @@ def weigh(
     return (Evidence(question, pool, parts), sources) if pool else None
 
 
+# OpenBLAS raises this flag on small products of finite numbers.
+@np.errstate(invalid="ignore")
 def _ranked(
     searched: Searched, text: str, limit: int, filters: Filters, explain: bool, outdated: list[tuple[View, str]]
 ) -> tuple[list[Found], Match, float]:

@@ -105,23 +105,25 @@ class Evidence:
 
 
 def words(e: Evidence) -> Array:
-    """BM25 of the passage."""
+    """BM25 of the passage. It has no weight of its own: it leads the first pass, which other signals build on."""
     return scaled(bm25(e.pool.counts, e.pool.size, e.rarity.passage_length, e.rarity.idf))
 
 
 def note_words(e: Evidence) -> Array:
-    """BM25 of the whole note, or of a stamped statement by itself."""
-    return scaled(bm25(e.pool.unit_counts, e.pool.unit_size, e.rarity.unit_length, e.rarity.unit_idf, 1.6))
+    """BM25 of the whole note, or of a stamped statement by itself. A word that notes repeat is what they are about."""
+    counts = e.pool.unit_counts
+    repeats = np.minimum((counts.sum(axis=0) + 1) / (np.count_nonzero(counts, axis=0) + 1), 3).astype(np.float32)
+    return scaled(bm25(counts, e.pool.unit_size, e.rarity.unit_length, e.rarity.unit_idf * repeats, 1.6))
 
 
 def phrases(e: Evidence) -> Array:
-    """Words that stand together in the question stand together here."""
-    return np.minimum(e.pool.pairs / max(float(e.rarity.idf.sum()), 1e-9), 1)
+    """Words that stand together in the question stand together in this note."""
+    return e.per_unit(np.minimum(e.pool.pairs / max(float(e.rarity.idf.sum()), 1e-9), 1))
 
 
 def meaning(e: Evidence) -> Array:
-    """Cosine of the mean vectors."""
-    return scaled(np.maximum(e.pool.cosine, 0))
+    """Cosine of the mean vectors; where the model has nothing to say, BM25 of the passage."""
+    return scaled(np.maximum(e.pool.cosine, 0)) if e.pool.cosine.any() else e[words]
 
 
 def similar_words(e: Evidence) -> Array:
@@ -149,11 +151,6 @@ def feedback(e: Evidence) -> Array:
     return scaled(bm25(e.count(terms[keep]), e.pool.size, e.rarity.passage_length, strength[keep]))
 
 
-def after_match(e: Evidence) -> Array:
-    """The passage before it matches."""
-    return e.beside(e.first_pass, -1)
-
-
 def answers_match(e: Evidence) -> Array:
     """The passage before it matches, and is a question."""
     return e.beside(e.first_pass * e.asks, -1)
@@ -163,22 +160,18 @@ def two_after_match(e: Evidence) -> Array:
     return e.beside(e.first_pass, -2)
 
 
-def before_match(e: Evidence) -> Array:
-    return e.beside(e.first_pass, 1)
+def same_day(e: Evidence) -> Array:
+    """Another note of its day matches better: what is said together belongs together."""
+    days = (e.pool.time // _DAY).astype(np.int64)
+    places = distinct(days).searchsorted(days)
+    highest = np.zeros(len(days), np.float32)
+    np.maximum.at(highest, places, e.first_pass.astype(np.float32))
+    lift: Array = highest[places] - e.per_unit(e.first_pass)
+    return lift
 
 
-def best_in_note(e: Evidence) -> Array:
-    """How well the best passage of its note matches."""
-    return e.per_unit(e.first_pass)
-
-
-def in_period(e: Evidence) -> Array:
-    """It is from a time that the question names."""
-    return (e.days_outside == 0).astype(np.float32) if e.question.periods else e.nothing
-
-
-def near_period(e: Evidence) -> Array:
-    """It is from that time or soon after, since things are told after they happen."""
+def period(e: Evidence) -> Array:
+    """It is from a time that the question names, or soon after, since things are told after they happen."""
     if not e.question.periods:
         return e.nothing
     closeness: Array = np.exp(-np.abs(e.days_outside) / np.where(e.days_outside > 0, 10, 2))
@@ -188,7 +181,8 @@ def near_period(e: Evidence) -> Array:
 def speaker(e: Evidence) -> Array:
     """It opens with a `Name:` label, and that is the first such name in the question."""
     named = e.pool.speaker[:, None] == e.question.terms
-    return named[:, named.any(axis=0).argmax()].astype(np.float32)
+    first: Array = named[:, named.any(axis=0).argmax()].astype(np.float32)
+    return first
 
 
 def is_question(e: Evidence) -> Array:
@@ -202,17 +196,24 @@ def _time_terms() -> Array:
 
 
 def tells_when(e: Evidence) -> Array:
-    """The question asks for a time, and the passage names one."""
-    return e.count(_time_terms()).any(axis=1).astype(np.float32) if _ASKS_WHEN.search(e.question.text) else e.nothing
-
-
-def substance(e: Evidence) -> Array:
-    """A passage of a few words seldom holds an answer."""
-    return np.minimum(np.log1p(e.pool.size) / np.log(40), 1)
+    """The question asks for a time, and the passage matches and names one."""
+    if not _ASKS_WHEN.search(e.question.text):
+        return e.nothing
+    dated: Array = (e.first_pass > 0) & e.count(_time_terms()).any(axis=1)
+    return dated.astype(np.float32)
 
 
 def opens_note(e: Evidence) -> Array:
-    return (e.pool.flags & OPENS_UNIT > 0).astype(np.float32)
+    """It opens its note, or is a statement by itself: the news comes first."""
+    opening: Array = (e.pool.flags & OPENS_UNIT > 0).astype(np.float32)
+    return opening
+
+
+def subject(e: Evidence) -> Array:
+    """It starts with the word that the question starts with, which is mostly whom both are about."""
+    first = e.pool.terms.take(e.start[:-1], mode="clip") if len(e.pool.terms) else np.zeros(len(e.nothing), np.uint64)
+    same: Array = (first == e.question.terms[0]).astype(np.float32)
+    return same
 
 
 def title(e: Evidence) -> Array:

@@ -10,19 +10,25 @@ Signal = Callable[[Evidence], Array]
 IDENTIFIER_WEIGHT = 100.0  # more than all the others together, so an exact identifier always wins
 
 FITTED: dict[Signal, float] = {
-    signals.words: 0.6,
-    signals.note_words: 2.1,
-    signals.feedback: 0.9,
-    signals.meaning: 1.0,
-    signals.similar_words: 1.0,
-    signals.similar_nearby: 1.6,
-    signals.answers_match: 1.6,
-    signals.in_period: 4.0,
-    signals.speaker: 2.4,
+    signals.note_words: 1.58,
+    signals.phrases: 1.58,
+    signals.feedback: 0.77,
+    signals.meaning: 2.9,
+    signals.similar_words: 1.95,
+    signals.similar_nearby: 1.9,
+    signals.answers_match: 1.9,
+    signals.two_after_match: 0.8,
+    signals.same_day: 3.4,
+    signals.period: 5.2,
+    signals.tells_when: 1.27,
+    signals.speaker: 1.58,
+    signals.subject: 0.68,
+    signals.is_question: -0.51,
+    signals.opens_note: 1.22,
 }
 # The public data has no titles, identifiers or confirmed states to fit these on; tests hold their effect.
 CHOSEN: dict[Signal, float] = {
-    signals.title: 2.0,
+    signals.title: 3.0,
     signals.identifier: IDENTIFIER_WEIGHT,
     signals.confirmed: 0.2,
     signals.importance: 0.2,
