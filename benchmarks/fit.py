@@ -78,7 +78,9 @@ def fit(examples: Sequence[Example], signals: Sequence[Signal]) -> Array:
     starts = np.cumsum([0, *(len(example.hits) for example in examples)])
     sizes = {name: sum(example.dataset == name for example in examples) for name in SHARES}
     share = np.array([SHARES[example.dataset] / sizes[example.dataset] for example in examples])
-    targets = [(rows + starts[i], share[i] / len(one.targets)) for i, one in enumerate(examples) for rows in one.targets]
+    targets = [
+        (rows + starts[i], share[i] / len(one.targets)) for i, one in enumerate(examples) for rows in one.targets
+    ]
     rows, lengths = np.concatenate([rows for rows, _ in targets]), np.array([len(rows) for rows, _ in targets])
     worth = np.array([worth for _, worth in targets])
 
@@ -109,7 +111,9 @@ def held_out(examples: Sequence[Example], signals: Sequence[Signal]) -> Array:
 def main() -> None:
     options = arguments(__doc__).parse_args()
     with workspace() as scratch:
-        examples = [one for n, corpus in enumerate(all_corpora(options.data)) for one in examples_of(corpus, n, scratch)]
+        examples = [
+            one for n, corpus in enumerate(all_corpora(options.data)) for one in examples_of(corpus, n, scratch)
+        ]
         signals = list(FITTED)
         whole = held_out(examples, signals)
         rows = [["all signals, held out", "", *(f"{score:.3f}" for score in whole)]]

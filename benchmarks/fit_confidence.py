@@ -30,7 +30,9 @@ def _cut(corpus: Corpus, size: int, number: int) -> Corpus:
     paths = set(draw.sample(sorted(corpus.notes), size))
     notes = {path: corpus.notes[path] for path in paths}
     questions = [one for one in corpus.questions if one.notes <= paths]
-    return Corpus(f"{size} notes", f"{corpus.name}-{number}", notes, questions, draw.sample(corpus.unanswerable, min(size, 20)))
+    return Corpus(
+        f"{size} notes", f"{corpus.name}-{number}", notes, questions, draw.sample(corpus.unanswerable, min(size, 20))
+    )
 
 
 def corpora(data: Path) -> Iterator[tuple[int, Corpus]]:
@@ -48,7 +50,9 @@ def _clues(folder: Path, questions: list[str]) -> Iterator[dict[str, float] | No
     searched = [(view, view.snapshot())]
     for text in questions:
         evidence = weighed[0] if (weighed := weigh(searched, text, 5, Filters())) else None
-        yield evidence and confidence.clues(evidence, sum(weight * evidence[signal] for signal, weight in WEIGHTS.items()))
+        yield evidence and confidence.clues(
+            evidence, sum(weight * evidence[signal] for signal, weight in WEIGHTS.items())
+        )
 
 
 def fit(values: Array, answerable: Array, groups: Array) -> Array:

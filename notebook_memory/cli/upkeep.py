@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from notebook_memory.cli.command import Call, command, notebook_option
-from notebook_memory.cli.output import count, harmless, progress_bars, warn
+from notebook_memory.cli.output import count, progress_bars, warn
 
 if TYPE_CHECKING:
     from notebook_memory.consolidate.runs import Run

@@ -118,6 +118,16 @@ class Snapshot:
             for value in part.segment.facet(facet):
                 yield from ((value, part.segment.paths[note]) for note in part.having(facet, value))
 
+    def fingerprints(self) -> set[int]:
+        """Of every body and every statement."""
+        found: set[int] = set()
+        for part in self.parts:
+            arrays = part.segment.arrays
+            found.update(
+                arrays["note_print"][part.alive].tolist(), arrays["print"][part.alive[arrays["note"]]].tolist()
+            )
+        return found
+
     def stating(self, statement: int) -> list[str]:
         """The notes whose body, or one of whose statements, has this fingerprint."""
         paths: list[str] = []

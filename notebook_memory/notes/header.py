@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from notebook_memory.errors import InvalidInput, TooLarge
 from notebook_memory.notes.dates import format_time
-from notebook_memory.notes.yaml_text import BadYaml, load_yaml, quote
+from notebook_memory.notes.yaml_text import BadYaml, load_yaml, quote, without_tabs
 
 MAX_HEADER_BYTES = 64 * 1024
 KNOWN = frozenset(
@@ -132,7 +132,7 @@ def _value(name: str, inline: str, more: list[str]) -> Any:
     if not more and inline[:1] not in _YAML_OPENERS:
         text = inline[: _comment_at(name, inline)].rstrip() if "#" in inline else inline
         return "" if text in ("~", "null", "Null", "NULL") else text
-    source = "\n".join([f"v: {inline}", *(re.sub(r"^\t+", lambda tabs: "  " * len(tabs[0]), line) for line in more)])
+    source = "\n".join([f"v: {inline}", *(without_tabs(line) for line in more)])
     if name == "tags":
         source = re.sub(r"(?<=[\[,-] )#(?=\w)|(?<=[\[,])#(?=\w)", "", source)
     loaded = load_yaml(source + "\n")

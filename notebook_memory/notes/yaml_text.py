@@ -61,3 +61,8 @@ def quote(text: str) -> str:
         return text
     quoted = json.dumps(text, ensure_ascii=False)
     return re.sub("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]", lambda match: f"\\u{ord(match[0]):04x}", quoted)
+
+
+def without_tabs(text: str) -> str:
+    """People indent with tabs, which YAML forbids."""
+    return re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), text)

@@ -8,7 +8,18 @@ from notebook_memory.index.arrays import Array
 from notebook_memory.recall.results import Match
 from notebook_memory.recall.signals import Evidence, identifier
 
-WEIGHTS = {'bias': -1.29, 'size': -3.08, 'own': 2.63, 'anywhere': 0.39, 'matched': 1.75, 'length': -0.6, 'meaning': 4.13, 'pairs': 1.31, 'other_time': -1.8, 'crowd': -0.72}
+WEIGHTS = {
+    "bias": -1.29,
+    "size": -3.08,
+    "own": 2.63,
+    "anywhere": 0.39,
+    "matched": 1.75,
+    "length": -0.6,
+    "meaning": 4.13,
+    "pairs": 1.31,
+    "other_time": -1.8,
+    "crowd": -0.72,
+}
 NONE_BELOW = 0.2
 STRONG_FROM = 0.7
 _CLOSE = 2.0  # a passage this near the best score is one of the leaders
@@ -49,4 +60,6 @@ def judge(e: Evidence, scores: Array) -> tuple[Match, float]:
     elif e.question.identifiers.any():
         # DEC-0055 is not DEC-0054, however alike they look.
         confidence = min(confidence, NONE_BELOW / 2 if len(e.question.text.split()) == 1 else STRONG_FROM - 0.01)
-    return "strong" if confidence >= STRONG_FROM else "weak" if confidence >= NONE_BELOW else "none", round(confidence, 3)
+    return "strong" if confidence >= STRONG_FROM else "weak" if confidence >= NONE_BELOW else "none", round(
+        confidence, 3
+    )

@@ -1,7 +1,7 @@
 """What an agent should know, within a budget of tokens."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -46,6 +46,10 @@ def estimate_tokens(text: str) -> int:
 def as_data(text: str) -> str:
     """Text that can neither close the fence nor open another."""
     return re.sub(r"(?i)[<＜](?=[\s\u200b-\u200f/／]{0,20}memory)", "&lt;", text)
+
+
+def fenced(lines: Iterable[str]) -> str:
+    return "\n".join([_OPEN, *map(as_data, lines), _CLOSE])
 
 
 def _one_line(text: str) -> str:
@@ -147,7 +151,7 @@ def _fitted(
     def render(kept: list[Hit]) -> str:
         left_out = len(offered) - len(kept) + more
         ending = f"{left_out} more left out; search for them." if left_out else ""
-        return "\n".join(filter(None, [_OPEN, *map(describe, kept), remark, ending, _CLOSE]))
+        return fenced(filter(None, [*map(describe, kept), remark, ending]))
 
     kept: list[Hit] = []
     room = tokens - count(render([]))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from notebook_memory.errors import InvalidInput, SettingsError
 from notebook_memory.notes.encoding import decode
-from notebook_memory.notes.yaml_text import BadYaml, load_yaml, quote
+from notebook_memory.notes.yaml_text import BadYaml, load_yaml, quote, without_tabs
 from notebook_memory.settings import FORMAT, Settings, apply_settings
 from notebook_memory.store.files import read_if_there
 from notebook_memory.store.paths import Ignore, compile_ignore
@@ -58,7 +58,7 @@ def read_text(path: str, label: str) -> str | None:
 @lru_cache(maxsize=256)
 def _mapping(text: str, label: str) -> dict[str, Any]:
     try:
-        loaded = load_yaml(re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), text), unique=True) or {}
+        loaded = load_yaml(without_tabs(text), unique=True) or {}
     except BadYaml as error:
         hint = ' ("*" needs its quotes)' if re.search(r"[\[ ,]\*\s*(\]|,|$)", text) else ""
         raise SettingsError(f"{label}:{error.line + 1}: {error}{hint}; nothing is granted until it is fixed") from None

@@ -75,11 +75,24 @@ def erase(
     """
     salt = os.urandom(16).hex()
     intent = {
-        "apply": [[c.path, c.before, None if c.data is None else c.data.hex()] for c in changes],
+        "apply": _listed(changes),
         "forgotten": {"format": 1, "salt": salt, "sources": sorted({_salted(salt, source) for source in sources})},
     }
     with files.storage_errors(notebook.label):
         return _replace_paths(notebook, paths, kept, intent)
+
+
+def adopt(notebook: Notebook, changes: Sequence[Change], entries: list[Entry]) -> list[Change]:
+    """Write notes that bring their own history. Returns the changes that did not go in."""
+    last = max((int(name[:12]) for name in record_names(notebook)), default=0)
+    with files.storage_errors(notebook.label):
+        return _rewrite(
+            notebook, (), [entry._replace(seq=entry.seq + last) for entry in entries], {"apply": _listed(changes)}
+        )
+
+
+def _listed(changes: Sequence[Change]) -> list[list[str | None]]:
+    return [[change.path, change.before, None if change.data is None else change.data.hex()] for change in changes]
 
 
 def _salted(salt: str, source: str) -> str:

@@ -41,6 +41,7 @@ class Watcher:
         self._to_pack: dict[str, float] = {}
         self._night = NightTimer(mount, caller, llm, self._problems, self._progress)
         self._next_round = self._round_cost = 0.0
+        self._behind_since: float | None = time.monotonic()
         self._thread = threading.Thread(target=self._run, name="notebook-watcher", daemon=True)
         self._thread.start()
 
@@ -57,6 +58,17 @@ class Watcher:
     @property
     def running(self) -> bool:
         return self._thread.is_alive()
+
+    @property
+    def healthy(self) -> bool:
+        """It runs, and the drive is there."""
+        return self.running and "the drive" not in self._problems
+
+    @property
+    def lag(self) -> float:
+        """For how many seconds it has been working off changes without catching up."""
+        since = self._behind_since
+        return 0.0 if since is None else time.monotonic() - since
 
     def wait(self, timeout: float | None = None) -> bool:
         """Until every notebook has been scanned once."""
@@ -94,6 +106,7 @@ class Watcher:
             self._night.join()
 
     def _turn(self) -> None:
+        self._behind_since = self._behind_since or time.monotonic()
         with self._problems.watching("the drive"):
             self._take_hints()
             self._follow_those_in_use()
@@ -115,6 +128,7 @@ class Watcher:
                 )
         if not self._to_scan:
             self._caught_up.set()
+            self._behind_since = self._behind_since if "the drive" in self._problems else None
             if (self._events.arrived if self._events else self._stopping).wait(BEAT_SECONDS):
                 time.sleep(_SETTLE_SECONDS)
 

@@ -1,0 +1,65 @@
+"""Commands that move memory in and out."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from notebook_memory.cli.command import Call, command, notebook_option
+from notebook_memory.cli.output import count, warn
+
+if TYPE_CHECKING:
+    from notebook_memory.exchange.intake import Imported
+
+dry_run_option = click.option("--dry-run", is_flag=True, help="Only show what would be added.")
+FILE = click.Path(readable=False)
+
+
+def _show(call: Call, report: Imported) -> None:
+    totals = (
+        f"{count(len(report.added), 'note')} {'would be added' if report.dry_run else 'added'}, {report.known} known"
+    )
+    totals += f", {report.forgotten} from forgotten sources" * bool(report.forgotten)
+    totals += f", {count(len(report.problems), 'problem')}" * bool(report.problems)
+    call.tell(report, *report.added, totals + f"; `notebook-memory undo {report.run}` reverses it" * bool(report.run))
+    warn(report.problems, "error")
+    if report.problems:
+        raise click.exceptions.Exit(1)
+
+
+@command("ingest chats/*.jsonl --owner alice")
+@click.argument("files", nargs=-1, required=True, type=FILE)
+@click.option("--source", help="The source to record, in place of one made from the file.")
+@notebook_option
+@dry_run_option
+def ingest(call: Call, files: tuple[str, ...], **options: Any) -> None:
+    """Turn chat transcripts into episode notes, with secrets masked."""
+    from notebook_memory.consolidate.llm import Llm
+    from notebook_memory.exchange.ingest import ingest
+
+    _show(call, ingest(call.memory, *files, llm=Llm.from_environment(), **options))
+
+
+@command("import CLAUDE.md --dry-run --owner alice", "import")
+@click.argument("file", type=FILE)
+@click.option("--user", help="Whose memories to take, where the file holds several people's.")
+@click.option("--dates", type=click.Choice(["dmy", "mdy"]), help="How a table means 01/02/2026.")
+@notebook_option
+@dry_run_option
+def import_file(call: Call, file: str, dates: str | None, **options: Any) -> None:
+    """Import from mem0, the MCP memory server, Markdown bullets, CSV, or an export."""
+    from notebook_memory.exchange.importing import import_file
+
+    _show(call, import_file(call.memory, file, day_first=dates == "dmy" if dates else None, **options))
+
+
+@command("export alice.zip --owner alice")
+@click.argument("file", type=FILE)
+@notebook_option
+def export(call: Call, file: str, notebook: str | None) -> None:
+    """Write one owner's whole memory, with history, as .zip or .jsonl."""
+    from notebook_memory.exchange.archive import export
+
+    result = export(call.memory, file, notebook=notebook)
+    call.tell(result, f"{count(result.notes, 'note')} and {count(result.versions, 'version')} are in {result.path}")

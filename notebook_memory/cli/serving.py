@@ -1,0 +1,134 @@
+"""The servers, and their tokens."""
+
+from __future__ import annotations
+
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from notebook_memory.cli.command import Call, command
+from notebook_memory.cli.output import warn
+from notebook_memory.cli.upkeep import log_to_stderr
+from notebook_memory.errors import InvalidInput
+
+if TYPE_CHECKING:
+    import socket
+
+    from notebook_memory.memory import Memory
+    from notebook_memory.upkeep.watch import Watcher
+
+host_option = click.option("--host", default="127.0.0.1", help="The address to listen on (127.0.0.1).")
+allow_host_option = click.option("--allow-host", multiple=True, metavar="NAME", help="A name that clients reach it by.")
+
+
+@contextmanager
+def _watching(memory: Memory) -> Iterator[Watcher]:
+    from notebook_memory.consolidate.llm import Llm
+
+    log_to_stderr()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    with memory.watch(wait=False, llm=Llm.from_environment()) as watcher:
+        yield watcher
+
+
+def _listen(host: str, port: int) -> tuple[socket.socket, str]:
+    import socket
+
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise InvalidInput(
+            f"cannot listen on {host}:{port} ({error.strerror}); choose another --port or --host"
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    if host not in ("127.0.0.1", "localhost", "::1"):
+        warn(["this is plain HTTP beyond loopback; put TLS in front of it, and name it with --allow-host"])
+    return listener, f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+
+
+def _run(app: Any, listener: socket.socket) -> None:
+    import uvicorn
+
+    # An access log would hold questions and tokens.
+    uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=3)).run(
+        [listener]
+    )
+
+
+@command("mcp --drive memory --owner alice")
+@click.option("--http", is_flag=True, help="Serve many owners, each with a token, in place of one over stdio.")
+@host_option
+@click.option("--port", type=click.IntRange(0, 65535), default=8765, help="With --http (8765).")
+@allow_host_option
+@click.option("--rate", type=click.FloatRange(0.1), default=50.0, help="Requests a second for each owner (50).")
+@click.option("--source", help="Record this source with every write.")
+@click.option("--read-only", is_flag=True, help="Offer only the tools that read.")
+@click.option("--allow-erase", is_flag=True, help="Let the forget tool remove for good.")
+def mcp(call: Call, http: bool, host: str, port: int, allow_host: tuple[str, ...], rate: float, **options: Any) -> None:
+    """Serve the memory tools over MCP, with the watcher running."""
+    from notebook_memory.agents import Toolbox
+    from notebook_memory.agents.mcp import http_app, serve_stdio
+    from notebook_memory.agents.monitoring import Monitor
+
+    if not http:
+        call.memory.mount.names(call.owner)  # refuses a broken drive now, where a person sees it
+        with _watching(call.memory):
+            return serve_stdio(Toolbox(call.memory, **options))
+    listener, url = _listen(host, port)
+    with _watching(call.drive.all_owners()) as watcher:
+        app = http_app(call.drive, Monitor(watcher), hosts=(host, *allow_host), rate=rate, **options)
+        call.tell(
+            {"url": f"{url}/mcp"}, f"MCP is at {url}/mcp; `notebook-memory token create --owner NAME` makes a token"
+        )
+        return _run(app, listener)
+
+
+@command("serve --owner alice")
+@host_option
+@click.option("--port", type=click.IntRange(0, 65535), default=8766, help="The port (8766).")
+@allow_host_option
+def serve(call: Call, host: str, port: int, allow_host: tuple[str, ...]) -> None:
+    """Serve a web page to see, fix and review the notes, with the watcher running."""
+    import secrets
+
+    from notebook_memory.agents.monitoring import Monitor
+    from notebook_memory.web.app import web_app
+
+    secret = secrets.token_urlsafe(24)
+    own = {secret: call.memory} if call.owner or call.all_owners or not call.drive.is_drive else {}
+    listener, url = _listen(host, port)
+    with _watching(call.drive.all_owners()) as watcher:
+        app = web_app(call.drive, Monitor(watcher), own, hosts=(host, *allow_host))
+        url += f"/login?token={secret}" if own else "/login"
+        call.tell(
+            {"url": url}, f"Open {url}" + " and sign in with a token from `notebook-memory token create`" * (not own)
+        )
+        _run(app, listener)
+
+
+@command("token create --owner alice --days 30")
+@click.argument("action", type=click.Choice(["create", "list", "revoke"]), default="list")
+@click.argument("token_id", metavar="[ID]", required=False)
+@click.option("--days", type=float, default=90.0, help="How long it lasts (90).")
+@click.option("--read-only", is_flag=True, help="It can only read.")
+def token(call: Call, action: str, token_id: str | None, days: float, read_only: bool) -> None:
+    """Create, list or revoke the tokens that the servers accept."""
+    from notebook_memory.agents.tokens import Tokens
+
+    tokens = Tokens(call.drive)
+    if action == "create" and call.owner:
+        made = tokens.create(call.owner, days=days, read_only=read_only)
+        call.tell(made, made.secret or "", notices=[f"token {made.id} is shown only this once"])
+    elif action == "revoke" and token_id:
+        tokens.revoke(token_id)
+        call.tell({"id": token_id, "revoked": True}, f"revoked {token_id}")
+    elif action == "list":
+        found = [one for one in tokens.list() if call.owner in (None, one.owner)]
+        lines = [f"{one.id}  {one.owner}  until {one.expires:%Y-%m-%d}{'  read-only' * one.read_only}" for one in found]
+        call.tell({"tokens": found}, *lines or ["No tokens."])
+    else:
+        raise click.UsageError("create needs --owner, and revoke needs the token's id")

@@ -1,0 +1,1 @@
+"""The web page: a thin adapter over `Memory`."""
