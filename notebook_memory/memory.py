@@ -350,13 +350,14 @@ class Memory:
 
     def undo(self, run: str | None = None) -> Undone:
         """Reverse a run or a commit; by default the last pass that changed something."""
-        from notebook_memory.changes.undo import Undone, has_run, undo
+        from notebook_memory.changes.undo import Undone, has_run, undo, was_undone
 
         reported = self.runs()
-        run = run or next((report.id for report in reported if report.changes), None)
+        standing = (one.id for one in reported if one.changes and not any(was_undone(v, one.id) for v in self._views()))
+        run = run or next(standing, None)
         views = [view for view in self._views() if isinstance(run, str) and has_run(view, run)]
         if not run or not (views or any(report.id == run for report in reported)):
-            raise NotFound(f"no run {run or 'that changed anything'} is in history; `consolidate --log` lists the runs")
+            raise NotFound(f"no run {run or 'to undo'} is in history; `consolidate --log` lists the runs")
         outcome = Undone(run)
         for view in [view for view in views if view.writable] or views:
             undo(view, run, outcome)

@@ -76,9 +76,8 @@ class Toolbox:
         try:
             if name not in self.names:
                 kind = AccessDenied if name in TOOLS else InvalidInput
-                raise kind(
-                    f"{name[:40]!r} is not on offer{' in read-only mode' * (name in TOOLS)}; use {', '.join(self.names)}"
-                )
+                why = " in read-only mode" if name in TOOLS else ""
+                raise kind(f"{name[:40]!r} is not on offer{why}; use {', '.join(self.names)}")
             text, data = TOOLS[name].run(self._bound, **self._checked(name, arguments))
         except NotebookError as error:
             return Reply(f"Error: {error}", {"error": {"code": error.code, "message": str(error)}}, is_error=True)

@@ -106,7 +106,7 @@ def remember(
     password, key or token; store where it is kept."""
     allowed = confirmed and bound.may_confirm()
     given: dict[str, Any] = {"key": key, "kind": kind, "applies_to": applies_to, "verify": verify, "expires": expires}
-    fields = {name: value for name, value in (given | {"notebook": notebook}).items() if value}
+    fields: dict[str, Any] = {name: value for name, value in (given | {"notebook": notebook}).items() if value}
     note = bound.memory.remember(text, source=bound.source_of(source), confirmed=allowed, **fields)
     return _written(note, ["Stored as unconfirmed: here only people confirm."] * (confirmed and not allowed))
 

@@ -76,6 +76,8 @@ def _header_for_write(
     header = {name: value for name, value in stated.items() if name not in given}
     if "author" in stated and (not old or has_new_text or draft.fields.author != old.fields.author):
         header["author"] = stated["author"]
+    if old and old.fields.key and not draft.header.body:
+        header["key"] = old.fields.key  # text with no header at all did not mean to drop it
     state = draft.fields.confirmed if confirmed is None else confirmed
     if old and has_new_text:
         # A header that was only copied from the old version cannot vouch for new text.
@@ -105,6 +107,8 @@ def append(view: View, path: str, text: str, stamp: Stamp, expect: str | None) -
         else:
             loaded = saving.expecting(view, path, expect)
             old = saving.unsealed(view, loaded)
+            if view.expired(loaded):
+                raise InvalidInput(f"{view.shown(path)} has expired, so the text would not be found; use another note")
             if block := _repeated_from_new_source(old, text, stamp):
                 return restate(view, loaded, block, stamp, {}, is_latest=True)
             change = saving.screen(view, path, old.revised(old.appended(item)), old)
@@ -138,9 +142,9 @@ def edit(view: View, path: str, old_text: str, new_text: str, stamp: Stamp, expe
         needs_header = in_body and not old.header.body  # or the new text could pose as one
         draft = _draft(view, path, compose({}, text) if needs_header else text, old)
         if any(not _same(name, draft, old) for name in _NOT_BY_EDIT):
-            advice = "an edit cannot change owner, author, source, confirmed, sealed or merged_from; use `confirm` or `write`"
+            advice = "an edit cannot change who wrote a note, its source or its state; use `confirm` or `write`"
             raise InvalidInput(f"{view.shown(path)}: {advice}")
-        text, has_new_text = restamped(old, draft, stamp)
+        text, has_new_text = restamped(old, draft, stamp, items_too=keeps_unstamped_text(old, draft))
         if has_new_text:
             # Confirming the new words must not confirm unchecked ones beside them.
             state = stamp.confirmed and (old.fields.confirmed or not keeps_unstamped_text(old, draft))
@@ -185,6 +189,10 @@ def confirm(view: View, path: str, stamp: Stamp, line: int | None, expect: str |
         replacements: dict[Block, str | None] = {}
         for block in chosen:
             if not old.stamp(block, loaded.file_time).confirmed and (block.stamps or not by_header):
+                if block.kind not in ("item", "paragraph"):
+                    raise InvalidInput(
+                        f"{view.shown(path)}:{line}: a table or code takes no stamp; confirm the whole note"
+                    )
                 *earlier, last = block.stamps or (old.stamp(None, loaded.file_time),)
                 replacements[block] = with_stamps(old, block, [*earlier, last._replace(confirmed=True)])
         text = replace_blocks(old.text, replacements)

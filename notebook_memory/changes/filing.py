@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 from notebook_memory.changes import saving
 from notebook_memory.changes.editing import statement_at
+from notebook_memory.changes.traces import MOVED_IN
 from notebook_memory.errors import Conflict, NotFound
 from notebook_memory.notes.blocks import replace_blocks
 from notebook_memory.notes.fields import same_key
 from notebook_memory.notes.header import set_fields
+from notebook_memory.notes.links import keys_for
 from notebook_memory.notes.stamps import Stamp
 from notebook_memory.recall import past
 from notebook_memory.recall.lookup import holders
@@ -41,6 +43,11 @@ def move(view: View, path: str, to: str, expect: str | None) -> Note:
         _check_free(view, to)
         arrival = saving.screen(view, to, document.data, document)._replace(before=None)
         saving.save(view, "move", [arrival, Change(path, document.version, None)])
+        linking = {
+            one for key in set(keys_for(path)) - set(keys_for(to)) for one in view.snapshot().having("link", key)
+        }
+        for other in view.readable(sorted(linking)):
+            view.notices = [*view.notices, f"{view.shown(other.path)} links to the old name; edit that link"]
         return saving.written(view, arrival, "updated")
 
 
@@ -55,7 +62,7 @@ def move_across(view: View, path: str, target: View, to: str, expect: str | None
         _check_free(target, to)
         _check_key_free(target, loaded, to)
         arrival = saving.screen(target, to, document.revised(text), document)._replace(before=None)
-        saving.save(target, "write", [arrival])
+        saving.save(target, "write", [arrival], MOVED_IN)
     delete(view, path, None, document.version)
     return saving.written(target, arrival, "updated")
 
@@ -89,4 +96,9 @@ def restore(view: View, path: str, version: str | None, expect: str | None) -> N
         change = saving.screen(view, path, wanted.document.data, wanted.document)
         change = change._replace(before=current.document.version if current else None)
         saving.save(view, "restore", [change], version)
+        if view.expired(wanted):
+            view.notices = [
+                *view.notices,
+                f'{view.shown(path)} has expired; change its "expires", or it is retired again',
+            ]
         return saving.written(view, change)

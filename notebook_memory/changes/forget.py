@@ -9,11 +9,12 @@ from dataclasses import dataclass, field
 from notebook_memory.access import same_name
 from notebook_memory.changes import saving
 from notebook_memory.changes.editing import statement_at
-from notebook_memory.changes.scrub import Scrubber, without_references
+from notebook_memory.changes.scrub import Scrubber, Spared, without_references
 from notebook_memory.changes.traces import Doomed, Holdings, by_line, by_path
 from notebook_memory.errors import Conflict
 from notebook_memory.notes.blocks import fingerprint
 from notebook_memory.notes.document import Document, version_of
+from notebook_memory.notes.links import keys_for, link_key
 from notebook_memory.notes.names import file_name, generated_words
 from notebook_memory.notes.statements import merge_units
 from notebook_memory.recall.lookup import list_notes
@@ -49,6 +50,7 @@ class Erasure:
         self._scrubber = Scrubber(doomed)
         self._moved: dict[str, str | None] = {}
         self._marks = {f"{statement:016x}" for statement in doomed.statements}
+        self._dead_links = {key for path in doomed.files for key in keys_for(path)}
         self.changes: list[Change] = []
         self.history: dict[str, list[Entry]] = {}
         # A note's own fate comes before that of the files which mention it.
@@ -63,7 +65,7 @@ class Erasure:
             (current := self._held.current(path)) and current.fields.merged_from
         )
 
-    def _clean(self, path: str, document: Document, spared: set[int], past: bool) -> bytes | None:
+    def _clean(self, path: str, document: Document, spared: Spared, past: bool) -> bytes | None:
         if path.startswith(REVIEW):
             named = [document.fields.replaces or "", *document.text.split("\n")]
             if any(self._points_at_trace(line) for line in named):
@@ -77,14 +79,39 @@ class Erasure:
         line = line.strip().removeprefix("- ").strip('"')
         return line[-16:] in self._marks or (len(line) > 17 and line[:-17] in self._moved)
 
+    def _spared(self, path: str, current: Document | None) -> Spared:
+        """Equal words in another note of a person's, or under another heading, may be about something else."""
+        doomed = self._doomed
+        if path in doomed.files or path.startswith(STATE) or doomed.source:
+            return set()
+        blocks = [*current.statements, *merge_units(current), *current.rows] if current else []
+        own = {fingerprint(block.text) for block in blocks}
+        if path in doomed.scope:
+            chosen = doomed.chosen
+            others = (b for b in current.statements if b.headings != chosen.headings) if current and chosen else ()
+            return {*(own - doomed.statements.keys()), *((fingerprint(b.text), b.headings) for b in others)}
+        if path in doomed.related or generated_words(path):
+            return {*own}
+        earlier = {fingerprint(block.text) for _, old in self._held.versions(path) for block in old.statements}
+        if not doomed.statements.keys().isdisjoint(earlier - own):
+            self._report.out_of_reach.append(
+                f"the history of {self._held.view.shown(path)} says the same; forget it too"
+            )
+        return {*doomed.statements}
+
     def _take(self, path: str) -> None:
         doomed, current = self._doomed, self._held.current(path)
-        own = {fingerprint(b.text) for b in (*current.statements, *merge_units(current))} if current else set()
-        if path in doomed.files:
-            own = set()
-        spared = own - doomed.statements.keys() if path in doomed.scope or path.startswith(STATE) else own
+        spared = self._spared(path, current)
         data = None if not current or path in doomed.files else self._clean(path, current, spared, False)
         versions = list(self._versions(path, spared))
+        if current and data is None and versions and versions[-1][1] is not None:
+            # An earlier value from elsewhere stays restorable, as that of a deleted note.
+            end = versions[-1][0]
+            removal = end._replace(
+                commit=f"{end.commit}-x", seq=end.seq + 1, verb="delete", before=end.after, after=None
+            )
+            versions.append((removal._replace(at=self._held.view.now.isoformat(), why="", run=None), None))
+            self.history[path] = []
         last = data or next((kept for _, kept in reversed(versions) if kept), None)
         name = self._name(path, last)
         if name != path or path in self.history or (current and data != current.data):
@@ -94,7 +121,7 @@ class Erasure:
         if current:
             self._change_file(path, current, data, name or path)
 
-    def _versions(self, path: str, spared: set[int]) -> Iterator[tuple[Entry, bytes | None]]:
+    def _versions(self, path: str, spared: Spared) -> Iterator[tuple[Entry, bytes | None]]:
         previous = None
         for entry, data, document in self._held.earlier(path):
             dropped = (entry.commit, path) in self._doomed.entries
@@ -132,6 +159,8 @@ class Erasure:
         view, report = self._held.view, self._report
         if data is not None and not path.startswith(STATE):
             left = parse(data)
+            if any(link_key(link, path) in self._dead_links for link in left.links):
+                report.out_of_reach.append(f"{view.shown(name)} links to a forgotten note by its name; edit that link")
             if self._scrubber.quotes(left.body) or any(
                 fingerprint(b.text) in self._doomed.statements for b in left.statements
             ):
@@ -167,9 +196,8 @@ class Erasure:
         view = self._held.view
         kept = [entry for entries in self.history.values() for entry in entries]
         missed = erase(view.notebook, self.changes, self.history.keys(), kept, self._doomed.sources)
-        for change in self.changes:
-            folder = posixpath.dirname(change.path)
-            while change.data is None and folder and not folder.startswith(STATE):
+        for folder in {posixpath.dirname(path) for path in self._moved}:
+            while folder and not folder.startswith(STATE):
                 with suppress(OSError):  # it holds something else
                     os.rmdir(os.path.join(view.notebook.root, folder))
                 folder = posixpath.dirname(folder)

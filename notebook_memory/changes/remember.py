@@ -18,6 +18,7 @@ from notebook_memory.notes.document import MAX_NOTE_BYTES, Document
 from notebook_memory.notes.encoding import clean_text
 from notebook_memory.notes.fields import read_tags
 from notebook_memory.notes.header import KNOWN, Value, compose, set_fields, with_body
+from notebook_memory.notes.names import generated_words
 from notebook_memory.notes.sealing import seal
 from notebook_memory.notes.stamps import Stamp, defuse
 from notebook_memory.recall.filters import Filters
@@ -85,8 +86,16 @@ def remember(view: View, text: str, stamp: Stamp, fields: dict[str, Value]) -> N
         key = fields.get("key")
         if isinstance(key, str) and (current := holders(view, key)):
             return _correct(view, current, text, stamp, fields)
-        if not fields.get("sealed") and (known := _already_known(view, text, fields)):
+        if not fields.get("sealed") and (known := _already_known(view, text, stamp, fields)):
+            if not _is_ours(*known):
+                return saving.result(view, known[0], "unchanged")
             return restate(view, *known, stamp, fields, is_latest=not _contradicted_since(view, *known, text))
+        if fields.get("sealed"):
+            plain = view.readable(view.index.healing(lambda: _recent_index(view).stating(fingerprint(text))))
+            view.notices = [
+                *view.notices,
+                *(f"{view.shown(one.path)} says this unsealed; seal or forget it" for one in plain),
+            ]
         return _create(view, text, stamp, fields)
 
 
@@ -116,8 +125,6 @@ def _correct(view: View, current: list[Loaded], text: str, stamp: Stamp, fields:
     fields = {**fields, "key": old.fields.key}
     if old.fields.sealed:
         fields.setdefault("sealed", True)
-    if view.expired(holder):
-        fields.setdefault("expires", None)
     sealed = bool(fields.get("sealed"))
     same = not (sealed or old.fields.sealed or view.expired(holder)) and canonical(old.body) == canonical(text)
     protected = any(is_confirmed(one.document) and not view.expired(one) for one in current)
@@ -125,6 +132,13 @@ def _correct(view: View, current: list[Loaded], text: str, stamp: Stamp, fields:
         if same:
             return saving.result(view, holder, "unchanged")
         return propose(view, holder, _body(view, text, fields), text, saving.provenance(view, stamp) | fields)
+    if not same:
+        fields.setdefault("expires", None)  # it belonged to the old value
+        if kept := [name for name in ("applies_to", "verify") if getattr(old.fields, name) and name not in fields]:
+            view.notices = [
+                *view.notices,
+                f"{view.shown(holder.path)} keeps its {' and '.join(kept)}; check that it holds",
+            ]
     if same and old.fields.confirmed == stamp.confirmed:
         new = set_fields(old.text, differing(old, fields))
     else:
@@ -150,26 +164,36 @@ def _recent_index(view: View) -> Snapshot:
     return view.current(patient=True)
 
 
-def _already_known(view: View, text: str, fields: Mapping[str, Value]) -> tuple[Loaded, Block] | None:
+def _already_known(view: View, text: str, stamp: Stamp, fields: Mapping[str, Value]) -> tuple[Loaded, Block] | None:
     paths = view.index.healing(lambda: _recent_index(view).stating(fingerprint(text)))
-    wanted = canonical(text)
     for loaded in view.readable(paths):
-        document, blocks = loaded.document, loaded.document.blocks
-        clashes = any(
-            getattr(document.fields, name) not in (None, fields.get(name)) for name in _SCOPES if name in fields
-        )
-        if view.expired(loaded) or clashes or document.fields.applies_to != fields.get("applies_to") or not blocks:
+        document = loaded.document
+        clashes = any(getattr(document.fields, name) not in (None, fields[name]) for name in _SCOPES if name in fields)
+        if view.expired(loaded) or clashes or document.fields.applies_to != fields.get("applies_to"):
             continue
-        if canonical(document.body) == wanted:
-            whole = Block("paragraph", blocks[0].line, blocks[-1].end_line, document.body.strip())
-            return loaded, blocks[0] if len(blocks) == 1 else whole
-        # A key, a pin or an expiry would bind the other statements of that note too.
-        if len(blocks) == 1 or not differing(document, fields).keys() & {"key", "pinned", "expires"}:
-            # Under a heading, the same words may be about something else.
-            for block in document.statements:
-                if canonical(block.text) == wanted and (block.stamps or len(block.headings) < 2):
-                    return loaded, block
+        for block in _stating(document, text, fields):
+            # In a person's own note, the name or a heading may give the same words another subject.
+            # That note is enough for an echo, but a confirmed statement must not get lost in it.
+            is_echo = not stamp.confirmed or (document.fields.source and document.fields.confirmed)
+            if _is_ours(loaded, block) or (is_echo and len(block.headings) < 2 and not differing(document, fields)):
+                return loaded, block
     return None
+
+
+def _is_ours(loaded: Loaded, block: Block) -> bool:
+    return (generated_words(loaded.path) is not None or bool(block.stamps)) and len(block.headings) < 2
+
+
+def _stating(document: Document, text: str, fields: Mapping[str, Value]) -> list[Block]:
+    blocks, wanted = document.blocks, canonical(text)
+    if len(blocks) > 1 and canonical(document.body) == wanted:
+        return [Block("paragraph", blocks[0].line, blocks[-1].end_line, document.body.strip())]
+    if len(blocks) == 1 and canonical(document.body) == wanted:
+        return blocks
+    # A key, a pin or an expiry would bind the other statements of that note too.
+    if len(blocks) > 1 and differing(document, fields).keys() & {"key", "pinned", "expires"}:
+        return []
+    return [block for block in document.statements if canonical(block.text) == wanted]
 
 
 def _contradicted_since(view: View, loaded: Loaded, block: Block, text: str) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from notebook_memory.changes import saving
+from notebook_memory.changes.sealing import replace_with_sealed
 from notebook_memory.errors import Conflict, InvalidInput, NotFound
 from notebook_memory.notes.blocks import Block, canonical, fingerprint, replace_blocks
 from notebook_memory.notes.conflicts import split_conflict
@@ -143,6 +144,8 @@ def accept(view: View, path: str, keep: int | None, why: str, expect: str | None
                 raise InvalidInput("accepting a correction takes the proposed value; reject it to keep the present one")
             changes = [_accepted(view, item, holders(view, item.document.fields.key or "")[:1], expect)]
             kept = changes[0].path
+            if item.document.fields.sealed and changes[0].before and not view.load(kept).document.fields.sealed:
+                return replace_with_sealed(view, changes[0])  # which drops the proposal too
         else:
             changes, kept = _settled(view, item, keep)
         saving.save(view, "accept", [*changes, Change(path, item.document.version, None)], why)
@@ -184,7 +187,9 @@ def _accepted(view: View, item: Loaded, current: list[Loaded], expect: str | Non
         )
     given = {field.name for field in proposal.header.fields}
     header = {name: getattr(proposal.fields, name) for name in _CARRIED if name in given}
-    text = with_body(set_fields(old.text, header | {"confirmed": True}), proposal.body)
+    text = with_body(
+        set_fields(old.text, {"expires": None, "sealed": None} | header | {"confirmed": True}), proposal.body
+    )
     return saving.screen(view, current[0].path, old.revised(text), old)
 
 

@@ -112,7 +112,9 @@ def expecting(view: View, path: str, expect: str | None) -> Loaded:
 
 def unsealed(view: View, loaded: Loaded) -> Document:
     if loaded.document.fields.sealed:
-        raise InvalidInput(f"{view.shown(loaded.path)} is sealed; replace it whole with `remember`, under its key")
+        raise InvalidInput(
+            f"{view.shown(loaded.path)} is sealed, so it cannot be edited; remember the new text, sealed"
+        )
     return loaded.document
 
 

@@ -14,6 +14,7 @@ from notebook_memory.notes.names import generated_words, name_words
 from notebook_memory.notes.restamp import with_stamps
 from notebook_memory.notes.statements import merge_units
 
+Spared = set[int | tuple[int, tuple[str, ...]]]  # statements that stay: everywhere, or under these headings
 _TELLING = 12  # characters; shorter text turns up inside other statements by chance
 
 
@@ -37,7 +38,7 @@ class Scrubber:
         words = set(name_words(block.text)) - STOP_WORDS
         return self.quotes(block.text) or 2 * len(words & self._words) > max(len(words), len(self._words))
 
-    def _blocks(self, path: str, document: Document, spared: set[int], past: bool) -> dict[Block, str | None]:
+    def _blocks(self, path: str, document: Document, spared: Spared, past: bool) -> dict[Block, str | None]:
         doomed = self.doomed
         found: dict[Block, str | None] = {}
         if doomed.source:
@@ -48,18 +49,26 @@ class Scrubber:
                 elif not block.stamps and fingerprint(block.text) in doomed.unstamped.get(path, ()):
                     found[block] = None
             return found
-        for block in (*merge_units(document), *document.statements):
+        for block in (*merge_units(document), *document.statements, *document.rows):
             statement = fingerprint(block.text)
-            if statement in spared or any(one.line <= block.line <= one.end_line for one in found):
+            if (
+                statement in spared
+                or (statement, block.headings) in spared
+                or any(one.line <= block.line <= one.end_line for one in found)
+            ):
                 continue
             is_old_wording = (
-                past and path in doomed.variants_in and block in document.blocks and self._is_variant(block)
+                past
+                and path in doomed.variants_in
+                and block.kind != "table"
+                and block in document.blocks
+                and self._is_variant(block)
             )
             if statement in doomed.statements or is_old_wording:
                 found[block] = None
         return found
 
-    def scrub(self, path: str, document: Document, spared: set[int], *, past: bool) -> bytes | None:
+    def scrub(self, path: str, document: Document, spared: Spared, *, past: bool) -> bytes | None:
         """The bytes that may stay; None where nothing may. `spared` are statements that the note keeps."""
         from_source = self.doomed.is_from_source(document.fields.source)
         blocks = self._blocks(path, document, spared, past)
@@ -75,11 +84,16 @@ class Scrubber:
             brought_all = not any(not block.stamps for block in rest.statements)
             own = [field.name for field in rest.header.fields if field.name not in KNOWN] if brought_all else []
             header = {**dict.fromkeys(own), "source": UNKNOWN_SOURCE}
+        if rest.fields.confirmed and len(rest.statements) == 1 and rest.statements[0].stamps:
+            header["confirmed"] = any(stamp.confirmed for stamp in rest.statements[0].stamps)
+        for field in rest.header.fields:
+            if field.name not in KNOWN and field.value and self.gives_away(str(field.value), rest.body):
+                header[field.name] = None
         for name in ("title", "verify", "applies_to"):
             label = getattr(rest.fields, name)
             if label and (words := self.gives_away(label, rest.body)):
                 header[name] = _without(label, words) if name == "title" else None
-        if tags := [tag for tag in rest.fields.tags if from_source and self.gives_away(tag, rest.body)]:
+        if tags := [tag for tag in rest.fields.tags if self.gives_away(tag, rest.body)]:
             header["tags"] = [tag for tag in rest.fields.tags if tag not in tags] or None
         return rest.revised(set_fields(rest.text, header))
 

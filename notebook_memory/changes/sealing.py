@@ -42,4 +42,6 @@ def replace_with_sealed(view: View, change: Change) -> Note:
     erasure.carry_out()
     commit_all(view.notebook, [Commit(SEEN, [arrival._replace(before=None)], view.caller, view.now, "sealed")])
     view.notices = [*view.notices, *report.out_of_reach]
+    view.notices += [f"{report.review_items} items about it were dropped from review"] * bool(report.review_items)
+    view.reload_pending()
     return saving.written(view, arrival, "updated")

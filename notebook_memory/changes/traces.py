@@ -1,12 +1,16 @@
 """Work out what a request to forget covers: which notes, versions and statements."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
+from math import inf
 
 from notebook_memory.errors import InvalidInput, NotebookError
+from notebook_memory.index.words import STOP_WORDS
 from notebook_memory.notes.blocks import Block, canonical, fingerprint
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.fields import UNKNOWN_SOURCE, same_key
+from notebook_memory.notes.names import name_words
 from notebook_memory.notes.statements import merge_units
 from notebook_memory.recall.view import REVIEW, View, parse
 from notebook_memory.store.files import names_in
@@ -14,6 +18,8 @@ from notebook_memory.store.history import History
 from notebook_memory.store.notebook import no_such_note
 from notebook_memory.store.records import DamagedRecord, Entry
 from notebook_memory.store.scan import scan
+
+MOVED_IN = "from another notebook"
 
 
 @dataclass
@@ -23,6 +29,8 @@ class Doomed:
     statements: dict[int, str] = field(default_factory=dict)  # by fingerprint; taken out of all history
     scope: set[str] = field(default_factory=set)  # the present notes that those are taken out of
     variants_in: set[str] = field(default_factory=set)  # paths whose history loses earlier wordings too
+    related: set[str] = field(default_factory=set)  # paths that held the same statements, not merely equal ones
+    chosen: Block | None = None  # where one statement was named
     source: str | None = None
     unstamped: dict[str, set[int]] = field(default_factory=dict)  # by path: text that came from `source`
     sources: set[str] = field(default_factory=set)  # never to be ingested again
@@ -92,25 +100,33 @@ class Holdings:
                 lives.append([])
         return [life for life in lives if life]
 
-    def former_lives(self, life: list[Entry], *, merged: bool = False) -> Iterator[list[Entry]]:
+    def former_lives(self, path: str, life: list[Entry], *, merged: bool = False) -> Iterator[list[Entry]]:
         """The same note under the names that it had before; with `merged`, also the notes that went into it."""
-        left: list[tuple[str, str | None, str | None]]
+        formers = []
         for entry in life:
             if entry.after and (entry.verb == "move" or (merged and entry.verb == "merge")):
-                left = [(one.path, one.commit, None) for one in self.history.in_commit(entry.commit) if not one.after]
-            elif entry.verb == "seen" and entry is life[0]:  # renamed by hand
-                left = [(path, None, entry.after) for path in self.recorded if path != entry.path]
-            else:
-                continue
-            for path, commit, version in left:
-                if version and all(one.after != version for one in self.recorded[path]):
-                    continue
-                for former in self.lives(path):
-                    last = former[-1]
-                    by_hand = version and last.verb == "seen" and last.before == version and former[0].seq < entry.seq
-                    if last.after is None and (last.commit == commit or by_hand):
-                        yield former
-                        yield from self.former_lives(former, merged=merged)
+                left = (one.path for one in self.history.in_commit(entry.commit) if not one.after)
+                formers += [old for name in left for old in self.lives(name) if old[-1].commit == entry.commit]
+        if not life or life[0].verb == "seen":
+            formers += self._renamed_by_hand(path, life[0].seq if life else None)
+        for former in formers:
+            yield former
+            yield from self.former_lives(former[0].path, former, merged=merged)
+
+    def _renamed_by_hand(self, path: str, seen_at: int | None) -> Iterator[list[Entry]]:
+        """Notes that vanished as this one appeared, and whose statements are mostly in it."""
+        first = next((_prints(document) for _, document in self.versions(path)), set())
+        for other, (*_, last) in self.recorded.items():
+            vanished = last.after is not None or (last.verb == "seen" and last.seq == seen_at)
+            if (
+                other not in self.present
+                and other != path
+                and vanished
+                and self.lives(other)[-1][0].seq < (seen_at or inf)
+            ):
+                old = [_prints(document) for _, document in self.versions(other)][-1:]
+                if old and old[0] and 2 * len(old[0] & first) >= len(old[0]):
+                    yield self.lives(other)[-1]
 
     def later_homes(self, path: str) -> set[str]:
         homes: set[str] = set()
@@ -121,7 +137,36 @@ class Holdings:
                     found = {one.path for one in self.history.in_commit(entry.commit) if one.after} - homes
                     homes |= found
                     waiting += found
-        return homes
+        topics = (
+            name
+            for name in self.present
+            if name not in homes and (now := self.current(name)) and now.fields.merged_from
+        )
+        return homes | {name for name in topics if _merged_from(self.current(name), {path, *homes})}
+
+
+def _merged_from(topic: Document | None, paths: set[str]) -> bool:
+    return bool(topic and any(origin.rpartition("@")[0] in paths for origin in topic.fields.merged_from))
+
+
+def _prints(document: Document) -> set[int]:
+    return {fingerprint(block.text) for block in document.statements}
+
+
+def _rewordings(old: Document, new: Document, doomed: Container[int]) -> list[Block]:
+    """The statements of `new` that took the place of a doomed one of `old`, in mostly the same words."""
+    before, after = _prints(old), _prints(new)
+    gone = [
+        set(name_words(block.text)) - STOP_WORDS
+        for block in old.statements
+        if (statement := fingerprint(block.text)) in doomed and statement not in after
+    ]
+    come = (
+        (b, set(name_words(b.text)) - STOP_WORDS) for b in new.statements if gone and fingerprint(b.text) not in before
+    )
+    return [
+        block for block, words in come if any(2 * len(words & other) > len(words | other) - 1 for other in gone[:200])
+    ]
 
 
 def _every_block(document: Document) -> list[Block]:
@@ -132,7 +177,8 @@ def by_path(held: Holdings, path: str, doomed: Doomed) -> None:
     current, lives = held.current(path), held.lives(path)
     if path in held.present and not current:
         held.view.load(path)
-    if current:
+    lives_on = not current and (not lives or lives[-1][-1].verb in ("move", "merge"))
+    if not lives_on:
         # What once had this name and lives on elsewhere is another note, unless that step was undone.
         following = [*(life[0].verb for life in lives[1:]), ""]
         lives = [
@@ -140,9 +186,14 @@ def by_path(held: Holdings, path: str, doomed: Doomed) -> None:
             for life, after in zip(lives, following, strict=False)
             if life[-1].after or life[-1].verb not in ("move", "merge") or after in ("undo", "restore")
         ]
+    if current:
         doomed.files.add(path)
         doomed.add(current, _every_block(current))
-    lives += [former for life in lives for former in held.former_lives(life, merged=bool(current))]
+    if any(entry.why == MOVED_IN for life in lives for entry in life):
+        held.out_of_reach.append(
+            f"{held.view.shown(path)} came {MOVED_IN}, whose history has it; forget its old path too"
+        )
+    lives += [former for life in lives or [[]] for former in held.former_lives(path, life, merged=not lives_on)]
     entries = {(entry.commit, entry.path) for life in lives for entry in life}
     found = bool(current)
     for name in {name for _, name in entries}:
@@ -154,15 +205,22 @@ def by_path(held: Holdings, path: str, doomed: Doomed) -> None:
                     found = True
     if not found:
         raise no_such_note(held.view.shown(path))
-    if not current or any(life[-1].verb == "merge" and not life[-1].after for life in lives if life[0].path == path):
+    doomed.related |= {name for _, name in entries}
+    if lives_on:
         doomed.scope |= held.later_homes(path)
+    doomed.related |= held.later_homes(path) if any(life[-1].verb in ("merge", "move") for life in lives) else set()
+    for home in doomed.scope:
+        for (_, old), (_, new) in pairwise(held.versions(home)):
+            doomed.add(new, _rewordings(old, new, doomed.statements))
 
 
 def by_line(held: Holdings, path: str, document: Document, block: Block, doomed: Doomed) -> None:
     doomed.add(document, [block])
     doomed.scope.add(path)
-    formers = (former for life in held.lives(path) for former in held.former_lives(life, merged=True))
+    doomed.chosen = block
+    formers = (former for life in held.lives(path) or [[]] for former in held.former_lives(path, life, merged=True))
     doomed.variants_in |= {path, *held.later_homes(path), *(former[0].path for former in formers)}
+    doomed.related |= doomed.variants_in
 
 
 def by_key(key: str, held: Holdings, doomed: Doomed) -> None:
@@ -179,25 +237,52 @@ def by_key(key: str, held: Holdings, doomed: Doomed) -> None:
 
 
 def by_source(source: str, held: Holdings, doomed: Doomed) -> None:
+    """Unstamped text is from the source that the header named when that text first appeared."""
     doomed.source = source
+    inherited: list[tuple[str, int, bool]] = []  # text that came with a note from another path, and the header's word
+    credited: dict[int, bool] = {}
     for path in held.paths:
-        seen: set[int] = set()
-        last = None
-        for entry, document in held.versions(path):
-            if document.version == last:
-                continue
-            last, by_header = document.version, doomed.is_from_source(document.fields.source)
-            for block in document.blocks:
+        own: set[int] = set()
+        old = None
+        for entry, new in held.versions(path):
+            by_header, verb = doomed.is_from_source(new.fields.source), entry.verb if entry else "seen"
+            before = {fingerprint(block.text) for block in old.blocks} if old else set()
+            reworded = _rewordings(old, new, own) if old and verb != "remember" else []
+            relabelled = old and verb in ("seen", "remember", "accept") and old.fields.source != new.fields.source
+            for block in new.blocks:
                 statement = fingerprint(block.text)
-                # An edit puts its source in the header, but brought only what was not there before.
-                brought = statement not in seen or not entry or entry.verb not in ("edit", "write")
-                if by_header and brought and not block.stamps:
-                    doomed.unstamped.setdefault(path, set()).add(statement)
-                if statement in doomed.unstamped.get(path, ()) or any(
-                    doomed.is_from_source(s.source) for s in block.stamps
-                ):
+                if any(doomed.is_from_source(stamp.source) for stamp in block.stamps):
                     doomed.statements[statement] = canonical(block.text)
-                seen.add(statement)
+                elif block.stamps or (statement in before and not relabelled):
+                    continue
+                elif verb in ("move", "undo", "restore") or (verb == "seen" and not old):
+                    inherited.append((path, statement, by_header))
+                    own |= {statement} if by_header and verb == "seen" else set()
+                else:
+                    typed_in = verb == "seen" and not relabelled
+                    is_ours = (by_header and not typed_in) or block in reworded
+                    credited[statement] = credited.get(statement, False) or is_ours
+                    own |= {statement} if is_ours else set()
+                    if typed_in and by_header and not is_ours:
+                        held.out_of_reach.append(
+                            f"text that was typed into {held.view.shown(path)} by hand, which stays"
+                        )
+            old = new
+        doomed.unstamped[path] = own
+        if old and old.fields.sealed and path in held.present:
+            if doomed.is_from_source(old.fields.source):
+                by_path(held, path, doomed)
+            else:
+                held.out_of_reach.append(
+                    f"{held.view.shown(path)} is sealed, so its statements' sources cannot be read"
+                )
+    for path, statement, by_header in inherited:
+        (doomed.unstamped[path].add if credited.get(statement, by_header) else doomed.unstamped[path].discard)(
+            statement
+        )
+    for path in (path for path, own in doomed.unstamped.items() if own):
+        blocks = ((fingerprint(block.text), block) for _, document in held.versions(path) for block in document.blocks)
+        doomed.statements |= {key: canonical(block.text) for key, block in blocks if key in doomed.unstamped[path]}
     doomed.sources = {source}
 
 

@@ -29,6 +29,11 @@ def _visible(view: View, history: History, entries: list[Entry]) -> bool:
         return True  # reported as skipped
 
 
+def was_undone(view: View, run: str) -> bool:
+    with open_history(view.notebook) as history:
+        return history.has_undone(run)
+
+
 def has_run(view: View, run: str) -> bool:
     with open_history(view.notebook) as history:
         return bool(history.in_run(run))
@@ -71,4 +76,4 @@ def _why_skipped(view: View, one: Commit) -> str:
     if all(data == change.data for change, data in now.items()):
         return f"{view.shown(one.changes[-1].path)}: already undone"
     edited = (c.path for c, data in now.items() if (None if data is None else version_of(data)) != c.before)
-    return f"{view.shown(next(edited, one.changes[0].path))}: changed since, so left as it is; `restore` brings back single notes"
+    return f"{view.shown(next(edited, one.changes[0].path))}: changed since, so left as it is"

@@ -104,7 +104,7 @@ def command(example: str, name: str | None = None) -> Callable[[Callable[..., No
         made.params += [
             click.Option(["--drive"], envvar="NOTEBOOK_DRIVE", type=click.Path(readable=False), metavar="DIR",
                          help="The drive or folder; else NOTEBOOK_DRIVE, else the nearest one upward."),
-            click.Option(["--owner"], envvar="NOTEBOOK_OWNER", metavar="NAME", help="Whose memory; else NOTEBOOK_OWNER."),
+            click.Option(["--owner"], envvar="NOTEBOOK_OWNER", metavar="NAME", help="Whose; else NOTEBOOK_OWNER."),
             click.Option(["--all-owners"], is_flag=True, help="Act as the operator, on every notebook."),
             click.Option(["--json", "as_json"], is_flag=True, help="Print one JSON object."),
         ]  # fmt: skip

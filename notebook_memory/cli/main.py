@@ -71,6 +71,8 @@ def main() -> None:
         if "--json" in sys.argv:
             output.print_json({"error": {"code": "usage", "message": error.format_message()}})
         error.show()
+        if isinstance(error, click.NoSuchOption):
+            click.echo('Text that starts with "-" goes last, after "--".', err=True)
         sys.exit(error.exit_code)
     except click.Abort:
         _fail("interrupted", "interrupted; every note is whole, and the next write finishes what was begun")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -127,7 +128,7 @@ def history(call: Call, path: str, diff: bool) -> None:
     """List a note's versions, with who, when and why."""
     revisions = call.memory.history(path)
     versions = [one.version for one in revisions if one.version]
-    pairs = zip(versions, versions[1:], strict=False) if diff else ()
+    pairs = pairwise(versions) if diff else ()
     diffs = {new: call.memory.diff(path, old, new) for new, old in pairs}
     lines = []
     for one in revisions:

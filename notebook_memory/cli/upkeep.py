@@ -99,13 +99,13 @@ def watch(call: Call) -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stopping.set())
     log_to_stderr()
-    with progress_bars() as progress:
-        with call.memory_or_all.watch(wait=False, llm=Llm.from_environment(), progress=progress) as watcher:
-            while not watcher.wait(0.05) and not stopping.is_set():
-                pass
-            warn([f"watching {call.drive.path}; Ctrl-C stops"], "info")
-            while not stopping.wait(1) and watcher.running:
-                pass
+    llm = Llm.from_environment()
+    with progress_bars() as progress, call.memory_or_all.watch(wait=False, llm=llm, progress=progress) as watcher:
+        while not watcher.wait(0.05) and not stopping.is_set():
+            pass
+        warn([f"watching {call.drive.path}; Ctrl-C stops"], "info")
+        while not stopping.wait(1) and watcher.running:
+            pass
     call.tell({"stopped": True, "notices": watcher.notices})
     if not stopping.is_set():
         raise click.exceptions.Exit(1)
@@ -202,7 +202,8 @@ def evaluate(call: Call, file: str, threshold: float, limit: int) -> None:
 
     result = evaluate(lambda owner: call.drive.memory(owner) if owner else call.memory, file, limit)
     missed = (
-        f"missed: {one.question}\n  wanted {', '.join(one.expected) or 'nothing'}; got {', '.join(one.found) or 'nothing'}"
+        f"missed: {one.question}\n"
+        f"  wanted {', '.join(one.expected) or 'nothing'}; got {', '.join(one.found) or 'nothing'}"
         for one in result.answers
         if one.score < 1
     )

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from notebook_memory.consolidate.stale import Mergeable, Statement
-from notebook_memory.index.words import STOP_WORDS, cached_term
+from notebook_memory.consolidate.topics import subject_words
 from notebook_memory.notes.blocks import Block, fingerprint, replace_blocks
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.header import Value, compose, set_fields
@@ -18,16 +18,6 @@ from notebook_memory.notes.stamps import Stamp, in_force, render_statement
 
 SOURCE = "consolidation"
 TOPICS_FOLDER = "topics"
-_WORD = re.compile(r"[^\W\d_]{2,24}")
-# Words that open many statements and name no subject.
-_BLAND = STOP_WORDS | frozenset(
-    "like likes use uses prefer prefers want wants has get gets new one ever never always every often now recently "
-    "feel feels find finds believes mentions enjoys loves up out more over only really time".split()
-)
-
-
-def _title_words(text: str) -> dict[int, str]:
-    return {cached_term(word.lower()): word for word in _WORD.findall(text) if word.lower() not in _BLAND}
 
 
 def count_words(notes: Iterable[Mergeable]) -> Counter[int]:
@@ -35,7 +25,7 @@ def count_words(notes: Iterable[Mergeable]) -> Counter[int]:
     counts: Counter[int] = Counter()
     for note in notes:
         for statement in note.statements:
-            counts.update([0, *_title_words(statement.text)])
+            counts.update([0, *subject_words(statement.text)])
     return counts
 
 
@@ -46,7 +36,7 @@ def _title(statements: Sequence[Statement], everywhere: Counter[int]) -> str:
         return " ".join(words[:8])[:80] or "Notes"
     forms: dict[int, list[str]] = {}
     for statement in statements:
-        for term, word in _title_words(statement.text).items():
+        for term, word in subject_words(statement.text).items():
             forms.setdefault(term, []).append(word)
     shared = {term: words for term, words in forms.items() if len(words) > 1} or forms
     ranked = sorted(shared, key=lambda term: -len(shared[term]) * math.log(1.5 + everywhere[0] / everywhere[term]))

@@ -3,7 +3,7 @@
 import os
 import re
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from notebook_memory.changes import saving
 from notebook_memory.consolidate.plan import Plan, Step, digest_step
@@ -69,7 +69,9 @@ def _report_names(view: View) -> list[str]:
 
 
 def last_run(view: View) -> datetime | None:
-    return next((_time_of(name) for name in reversed(_report_names(view))), None)
+    """A report from the future, by a machine with a wrong clock, must not hold back the nights until then."""
+    times = map(_time_of, reversed(_report_names(view)))
+    return next((time for time in times if time <= view.now + timedelta(hours=1)), None)
 
 
 def reports(view: View) -> list[Report]:
@@ -113,14 +115,13 @@ def preview(view: View, plan: Plan, run_id: str) -> Run:
 def carry_out(view: View, plan: Plan, run_id: str) -> Run:
     """Under `changing`."""
     run = _begun(view, plan, run_id, False)
+    if plan.steps:  # so that a run which is killed can still be found and undone
+        _write_report(view, run, plan.steps, plan)
     done = _apply(view, plan.steps, run)
     if _has_digest(view) and (digest := digest_step(view, plan, (c for step in done for c in step.changes))):
         done += _apply(view, [digest], run)
     saving.reindex(view, [change.path for step in done for change in step.changes])
-    public = [
-        step for step in done if plan.private.isdisjoint([*step.about, *(change.path for change in step.changes)])
-    ]
-    _write_report(view, run, public, [pair for pair in plan.to_verify if pair[0] not in plan.private])
+    _write_report(view, run, done, plan)
     return run
 
 
@@ -138,7 +139,11 @@ def _apply(view: View, steps: list[Step], run: Run) -> list[Step]:
     return done
 
 
-def _write_report(view: View, run: Run, steps: list[Step], to_verify: list[tuple[str, str]]) -> None:
+def _write_report(view: View, run: Run, steps: list[Step], plan: Plan) -> None:
+    steps = [
+        step for step in steps if plan.private.isdisjoint([*step.about, *(change.path for change in step.changes)])
+    ]
+    to_verify = [pair for pair in plan.to_verify if pair[0] not in plan.private]
     lines = [f"# Run {run.id}", "", f"At {format_time(view.now)}. `notebook-memory undo {run.id}` reverses it.", ""]
     for step in steps:
         first, *rest = (change.path for change in step.changes)

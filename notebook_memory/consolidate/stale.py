@@ -81,7 +81,9 @@ def mergeable(view: View, loaded: Loaded, history: list[Entry], linked: Containe
         cutoff = view.now - timedelta(days=view.settings.stale_after_days)
         recent = document.last_stated(file_time) > cutoff or _edited_since(history, document, cutoff)
         is_linked = any(key in linked for key in (*keys_for(path), *keys_for(view.shown(path))))
-        if recent or is_linked or was_undone(history, document) or not _can_move(document):
+        # After an edit from another source, the header no longer speaks for all of the text.
+        mixed = len(document.statements) > 1 and any(entry.verb == "edit" for entry in history)
+        if recent or mixed or is_linked or was_undone(history, document) or not _can_move(document):
             return None
     owner = fields.owners[0] if fields.owners else view.owner
     likeness = Likeness(

@@ -1,5 +1,6 @@
 """Which notes belong together. Similarity decides only that, and never which statement may go."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -8,7 +9,7 @@ import numpy as np
 from notebook_memory.consolidate.stale import Mergeable
 from notebook_memory.index.arrays import Array
 from notebook_memory.index.model import SCALE, Model
-from notebook_memory.index.words import cached_term, words_of
+from notebook_memory.index.words import STOP_WORDS, cached_term, words_of
 from notebook_memory.notes.blocks import fingerprint
 
 MAX_STATEMENTS = 30
@@ -16,7 +17,21 @@ MAX_CHARACTERS = 8000
 MAX_ORIGINS = 150
 _BLOCK = 2000  # groups compared all with all; more are first split along their main direction
 _NEIGHBOURS = 8
-_ABOVE_CHANCE = 0.08
+_ABOVE_CHANCE = 0.1
+
+
+_WORD = re.compile(r"[^\W\d_]{2,24}")
+# Words that open many statements and name no subject.
+_BLAND = STOP_WORDS | frozenset(
+    "like likes use uses prefer prefers want wants has get gets new one ever never always every often now recently "
+    "feel feels find finds believes mentions enjoys loves up out more over only really time "
+    "under down off near between without around year years day days".split()
+)
+
+
+def subject_words(text: str) -> dict[int, str]:
+    """The words that could name a topic, by their terms."""
+    return {cached_term(word.lower()): word for word in _WORD.findall(text) if word.lower() not in _BLAND}
 
 
 @dataclass
@@ -41,7 +56,7 @@ class _Grouper:
     def group_of(self, note: Mergeable) -> Group:
         rows = {key: self._rows[key] for key in (fingerprint(statement.text) for statement in note.statements)}
         texts = [self._texts[row] for row in rows.values()]
-        terms = {cached_term(word) for text in texts for word in words_of(text)}
+        terms = {cached_term(word) for text in texts for word in words_of(text) if word not in _BLAND}
         total = self._vectors[list(rows.values())].sum(axis=0, dtype=np.int32)
         return Group([note], rows, total, sum(map(len, texts)), note.origins or 1, terms, note.origins > 0)
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from notebook_memory.index.model import Model
 from notebook_memory.index.segment import CONFIRMED, FACETS, OPENS_UNIT, QUESTION, Draft, Facet
-from notebook_memory.index.words import chunk_words, is_identifier, number_of, only_stop_words, term_of
+from notebook_memory.index.words import chunk_words, meant_by, number_of, only_stop_words, term_of
 from notebook_memory.notes.blocks import Block, fingerprint
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.fields import same_key
@@ -59,7 +59,7 @@ class Builder:
     def __init__(self, model: Model | None) -> None:
         self._model = model
         self._vocabulary = _Vocabulary()
-        self._columns = {name: array(code) for name, code in _TYPES.items()}
+        self._columns: dict[str, array[Any]] = {name: array(code) for name, code in _TYPES.items()}
         self._facets: dict[str, Facet] = {name: {} for name in FACETS}
         self._texts: list[str] = []
         self.paths: list[str] = []
@@ -141,11 +141,6 @@ class Builder:
         words = list(self._vocabulary.words)
         columns["word_number"] = np.array([number_of(word) for word in words], np.uint64)
         columns["word_term"] = np.array([term_of(word) for word in words], np.uint64)
-        for name, texts in (("vector", self._texts), ("word_vector", [word * has_meaning(word) for word in words])):
+        for name, texts in (("vector", self._texts), ("word_vector", [meant_by(word) for word in words])):
             columns[name] = self._model.encode_small(texts) if self._model else np.zeros((len(texts), 0), np.int8)
         return Draft(self.paths, self._facets, columns)
-
-
-def has_meaning(word: str) -> bool:
-    """A number or an identifier matches itself or nothing, whatever a model makes of its pieces."""
-    return word.isalpha() or not (word.isdigit() or is_identifier(word))

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack
+from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -289,7 +290,7 @@ def _worth_merging(parts: list[Part], most: int) -> list[Part]:
     if len(small) > 1:
         return small
     ordered = sorted((part for part in parts if part.segment.count > SMALL), key=lambda part: part.passages)
-    for smaller, larger in zip(ordered, ordered[1:], strict=False):
+    for smaller, larger in pairwise(ordered):
         if larger.passages <= 3 * smaller.passages and smaller.passages + larger.passages <= most:
             return [larger, smaller]
     return []

@@ -105,6 +105,18 @@ def only_stop_words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+|[^\w\s\x00-\x7f]", text.lower())
 
 
+def meant_by(word: str) -> str:
+    """What a word's vector is made from. A model knows "allergy" but only pieces of "allergies".
+
+    A number or an identifier matches itself or nothing, whatever a model makes of its pieces.
+    """
+    if not word.isalpha():
+        return "" if word.isdigit() or is_identifier(word) else word
+    if len(word) > 4 and word.endswith("s") and not word.endswith(("ss", "us", "is", "ics", "ses", "hes", "xes")):
+        return word[:-3] + "y" if word.endswith("ies") and len(word) > 6 else word[:-1]
+    return word
+
+
 def stem(word: str) -> str:
     if word.isalpha() and len(word) < 40:
         if word.isascii():

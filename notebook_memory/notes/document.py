@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property
 
-from notebook_memory.errors import TooLarge
+from notebook_memory.errors import InvalidInput, TooLarge
 from notebook_memory.notes.blocks import Block, missing_fence, replace_blocks, split_blocks
 from notebook_memory.notes.encoding import decode, encode_like, looks_misread
 from notebook_memory.notes.fields import UNKNOWN_SOURCE, read_fields
@@ -49,6 +49,8 @@ class Document:
 
     def revised(self, text: str) -> bytes:
         """The bytes for a changed copy of `self.text`: secrets back in place, saved as the file was."""
+        if looks_misread(self.data, self.raw) and not set(text) <= set(self.text).union(map(chr, range(128))):
+            raise InvalidInput("the note's encoding is unknown, so this change would garble it; save it as UTF-8 first")
         if self.fields.merged_from and DIGEST_START in text:
             text = self._without_outdated_summary(text)
         return encode_like(self.data, unmask(text, self.raw))
@@ -120,8 +122,18 @@ class Document:
         stamps = (stamp.at for block in self.blocks for stamp in block.stamps) if "`@" in self.text else ()
         return max([self.fields.updated or file_time, *stamps])
 
+    @property
+    def rows(self) -> list[Block]:
+        """The rows of its tables, which can be removed one by one."""
+        return [
+            Block("row", line, line, self.lines[line - 1].strip(), block.headings)
+            for block in self.blocks
+            if block.kind == "table"
+            for line in range(block.line + 2, block.end_line + 1)
+        ]
+
     def statement_at(self, line: int) -> Block | None:
-        return next((block for block in self.statements if block.line <= line <= block.end_line), None)
+        return next((block for block in (*self.rows, *self.statements) if block.line <= line <= block.end_line), None)
 
     def appended(self, item: str) -> str:
         """The text with one more list item at its end."""

@@ -33,10 +33,7 @@ def _read(data: bytes) -> tuple[str, bytes, str]:
         if codec != "utf-8":
             raise InvalidInput(f"it is damaged {codec.upper()}; save it again as UTF-8") from None
         text = data[len(mark) :].decode(codec, "surrogateescape")
-        if mark or re.search("[\x80-\udbff\ue000-\U0010ffff]", text):
-            codec = "mixed"
-        else:
-            codec = "windows"
+        codec = "mixed" if mark or re.search(r"[^\x00-\x7f\udc80-\udcff]", text) else "windows"
         text = text.translate(_STRAY_TO_WINDOWS)
     if "\0" in text.rstrip("\0"):
         raise InvalidInput("it holds NUL bytes, so it is not text; save it as UTF-8 or rename it")

@@ -129,7 +129,7 @@ def _whole(lines: list[str]) -> dict[str, Any]:
 
 
 def _value(name: str, inline: str, more: list[str]) -> Any:
-    if not more and inline[:1] not in _YAML_OPENERS:
+    if not more and (inline[:1] not in _YAML_OPENERS or inline.startswith("{{")):  # a template's "{{date}}" is text
         text = inline[: _comment_at(name, inline)].rstrip() if "#" in inline else inline
         return "" if text in ("~", "null", "Null", "NULL") else text
     source = "\n".join([f"v: {inline}", *(without_tabs(line) for line in more)])

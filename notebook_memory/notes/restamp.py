@@ -22,10 +22,11 @@ def _identity(block: Block) -> tuple[str, tuple[Stamp, ...]]:
     return canonical(block.text), block.stamps
 
 
-def restamped(old: Document | None, new: Document, stamp: Stamp) -> tuple[str, bool]:
+def restamped(old: Document | None, new: Document, stamp: Stamp, *, items_too: bool = False) -> tuple[str, bool]:
     """The new text with `stamp` on every stamped statement that `old` did not hold just so.
 
     Also returns whether unstamped text is new, in which case the header must speak for it.
+    With `items_too`, new list items are stamped instead.
     """
     known = Counter(map(_identity, old.blocks if old else ()))
     changed = []
@@ -33,7 +34,8 @@ def restamped(old: Document | None, new: Document, stamp: Stamp) -> tuple[str, b
         known[_identity(block)] -= 1
         if known[_identity(block)] < 0 and block.kind != "digest":
             changed.append(block)
-    stamped = {block: with_stamps(new, block, [stamp]) for block in changed if block.stamps}
+    items_too = items_too and all(block.kind == "item" for block in changed)
+    stamped = {block: with_stamps(new, block, [stamp]) for block in changed if block.stamps or items_too}
     return replace_blocks(new.text, {**stamped}), len(stamped) < len(changed)
 
 

@@ -4,13 +4,16 @@ import re
 from functools import cache
 from typing import NamedTuple
 
+_GIVEN = r"[\"'*`]{0,3}(?: {0,20}[:=|]\*{0,2} {0,20}| is )[\"'`]?"
+_RANDOM = r"(?=[\w+/-]{0,200}\d)(?=[\w+/-]{0,200}[A-Za-z])[\w+/-]{20,}=*"
 # Kind, lower-case words of which one must be present, and the pattern. Group 1, if any, is the secret.
 _RULES = (
     (
         "private key",
         ("private key",),
         r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
-        r"(?:(?:\s|\\n|>){0,20}+(?:[A-Za-z-]{4,12}: [^\n]{1,80}|[A-Za-z0-9+/=]{16,}+|[A-Za-z0-9+/=]{1,15}+(?=\s*[-=])))++"
+        r"(?:(?:\s|\\n|>){0,20}+"
+        r"(?:[A-Za-z-]{4,12}: [^\n]{1,80}|[A-Za-z0-9+/=]{16,}+|[A-Za-z0-9+/=]{1,15}+(?=\s*[-=])))++"
         r"(?:(?:\s|\\n|>){0,20}-----END [A-Z ]{0,40}-----)?",
     ),
     ("private key", ("age-secret-key-",), r"AGE-SECRET-KEY-1[A-Z0-9]{50,}"),
@@ -30,17 +33,22 @@ _RULES = (
     ("access token", ("pypi-ag", "nbm_", "ya29."), r"\b(?:pypi-Ag|nbm_|ya29\.)[\w-]{40,}"),
     ("SendGrid key", ("sg.",), r"\bSG\.[\w-]{20,}\.[\w-]{30,}"),
     ("JSON web token", ("eyj",), r"(?<![\w-])eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{10,}"),
-    ("password in a URL", ("://",), r"://[^\s:/@]{0,100}:([^\s/]{1,200})@[\w\[]"),
+    ("password in a URL", ("://",), r"://[^\s:/@]{0,100}:(?!\d{1,5}[?#])([^\s/]{1,200})@[\w\[]"),
     ("bearer token", ("bearer ",), r"\b[Bb]earer ((?=[\w.~+/-]{0,200}\d)[\w.~+/-]{20,}=*)"),
+    ("basic credential", (": basic ",), r"(?i:authorization: basic) ([A-Za-z0-9+/]{12,}=*)"),
     (
         "credential",
-        ("key", "secret", "token", "passw"),
-        r"(?i:api[_ -]?key|access[_-]?key|account[_-]?key|secret(?:[_-]?key)?|token)[\"']?(?: ?[:=] ?| is )[\"'`]?"
-        r"((?=[\w+/-]{0,200}\d)(?=[\w+/-]{0,200}[A-Za-z])[\w+/-]{20,}=*)"
-        r"|(?i:passw(?:or)?d)[\"']?(?: ?[:=] ?)[\"'`]?((?=\S{0,200}\d)(?=\S{0,200}[A-Za-z])[^\s\"'`]{8,200})",
+        ("key", "secret", "token"),
+        rf"(?i:api[_ -]?key|access[_-]?key|account[_-]?key|secret(?:[_-]?key)?|(?<=[_-])token){_GIVEN}({_RANDOM})"
+        rf"|(?i:token){_GIVEN}(?![0-9a-f-]+\b(?![\w+/]))({_RANDOM})",
     ),
+    ("password", ("passw",), rf"(?i:passw(?:or)?d){_GIVEN}((?=\S{{0,99}}\d)(?=\S{{0,99}}[A-Za-z])[^\s\"'`]{{8,200}})"),
 )
-_PLACEHOLDER = re.compile(r"(?i)[$<{%\[].*|[*x.•]+|pass(word|wd)?|pwd|(your|my)[_-].*")
+# Stand-ins, and prose: "12-character", "1Password", a date, or words joined by hyphens.
+_PLACEHOLDER = re.compile(
+    r"\$[A-Z_][A-Z0-9_]*|\$[a-z_]+|\$?[{(<\[].*|%\w+%|%s|[*xX.•]+|(?i:pass(word|wd)?|pwd|(your|my)[_-][a-z_-]+|1password\W?)"
+    r"|\d+\+?-[a-z]+\W?|([a-z]{1,12}\d{0,3}-){2,}[a-z0-9]{1,12}|(?i:argon2\w*|pbkdf2\S*|sha-?\d+|base64)(-[a-z]+)?\W?"
+)
 _MASK = re.compile(r"\[masked [A-Za-z ]+ \d+(?: line \d+)?\]")
 
 

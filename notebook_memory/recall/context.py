@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from notebook_memory.errors import InvalidInput
 from notebook_memory.index.segment import CONFIRMED
+from notebook_memory.notes.names import name_words, stem
 from notebook_memory.notes.passages import Passage
 from notebook_memory.recall.filters import Filters, notices_of, open_notes
 from notebook_memory.recall.results import Hit, Match
@@ -22,6 +23,7 @@ _CLOSE = "</memory>"
 _NOTHING = "Nothing is recorded about this."
 _WHOLE_STATEMENT = 2000  # characters; of longer prose, the passage that matched stands for it
 _RELEVANT_SHARE = 0.35  # of the best score
+_NEAR_MISS = 0.25  # of the question's words; a passage with less is not worth a mention
 _ASCII_PIECES = re.compile(r"[A-Za-z]{1,6}|\d{1,2}|[^\sA-Za-z\d]|\n")
 
 Counter = Callable[[str], int]
@@ -60,7 +62,11 @@ def describe(hit: Hit) -> str:
     """One statement with all that bears on trusting it. Only its first line starts at the margin."""
     facts = [f"{hit.path}:{hit.line}", f"key {hit.key}" * bool(hit.key), hit.source, f"{hit.updated:%Y-%m-%d}"]
     facts += ["confirmed" if hit.confirmed else "unconfirmed", "sealed" * hit.sealed]
-    lines = [*hit.text.splitlines(), f"({_one_line(', '.join(filter(None, facts)))})"]
+    subject = " > ".join(
+        dict.fromkeys(hit.headings or [hit.title] * (name_words(hit.title)[:1] != name_words(stem(hit.path))[:1]))
+    )
+    text = f"{_one_line(subject)[:200]}: {hit.text}" if subject and subject != hit.text else hit.text
+    lines = [*text.splitlines(), f"({_one_line(', '.join(filter(None, facts)))})"]
     hints = (("applies to", hit.applies_to), ("verify", hit.verify))
     lines += [f"{name}: {_one_line(hint)}" for name, hint in hints if hint]
     lines += [f"pending, unconfirmed: {_one_line(p.text)} ({_one_line(p.source)}, id {p.id})" for p in hit.pending]
@@ -119,7 +125,7 @@ def _overview(views: Sequence[View], filters: Filters, count: int) -> tuple[list
 def _relevant(views: Sequence[View], question: str, filters: Filters, count: int) -> tuple[list[Hit], Match, list[str]]:
     found, match, _, notices = find(views, question, min(count, MAX_LIMIT), filters)
     if match == "none":
-        return [], match, notices
+        return [one.hit for one in found[:2] if one.coverage >= _NEAR_MISS], match, notices
     floor = _RELEVANT_SHARE * (found[0].hit.score % IDENTIFIER_WEIGHT)
     relevant = (one for one in found if one.hit.score >= floor)
     return [one.view.hit(one.loaded, _whole(one.passage), one.hit.score) for one in relevant], match, notices
@@ -139,7 +145,10 @@ def context(
         notices = [notice for view in views for notice in notices_of(view, view.snapshot())]
         ranked, more = with_healing(views, lambda: _overview(views, filters, wanted))
     offered: dict[tuple[str, int, str], Hit] = {}
-    for hit in with_healing(views, lambda: _pinned(views, filters)) + ranked:
+    pinned = with_healing(views, lambda: _pinned(views, filters))
+    if match == "none":
+        ranked = [replace(hit, text=f"Near miss, not an answer: {hit.text}") for hit in ranked]
+    for hit in pinned + ranked:
         offered.setdefault((hit.path, hit.line, hit.text), hit)
     remark = _NOTHING if match == "none" else "" if offered else "No notes yet."
     return _fitted(list(offered.values()), more, remark, tokens, count or estimate_tokens, match, notices)

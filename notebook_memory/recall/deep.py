@@ -31,7 +31,8 @@ def _embed(tokenizer: Any, session: Any, text: str) -> Array:
     # One at a time: the quantised network scales each batch as a whole, so a batch would blur them.
     ids = np.array([tokenizer.encode(text).ids[:_MAX_TOKENS]], np.int64)
     mean: Array = token_states(session, ids, np.ones_like(ids))[0].mean(axis=0)
-    return mean / np.linalg.norm(mean)
+    mean /= np.linalg.norm(mean)
+    return mean
 
 
 def gains(question: str, texts: list[str], notices: list[str]) -> list[float]:

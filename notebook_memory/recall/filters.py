@@ -1,5 +1,6 @@
 """Which notes and passages a search may return: decided on the index, then again on each hit's file."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,7 +16,7 @@ from notebook_memory.index.snapshot import Part, Snapshot
 from notebook_memory.notes.dates import as_time
 from notebook_memory.recall.results import Hit
 from notebook_memory.recall.view import View
-from notebook_memory.store.paths import clean_path
+from notebook_memory.store.paths import STATE, UNFINISHED, clean_path
 
 _MAX_NOTICES = 10
 
@@ -149,7 +150,7 @@ def _problems(view: View, part: Part) -> tuple[int, list[str]]:
 
 def withheld_notice(view: View, count: int) -> str:
     notes = "1 note" if count == 1 else f"{count} notes"
-    return f"{notes} in {view.notebook.label} withheld, as the header names another owner; `doctor --all-owners` lists them"
+    return f"{notes} in {view.notebook.label} withheld for naming another owner; see `doctor --all-owners`"
 
 
 def notices_of(view: View, snapshot: Snapshot) -> list[str]:
@@ -161,6 +162,8 @@ def notices_of(view: View, snapshot: Snapshot) -> list[str]:
     problems += (problem for _, some in found for problem in some)
     notices = [*view.notices, *view.watcher_notices(), *index.choice.notices, *index.notices, *problems[:_MAX_NOTICES]]
     index.notices = []
+    if os.path.exists(f"{view.notebook.root}/{STATE}/{UNFINISHED}"):
+        notices.append(f"a forget in {view.notebook.label} was cut short, and its note edited since; forget it again")
     if len(problems) > _MAX_NOTICES:
         notices.append(f"{len(problems) - _MAX_NOTICES} more problems in {view.notebook.label}; `doctor` lists them")
     if hidden := sum(count for count, _ in found):

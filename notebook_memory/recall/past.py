@@ -173,7 +173,12 @@ def merged_home(view: View, path: str) -> str | None:
             if last.verb not in ("merge", "move") or (home == path and not _merged_for(view, history, last)):
                 break
             home = next((entry.path for entry in history.in_commit(last.commit) if entry.after), home)
-    return home if home != path and view.find(home) else None
+    if home != path and not view.find(home):  # the topic was renamed by hand
+        topics = view.readable(view.snapshot().having("flag", "topic"))
+        return next(
+            (one.path for one in topics if any(o.startswith(f"{path}@") for o in one.document.fields.merged_from)), None
+        )
+    return home if home != path else None
 
 
 def _merged_for(view: View, history: History, last: Entry) -> bool:

@@ -7,10 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from notebook_memory.index.arrays import Array
-from notebook_memory.index.build import has_meaning
 from notebook_memory.index.model import Model
 from notebook_memory.index.snapshot import Part
-from notebook_memory.index.words import cached_term, is_identifier, words_of
+from notebook_memory.index.words import cached_term, is_identifier, meant_by, words_of
 from notebook_memory.recall.periods import Period, find_periods
 
 MAX_TERMS = 48  # of a longer question, the rarest are used
@@ -67,5 +66,5 @@ def read_question(text: str, parts: Sequence[Part], model: Model | None, now: da
     periods = find_periods(text, now)
     if not model:
         return Question(text, words, terms, rarity, identifiers, periods, None, None, 0.0)
-    vectors = model.encode([text, *(word * has_meaning(word) for word in words)])
+    vectors = model.encode([text, *map(meant_by, words)])
     return Question(text, words, terms, rarity, identifiers, periods, vectors[0], vectors[1:], model.chance)

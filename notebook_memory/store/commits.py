@@ -12,6 +12,7 @@ from notebook_memory.notes.document import version_of
 from notebook_memory.store import files
 from notebook_memory.store.history import History, open_history, record_names
 from notebook_memory.store.notebook import Notebook
+from notebook_memory.store.paths import UNFINISHED
 from notebook_memory.store.records import (
     NAME,
     DamagedRecord,
@@ -174,7 +175,8 @@ def _recover(notebook: Notebook) -> None:
             files.remove(pending)  # torn while it was written, so nothing of it was applied
             continue
         if "supersedes" in intent:
-            finish_rewrite(notebook, name, intent, entries)
+            if finish_rewrite(notebook, name, intent, entries) and "forgotten" in intent:
+                files.replace_file(notebook.state(UNFINISHED), b"")
             continue
         commits = _changes_in(notebook, entries)
         staged = Staged(notebook, [change for changes in commits.values() for change in changes])

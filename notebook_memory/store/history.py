@@ -75,6 +75,9 @@ class History:
     def latest_versions(self) -> dict[str, str | None]:
         return dict(self._db.execute("select path, after from entries order by seq, at"))
 
+    def has_undone(self, run: str) -> bool:
+        return bool(self._db.execute("select 1 from entries where verb = 'undo' and why = ?", (run,)).fetchone())
+
     def first_time(self) -> datetime | None:
         row = self._db.execute("select at from entries order by rowid limit 1").fetchone()
         return datetime.fromisoformat(row[0]) if row else None

@@ -8,6 +8,7 @@ from functools import lru_cache
 from notebook_memory.errors import InvalidPath
 
 STATE = ".notebook"
+UNFINISHED = "forget-again"  # a file that stands while a crash and an editor have left part of a forget undone
 SUFFIXES = (".md", ".markdown")
 MAX_PATH_BYTES = 1000
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f\\\ud800-\udfff" + (':*?"<>|]' if os.name == "nt" else "]"))

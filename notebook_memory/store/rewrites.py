@@ -7,10 +7,12 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
+from notebook_memory.notes.digest import DIGEST_PATH
 from notebook_memory.settings import Settings
 from notebook_memory.store import files
 from notebook_memory.store.history import chain_of, open_history, record_names
 from notebook_memory.store.notebook import Notebook
+from notebook_memory.store.paths import UNFINISHED
 from notebook_memory.store.records import NAME, DamagedRecord, Entry, encode_record, read_record, record_name
 from notebook_memory.store.swaps import Change, Staged, clear_staging
 
@@ -36,15 +38,28 @@ def _worth_keeping(entries: list[Entry], settings: Settings, now: datetime) -> l
     last = entries[-1]
     # A merge and the version that it took in are what `why` stands on.
     merges = {i for i, entry in enumerate(entries) if entry.verb == "merge" and entry.after is None}
-    pinned = merges | {i - 1 for i in merges} | {i for i, e in enumerate(entries) if e.verb == "merge"}
+    pinned = merges | {i - 1 for i in merges} | {i for i, e in enumerate(entries) if e.verb in ("merge", "move")}
     deleted = last.after is None and last.verb not in ("merge", "move")
     if deleted and now - last.time > timedelta(days=settings.deleted_days):
         return []
-    oldest = now - timedelta(days=settings.keep_days)
+    # An old digest quotes notes that may be deleted, and must not outlast them.
+    days = min(settings.keep_days, settings.deleted_days) if last.path == DIGEST_PATH else settings.keep_days
+    oldest = now - timedelta(days=days)
     # A version counts as recent while the one that replaced it is.
     recent = next((i for i in range(len(entries) - 1) if entries[i + 1].time > oldest), len(entries) - 1)
     first = min(max(recent, len(entries) - settings.keep_versions), len(entries) - 1 - (last.after is None))
     return [entry for i, entry in enumerate(entries) if i >= first or i in pinned]
+
+
+def _without_orphans(keeping: dict[str, list[Entry]]) -> dict[str, list[Entry]]:
+    """A note that was moved or merged away goes when the note that it became has gone."""
+    while True:
+        arrivals = {entry.commit for entries in keeping.values() for entry in entries if entry.after}
+        ends = (entries[-1] for entries in keeping.values() if entries)
+        orphans = [e.path for e in ends if not e.after and e.verb in ("merge", "move") and e.commit not in arrivals]
+        if not orphans:
+            return keeping
+        keeping |= {path: [] for path in orphans}
 
 
 def prune(notebook: Notebook, settings: Settings, now: datetime) -> int:
@@ -52,8 +67,10 @@ def prune(notebook: Notebook, settings: Settings, now: datetime) -> int:
     kept: list[Entry] = []
     paths, dropped = set(), 0
     with open_history(notebook) as history:
-        for path, entries in history.by_path().items():
-            keep = {entry.commit for entry in _worth_keeping(entries, settings, now)}
+        recorded = history.by_path()
+        keeping = _without_orphans({path: _worth_keeping(entries, settings, now) for path, entries in recorded.items()})
+        for path, entries in recorded.items():
+            keep = {entry.commit for entry in keeping[path]}
             if len(keep) < len(entries):
                 try:
                     kept += chain_of(pair for pair in history.versions(path) if pair[0].commit in keep)
@@ -192,6 +209,7 @@ def _begin_epoch(notebook: Notebook, name: str) -> None:
                 files.remove(os.path.join(folder, file))
         if os.path.isdir(folder):
             files.sync_folder(folder)
+    files.remove(notebook.state(UNFINISHED))
     mark = notebook.state("forgotten", name.removesuffix(".jsonl.gz") + ".json")
     files.move_into_place(notebook.state("tmp", "forgotten"), mark)
     files.sync_folder(os.path.dirname(mark))

@@ -37,7 +37,7 @@ def _init_drive(root: str, _owner: str | None) -> None:
     loose = [name for name in names_in(root) if is_note_name(name) and name.upper() not in ("README.MD", "AGENTS.MD")]
     if loose or os.path.exists(os.path.join(root, STATE, NOTEBOOK_FILE)):
         raise InvalidInput(
-            f"{root} holds notes of its own, which a drive would not search; use `init --notebook` here, or an empty folder"
+            f"{root} holds notes, which a drive would not search; use `init --notebook`, or an empty folder"
         )
     for name, source in (("AGENTS.md", "AGENTS.md"), (".notebookignore", "notebookignore"), (DRIVE_FILE, DRIVE_FILE)):
         text = (TEMPLATES / "drive" / source).read_text(encoding="utf-8")

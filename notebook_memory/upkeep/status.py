@@ -46,8 +46,9 @@ def mount_limits(view: View) -> list[str]:
     """As writes from this machine, or `doctor`, found them."""
     facts, label = view.notebook.place.facts(), view.notebook.label
     limits = {
-        "no_flock": f"{label} is on a mount with no flock, so writers are kept apart on this machine only; write from one machine at a time",
-        "no_rename": f"{label} is on a mount with no rename, so notes are written in place; after a crash the next write repairs them",
+        "no_flock": f"{label} is on a mount with no flock, so write to it from one machine at a time",
+        "no_rename": f"{label} is on a mount with no rename, so notes are written in place; "
+        "after a crash the next write repairs them",
     }
     found = [text for fact, text in limits.items() if facts.get(fact)]
     return found + [f"{label} is read-only here; search works, and writes are refused"] * (

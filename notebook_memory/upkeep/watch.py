@@ -21,7 +21,10 @@ _RECORD_SECONDS = 0.5  # quiet before history is written, so that half a save is
 _PACK_SECONDS = 30
 # Scans take one part in this many of a core, and are at least so many seconds apart.
 _WITH_EVENTS, _POLLING = (700, 2.0), (20, 0.4)
-_POLLING_NOTICE = "the watcher gets no file events and polls instead; on Linux raise fs.inotify.max_user_watches and max_user_instances"
+_POLLING_NOTICE = (
+    "the watcher gets no file events and polls instead; "
+    "on Linux raise fs.inotify.max_user_watches and max_user_instances"
+)
 
 
 class Watcher:
