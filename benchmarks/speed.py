@@ -1,5 +1,6 @@
 """Times and memory beside their floors, in one run: python -m benchmarks.speed --data DIR --notes 10000 100000"""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+import notebook_memory
 from benchmarks.measures import print_table
 from benchmarks.synthetic import ONE_SHOT_FLOOR, floors, pieces, write_notebook
 from benchmarks.workspace import arguments, fresh_cache, workspace
@@ -185,6 +187,7 @@ def main() -> None:
     )
     parser.add_argument("--plot", type=Path, help="where to save a plot of time against size")
     options = parser.parse_args()
+    compileall.compile_dir(notebook_memory.__path__[0], quiet=1)  # as an install does
     texts, questions = pieces(options.data)
     sizes = [(notes, 1) for notes in options.notes] + [(20_000, 17)] * options.million
     with workspace() as scratch:

@@ -243,12 +243,13 @@ def by_source(source: str, held: Holdings, doomed: Doomed) -> None:
     credited: dict[int, bool] = {}
     for path in held.paths:
         own: set[int] = set()
-        old = None
+        old: Document | None = None
         for entry, new in held.versions(path):
             by_header, verb = doomed.is_from_source(new.fields.source), entry.verb if entry else "seen"
             before = {fingerprint(block.text) for block in old.blocks} if old else set()
             reworded = _rewordings(old, new, own) if old and verb != "remember" else []
-            relabelled = old and verb in ("seen", "remember", "accept") and old.fields.source != new.fields.source
+            is_other = old is not None and old.fields.source != new.fields.source
+            relabelled = is_other and verb in ("seen", "remember", "accept")
             for block in new.blocks:
                 statement = fingerprint(block.text)
                 if any(doomed.is_from_source(stamp.source) for stamp in block.stamps):

@@ -1,5 +1,7 @@
 """The `notebook-memory` command."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -65,6 +67,9 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     # The matrices are small, and starting BLAS's threads costs more than they save.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many objects and no garbage; collecting among them, at the start and at exit, is wasted time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         sys.exit(cli.main(standalone_mode=False))
     except click.ClickException as error:

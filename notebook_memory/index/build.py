@@ -3,14 +3,16 @@
 import math
 import re
 from array import array
-from itertools import chain
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 
+from notebook_memory.index.arrays import Array
 from notebook_memory.index.model import Model
 from notebook_memory.index.segment import CONFIRMED, FACETS, OPENS_UNIT, QUESTION, Draft, Facet
-from notebook_memory.index.words import chunk_words, meant_by, number_of, only_stop_words, term_of
+from notebook_memory.index.words import cached_term, chunk_words, meant_by, number_of, only_stop_words
+from notebook_memory.index.words import stem as stem_of
 from notebook_memory.notes.blocks import Block, fingerprint
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.fields import same_key
@@ -19,6 +21,7 @@ from notebook_memory.notes.names import generated_words, stem
 from notebook_memory.notes.stamps import in_force
 
 MAX_PASSAGES = 65_536  # to a segment: bounds the memory of a build and the cost of a merge
+_ENCODED_AT_ONCE = 2048
 _MAX_LABEL = 300
 _MAX_PROBLEMS = 5
 _SPEAKER = re.compile(r"\**([^\W\d_][\w'-]{0,30})(?: [^\W\d_][\w'-]{0,30})?\**:\**\s")
@@ -43,7 +46,7 @@ class _Vocabulary(dict[str, tuple[int, ...]]):
         return self.words.setdefault(word, len(self.words))
 
     def places(self, text: str) -> list[int]:
-        return list(chain.from_iterable(map(self.__getitem__, text.split())))
+        return [place for chunk in text.split() for place in self[chunk]]
 
 
 def note_label(path: str, document: Document) -> str:
@@ -62,11 +65,13 @@ class Builder:
         self._columns: dict[str, array[Any]] = {name: array(code) for name, code in _TYPES.items()}
         self._facets: dict[str, Facet] = {name: {} for name in FACETS}
         self._texts: list[str] = []
+        self._vectors: list[Future[Array]] = []
+        self._encoder: ThreadPoolExecutor | None = None
         self.paths: list[str] = []
 
     @property
     def full(self) -> bool:
-        return max(len(self._texts), len(self.paths), len(self._vocabulary.words) // 3) >= MAX_PASSAGES
+        return max(len(self._columns["size"]), len(self.paths), len(self._vocabulary.words) // 3) >= MAX_PASSAGES
 
     def _mark(self, facet: str, value: str) -> None:
         notes = self._facets[facet].setdefault(value, [])
@@ -98,7 +103,7 @@ class Builder:
                 stamp = in_force(block.stamps) if block.stamps else None
                 time, confirmed = (stamp.at.timestamp(), stamp.confirmed) if stamp else header
                 speaker = _SPEAKER.match(block.text)
-                spoken_by = term_of(names[0]) if speaker and (names := chunk_words(speaker[1])) else 0
+                spoken_by = cached_term(names[0]) if speaker and (names := chunk_words(speaker[1])) else 0
                 if previous is None or block.headings != previous.headings:
                     context = " ".join([label, *block.headings])[: 2 * _MAX_LABEL]
                     context_words = list(dict.fromkeys(places(context)))
@@ -113,8 +118,14 @@ class Builder:
             columns["flags"].append(confirmed * CONFIRMED | asks * QUESTION | opens * OPENS_UNIT)
             columns["speaker"].append(spoken_by)
             self._texts.append(f"{passage.text} {context}")
+        if len(self._texts) >= _ENCODED_AT_ONCE:
+            # The model works without the interpreter's lock, so it can run while the next notes are parsed.
+            self._encoder = self._encoder or ThreadPoolExecutor(1)
+            self._vectors.append(self._encoder.submit(self._encode, self._texts))
+            self._texts = []
         expires = fields.expires.timestamp() if fields.expires else math.inf
-        whole = 0 if fields.sealed else fingerprint(document.body)
+        is_one = len(blocks := document.blocks) == 1 and blocks[0].kind == "paragraph"
+        whole = 0 if fields.sealed else block_print if is_one else fingerprint(document.body)
         self._close_note(path, len(passages), int(document.version, 16), whole, expires, fields.importance)
 
     def _add_facets(self, path: str, document: Document) -> None:
@@ -136,11 +147,18 @@ class Builder:
             if raised:
                 self._mark("flag", flag)
 
+    def _encode(self, texts: list[str]) -> Array:
+        return self._model.encode_small(texts) if self._model else np.zeros((len(texts), 0), np.int8)
+
     def draft(self) -> Draft:
         columns = {name: np.array(values, np.dtype(values.typecode).str) for name, values in self._columns.items()}
         words = list(self._vocabulary.words)
-        columns["word_number"] = np.array([number_of(word) for word in words], np.uint64)
-        columns["word_term"] = np.array([term_of(word) for word in words], np.uint64)
-        for name, texts in (("vector", self._texts), ("word_vector", [meant_by(word) for word in words])):
-            columns[name] = self._model.encode_small(texts) if self._model else np.zeros((len(texts), 0), np.int8)
+        numbers = dict(zip(words, map(number_of, words), strict=True))
+        columns["word_number"] = np.array(list(numbers.values()), np.uint64)
+        terms = [numbers.get(term) or number_of(term) for term in map(stem_of, words)]
+        columns["word_term"] = np.array(terms, np.uint64)
+        columns["word_vector"] = self._encode([meant_by(word) for word in words])
+        columns["vector"] = np.concatenate([*(batch.result() for batch in self._vectors), self._encode(self._texts)])
+        if self._encoder:
+            self._encoder.shutdown()
         return Draft(self.paths, self._facets, columns)

@@ -157,7 +157,7 @@ class Index:
                     progress(f"indexing {self.notebook.label}", number, len(changed))
                 known = snapshot.find(path)
                 try:
-                    data, info = self.notebook.read(path)
+                    data, info = self.notebook.read(path, scanned=True)
                     state = settled(state_of(info))
                     if known and known[0].segment.version(known[1]) == (version := version_of(data)):
                         if tuple(known[0].states[known[1]]) != state:

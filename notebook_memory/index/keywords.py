@@ -1,7 +1,8 @@
 """One segment's tantivy index: the best passages by BM25. Its tokens are the segment's term numbers."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 
 import numpy as np
@@ -18,7 +19,8 @@ def _schema() -> tantivy.Schema:
     return builder.build()
 
 
-def write_keywords(folder: str, terms: Array, starts: Array) -> None:
+@contextmanager
+def writing_keywords(folder: str, terms: Array, starts: Array) -> Iterator[None]:
     os.mkdir(folder)
     index = tantivy.Index(_schema(), folder)
     index.config_reader("manual")
@@ -30,6 +32,7 @@ def write_keywords(folder: str, terms: Array, starts: Array) -> None:
         document.add_text("terms", " ".join(tokens[bounds[row] : bounds[row + 1]]))
         document.add_unsigned("row", row)
         writer.add_document(document)
+    yield
     writer.commit()
     writer.wait_merging_threads()
 

@@ -3,8 +3,10 @@
 import hashlib
 import json
 import os
+import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
+from typing import Any
 
 import model2vec_rs
 import numpy as np
@@ -13,6 +15,7 @@ from notebook_memory.index.arrays import Array, map_arrays, save_arrays
 
 FILES = ("config.json", "tokenizer.json", "model.safetensors")
 SCALE = 127  # a stored vector is a unit vector times this
+_PLAIN = re.compile(r"[ -~\n]*")
 _MARK = "notebook_memory"
 
 
@@ -24,22 +27,60 @@ class Model:
         self.fingerprint = str(facts["fingerprint"])
         # The cosine that one pair of unrelated words in a hundred reaches. Models differ widely in it.
         self.chance = float(str(facts["chance"]))
-        arrays = map_arrays(os.path.join(folder, "model.safetensors"))
+        self._arrays = map_arrays(os.path.join(folder, "model.safetensors"))
+        self.dim: int = self._arrays["embeddings"].shape[1]
         with open(os.path.join(folder, "tokenizer.json"), encoding="utf-8") as file:
-            self._model = model2vec_rs.StaticModel.from_arrays(
-                file.read(), arrays["embeddings"], True, arrays["weights"], arrays.get("mapping"), max_length=1024
-            )
-        self.dim = self._model.dim
+            self._tokenizer = json.load(file)
+        is_bert = (self._tokenizer.get("normalizer") or {}).get("type") == "BertNormalizer"
+        is_simple = is_bert and self._tokenizer["model"].get("type") == "WordPiece" and "mapping" not in self._arrays
+        self._shortcuts = 6 if is_simple else 0
+
+    @cached_property
+    def _whole(self) -> model2vec_rs.StaticModel:
+        return _engine(self._tokenizer, self._arrays)
+
+    def _just_for(self, text: str) -> model2vec_rs.StaticModel:
+        """The model cut down to the tokens that could be in this ASCII text.
+
+        It gives the same vectors, and spares a one-shot command the 90 ms that the whole vocabulary takes to load.
+        """
+        words, added = self._tokenizer["model"], self._tokenizer.get("added_tokens", [])
+        runs = {form for run in text.split() for form in (run, run.lower())}
+        parts = {run[start:end] for run in runs for end in range(len(run) + 1) for start in range(end)}
+        wanted = {*parts, *(words["continuing_subword_prefix"] + part for part in parts), words["unk_token"]}
+        rows = {token: words["vocab"][token] for token in wanted & words["vocab"].keys()}
+        rows |= {token["content"]: token["id"] for token in added}
+        ids = {token: number for number, token in enumerate(rows)}
+        added = [one | {"id": ids[one["content"]]} for one in added]
+        changed = {"model": words | {"vocab": ids}, "added_tokens": added, "post_processor": None}
+        arrays = {name: array[list(rows.values())] for name, array in self._arrays.items()}
+        return _engine(self._tokenizer | changed, arrays)
 
     def encode(self, texts: Sequence[str]) -> Array:
         """Unit vectors; zero for text that the model has no token for."""
-        return self._model.encode(texts) if texts else np.zeros((0, self.dim), np.float32)
+        if not texts:
+            return np.zeros((0, self.dim), np.float32)
+        if (
+            self._shortcuts > 0
+            and sum(map(len, texts)) < 1000
+            and (text := " ".join(texts)).isascii()
+            and text.isprintable()
+        ):
+            self._shortcuts -= 1
+            return self._just_for(text).encode(texts, max_length=None)
+        self._shortcuts = 0
+        return self._whole.encode(texts)
 
     def encode_small(self, texts: Sequence[str]) -> Array:
         vectors = np.empty((len(texts), self.dim), np.int8)
         for start in range(0, len(texts), 4096):
             vectors[start : start + 4096] = np.rint(self.encode(texts[start : start + 4096]) * SCALE)
         return vectors
+
+
+def _engine(tokenizer: dict[str, Any], arrays: dict[str, Array]) -> model2vec_rs.StaticModel:
+    table, weights, mapping = arrays["embeddings"], arrays["weights"], arrays.get("mapping")
+    return model2vec_rs.StaticModel.from_arrays(json.dumps(tokenizer), table, True, weights, mapping, max_length=1024)
 
 
 @cache

@@ -101,7 +101,7 @@ def _ready(models: str, key: str, make: Callable[[str], None], label: str, retry
         destroy(draft := f"{folder}.draft")
         try:
             make(private_folder(draft))
-            Model(draft)
+            Model(draft).encode(["é"])  # fails here, and not in a search, if it is no use
         except Exception as error:  # the hub, onnxruntime and tokenizers share no narrower base
             why = f"the model {label} could not be loaded ({(str(error) or repr(error)).splitlines()[0][:200]})"
             write_json(failed, {"at": time.time(), "why": why})

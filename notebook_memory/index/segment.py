@@ -8,6 +8,7 @@ is why a merge does not move a statement in the results.
 import json
 import os
 import zlib
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -15,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from notebook_memory.index.arrays import Array, distinct, map_arrays, offsets, save_arrays, spans
-from notebook_memory.index.keywords import Keywords, write_keywords
+from notebook_memory.index.keywords import Keywords, writing_keywords
 from notebook_memory.index.model import sign_bits
 
 CONFIRMED, QUESTION, OPENS_UNIT = 1, 2, 4
@@ -60,15 +61,16 @@ def write_segment(folder: str, draft: Draft) -> None:
     arrays["unit"] = np.cumsum(opens, dtype=np.int32) - 1
     arrays["unit_start"] = np.append(np.flatnonzero(opens), count).astype(np.int32)
     terms, vocabulary = arrays["word_term"][arrays["words"]], len(arrays["terms"])
-    arrays["passage_counts"] = count_holders(terms, np.repeat(np.arange(count), arrays["size"]), vocabulary)
-    arrays["unit_counts"] = count_holders(terms, np.repeat(arrays["unit"], arrays["size"]), vocabulary)
-    arrays["paths"] = _packed(draft.paths)
-    arrays |= {f"facet_{name}": _packed(draft.facets[name]) for name in FACETS}
     os.mkdir(folder, 0o700)
-    if count > SMALL:
-        arrays["bits"] = sign_bits(arrays["vector"])
-        write_keywords(os.path.join(folder, "bm25"), terms, arrays["start"])
-    save_arrays(os.path.join(folder, "arrays"), arrays)
+    # tantivy indexes in a thread of its own while the rest is worked out.
+    with writing_keywords(os.path.join(folder, "bm25"), terms, arrays["start"]) if count > SMALL else nullcontext():
+        arrays["passage_counts"] = count_holders(terms, np.repeat(np.arange(count), arrays["size"]), vocabulary)
+        arrays["unit_counts"] = count_holders(terms, np.repeat(arrays["unit"], arrays["size"]), vocabulary)
+        arrays["paths"] = _packed(draft.paths)
+        arrays |= {f"facet_{name}": _packed(draft.facets[name]) for name in FACETS}
+        if count > SMALL:
+            arrays["bits"] = sign_bits(arrays["vector"])
+        save_arrays(os.path.join(folder, "arrays"), arrays)
 
 
 class Segment:

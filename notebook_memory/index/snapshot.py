@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
+from itertools import compress
 from typing import Any, TypeVar
 
 import numpy as np
@@ -70,7 +71,7 @@ class Part:
     @cached_property
     def files(self) -> dict[str, FileState]:
         states = zip(self.segment.paths, zip(*self.states.T.tolist(), strict=True), strict=True)
-        return {path: state for path, state in states if state[0] != DEAD}
+        return dict(compress(states, self.alive.tolist()))
 
     def having(self, facet: str, value: str) -> list[int]:
         return [note for note in self.segment.facet(facet).get(value, ()) if self.alive[note]]

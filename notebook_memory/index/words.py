@@ -33,6 +33,7 @@ _IRREGULAR = {
 _UNSPACED = "\u0e01-\u0eff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
 _LETTERS = "(?:[^\\W_]|[\u0900-\u0963\u0966-\u0dff])"
 _TOKEN = re.compile(r"[^\W_]++(?:[-_.@]++[^\W_]++)*+(?:\+\+|#(?!\w))?")
+_PARTS = re.compile(r"[^\W_]+")
 _CLITIC = re.compile(r"\b(?:can|won|don|ain|\w+n)'t\b|'(?:s|re|ve|ll|d|m)\b")
 _ORDINARY = re.compile(
     r"\d{1,4}(st|nd|rd|th|s|am|pm|k)?|\d{4}-\d\d(-\d\d)?|([a-z]\.)+[a-z]|[^\W\d_]+(-+[^\W\d_]+)*|\d{1,3}(-[a-z]+)+"
@@ -61,6 +62,8 @@ def chunk_words(chunk: str) -> tuple[str, ...]:
         word = bare.lower()
         keep = word not in STOP_WORDS or bare in _ALSO_NAMES or (len(bare) > 1 and bare.isupper())
         return (word,) if keep else ()
+    if bare.isascii() and bare.isdigit():
+        return (bare,)
     words: list[str] = []
     text = chunk.lower()
     if not text.isascii():
@@ -87,7 +90,7 @@ def _token_words(token: str) -> list[str]:
     if token.isalnum():
         is_hash = len(token) > 7 and re.fullmatch(r"[0-9a-f]+", token) and not (token.isdigit() or token.isalpha())
         return [token, token[:7]] if is_hash else [token]
-    parts = re.findall(r"[^\W_]+", token)
+    parts = _PARTS.findall(token)
     # "ubuntu-20.04" holds "20.04", and "dec-0054.md" holds "dec-0054".
     wholes = dict.fromkeys([token, *token.split("-"), *token.split(".")])
     return [*(whole for whole in wholes if not whole.isalnum() and is_identifier(whole)), *parts]

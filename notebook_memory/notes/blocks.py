@@ -141,7 +141,7 @@ def _paragraph_end(lines: list[str], index: int) -> tuple[str, int, int]:
 
 def canonical(text: str) -> str:
     """Statements are the same only when equal but for spacing, the first letter's case and a final full stop."""
-    text = " ".join(text.split())
+    text = text.strip() if text.isprintable() and "  " not in text else " ".join(text.split())
     if not text.isascii():
         text = unicodedata.normalize("NFC", text)
     if text.endswith((".", "。")) and not text.endswith(".."):

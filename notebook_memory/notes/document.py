@@ -77,7 +77,7 @@ class Document:
 
     @cached_property
     def passages(self) -> list[Passage]:
-        return [*split_passages(list(self._properties())), *split_passages(self.blocks)]
+        return list(split_passages([*self._properties(), *self.blocks]))
 
     def _properties(self) -> Iterator[Block]:
         """Runs of people's own header fields, which are all that some notes hold."""

@@ -19,6 +19,7 @@ _FREE_TEXT = frozenset({"source", "title", "applies_to", "verify", "tags", "key"
 _LISTS = frozenset({"tags", "merged_from"})
 _RULE = re.compile(r"-{3,}\s*")
 _ENTRY = re.compile(r"""(\s*)(?:"([^"]+)"|'([^']+)'|([^\s#:：'"\[{-][^:：]*))\s*[:：](.*)""")
+_SIMPLE = re.compile(r"(?!null$|Null$|NULL$)\w(?:[\w./:@#+-]| (?=\w)){0,200}")
 _YAML_OPENERS = frozenset("\"'[{|>&*!")
 
 Value = str | bool | int | datetime | list[str] | tuple[str, ...] | None
@@ -43,7 +44,22 @@ class Header(NamedTuple):
     problems: tuple[Problem, ...] = ()
 
 
+def _read_simple(lines: list[str]) -> Header | None:
+    """The usual header, one plain value to a line, at a fraction of the cost."""
+    fields: list[Field] = []
+    for index in range(1, min(len(lines), 20) if lines[0] == "---" else 0):
+        if (line := lines[index]) == "---":
+            return Header(tuple(fields), index, index + 1)
+        name, _, value = line.partition(": ")
+        if name not in KNOWN or not _SIMPLE.fullmatch(value):
+            break
+        fields.append(Field(name, index, index + 1, value))
+    return None
+
+
 def read_header(lines: list[str]) -> Header:
+    if simple := _read_simple(lines):
+        return simple
     top = next((index for index, line in enumerate(lines) if line.strip()), 0)
     if not _RULE.fullmatch(lines[top].lstrip(" ")):
         return Header()

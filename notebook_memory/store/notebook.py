@@ -129,8 +129,9 @@ class Notebook:
             raise InvalidPath(f"{self.prefix}{path}: the path goes through a link; use the file's real path")
         return f"{self.root}{os.sep}{path}"
 
-    def read(self, path: str) -> tuple[bytes, os.stat_result]:
-        full = self.locate(path)
+    def read(self, path: str, *, scanned: bool = False) -> tuple[bytes, os.stat_result]:
+        """A path that a scan has just given needs no second check."""
+        full = f"{self.root}{os.sep}{path}" if scanned else self.locate(path)
         try:
             return read_file(full, MAX_NOTE_BYTES)
         except (FileNotFoundError, NotADirectoryError):

@@ -1,0 +1,61 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from notebook_memory import Drive
+from notebook_memory.index.models import prepare_model
+from notebook_memory.store.cache import cache_root
+from tests.support import ROOT, Clock
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def models(tmp_path_factory):
+    """The real model, prepared once in this machine's cache."""
+    os.environ.pop("NOTEBOOK_MODEL", None)
+    return os.path.dirname(prepare_model(str(tmp_path_factory.mktemp("empty")), cache_root(), None, copy=False))
+
+
+@pytest.fixture(autouse=True)
+def new_cache(models, tmp_path_factory, monkeypatch):
+    """Every test starts on a new machine. Calling this moves it to yet another."""
+    for name in [name for name in os.environ if name.startswith("NOTEBOOK_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("NOTEBOOK_TOKENS", str(tmp_path_factory.mktemp("tokens")))
+
+    def switch():
+        folder = tmp_path_factory.mktemp("cache")
+        (folder / "models").symlink_to(models)
+        monkeypatch.setenv("NOTEBOOK_CACHE", str(folder))
+        return folder
+
+    switch()
+    return switch
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def drive(tmp_path, clock):
+    Drive.init(tmp_path / "drive")
+    (tmp_path / "drive/drive.yaml").write_text('format: 1\nshared:\n  shared: {read: ["*"], write: [alice, bob]}\n')
+    return Drive(tmp_path / "drive", clock=clock)
+
+
+@pytest.fixture
+def alice(drive):
+    return drive.memory("alice")
+
+
+@pytest.fixture
+def sample(tmp_path, clock):
+    return Drive(shutil.copytree(ROOT / "sample_drive", tmp_path / "sample"), clock=clock)
