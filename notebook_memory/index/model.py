@@ -60,12 +60,7 @@ class Model:
         """Unit vectors; zero for text that the model has no token for."""
         if not texts:
             return np.zeros((0, self.dim), np.float32)
-        if (
-            self._shortcuts > 0
-            and sum(map(len, texts)) < 1000
-            and (text := " ".join(texts)).isascii()
-            and text.isprintable()
-        ):
+        if self._shortcuts > 0 and sum(map(len, texts)) < 1000 and _PLAIN.fullmatch(text := " ".join(texts)):
             self._shortcuts -= 1
             return self._just_for(text).encode(texts, max_length=None)
         self._shortcuts = 0

@@ -11,7 +11,7 @@ from notebook_memory.index.segment import CONFIRMED
 from notebook_memory.recall.signals import Evidence
 from notebook_memory.recall.weights import IDENTIFIER_WEIGHT
 
-_REPEAT = 0.5  # the share of its score that a repeat loses
+_REPEAT = 0.75  # the share of its score that a repeat loses
 _RIVAL_GAP = 0.25  # the share of the leader's score that a rival may be behind by
 
 
