@@ -149,7 +149,11 @@ def test_the_memory_tool_in_anthropics_tool_runner(alice, is_async):
         client = (anthropic.AsyncAnthropic if is_async else anthropic.Anthropic)(base_url=url, api_key="none")
         tool = (AsyncMemoryTool if is_async else MemoryTool)(alice, source="chat/1")
         done = client.beta.messages.tool_runner(
-            model="scripted", max_tokens=99, tools=[tool], messages=[{"role": "user", "content": "Go."}]
+            model="scripted",
+            max_tokens=99,
+            max_iterations=5,
+            tools=[tool],
+            messages=[{"role": "user", "content": "Go."}],
         ).until_done()
         assert (asyncio.run(done) if is_async else done).content[0].text == "Done."
     assert requests[-1]["messages"][-1]["content"][0]["content"].endswith("     1\tBuy a kayak.")

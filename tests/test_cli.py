@@ -44,7 +44,7 @@ def test_every_verb_on_the_sample_drive(sample, tmp_path, as_json):
         (["links", "alice/projects/harbour.md"], "shared/deploying.md"), (["remember", "npm", "--key", "package-manager"], "pending"),
         (["review"], "correction"), (["consolidate", "--dry-run"], "+++ "), (["consolidate"], "merge"),
         (["why", "alice/coffee-black.md"], "chat/2026-03-02#4"), (["consolidate", "--log"], "alice"), (["undo"], "restored"),
-        (["doctor"], ""), (["model"], "models"), (["export", tmp_path / "out.zip"], "notes"),
+        (["doctor"], ""), (["model"], ".notebook/model"), (["export", tmp_path / "out.zip"], "notes"),
     ]  # fmt: skip
     for words, wanted in steps:
         out = run(*words, *as_json, drive=sample, owner="alice", input="Piped in.").stdout

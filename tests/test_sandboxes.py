@@ -116,8 +116,9 @@ def test_an_edit_beneath_a_fuse_mount_is_found_by_the_watchers_scan(drive, tmp_p
         with above.watch():
             above.memory("alice").append("alice/b.md", "Through the mount.")
             put(drive, "alice/a.md", "Owns a kayak.")
-            eventually(lambda: len(above.memory("alice").history("alice/a.md")) > 0 and "kayak" in above.memory("alice").read(
-                "alice/a.md", version=above.memory("alice").history("alice/a.md")[0].version).body)  # fmt: skip
+            # Only the watcher records an edit by hand.
+            version = drive.memory("alice").read("alice/a.md").version
+            eventually(lambda: version in [one.version for one in above.memory("alice").history("alice/a.md")])
             assert texts(above.memory("alice").search("kayak"))[0] == "Owns a kayak."
     finally:
         subprocess.run(["fusermount3", "-uz", mount], check=True)

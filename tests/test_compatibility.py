@@ -1,0 +1,78 @@
+"""What was released keeps working. Add to the fixtures; never regenerate them."""
+
+import dataclasses
+import inspect
+import json
+import shutil
+
+import click
+import pytest
+
+import notebook_memory
+from notebook_memory import Drive, Hit, Memory, Note, SearchResult, SettingsError, exchange
+from notebook_memory.agents import Tokens, Toolbox
+from notebook_memory.cli.main import cli
+from notebook_memory.exchange import ingest
+from notebook_memory.web.views import GETS, POSTS
+from tests.support import ROOT, put, texts
+
+
+def interface(memory):
+    found = {"names": notebook_memory.__all__, "routes": [*GETS, *POSTS]}
+    functions = {name: getattr(exchange, name) for name in exchange.__all__}
+    for kind in (Drive, Memory, Toolbox, Tokens):
+        public = (name for name in vars(kind) if name == "__init__" or not name.startswith(("_", "mount")))
+        functions |= {f"{kind.__name__}.{name}": getattr(kind, name) for name in public}
+    found |= {name: list(inspect.signature(one).parameters) if callable(one) else [] for name, one in functions.items()}
+    found |= {kind.__name__: [field.name for field in dataclasses.fields(kind)] for kind in (Note, Hit, SearchResult)}
+    for name in cli.list_commands(context := click.Context(cli)):
+        found[f"command {name}"] = [
+            flag for one in cli.get_command(context, name).params for flag in (*one.opts, *one.secondary_opts)
+        ]
+    for tool in Toolbox(memory, allow_erase=True).schemas():
+        found[f"tool {tool['name']}"] = [
+            f"{name}: {one['type']}" for name, one in tool["parameters"]["properties"].items()
+        ]
+        found[f"tool {tool['name']}"].append(f"requires {' '.join(tool['parameters']['required'])}")
+    return found
+
+
+def test_released_names_flags_and_tool_arguments_are_still_there(alice):
+    released, now = json.loads((ROOT / "tests/fixtures/interface.json").read_text()), interface(alice)
+    assert released.keys() <= now.keys()
+    assert {name: gone for name, parts in released.items() if (gone := set(parts) - set(now[name]))} == {}
+
+
+@pytest.fixture
+def released(tmp_path, clock):
+    shutil.unpack_archive(ROOT / "tests/fixtures/format-1.zip", tmp_path / "old")
+    return Drive(tmp_path / "old", clock=clock)
+
+
+def test_a_drive_of_format_1_opens_whole(released, tmp_path):
+    alice = released.memory("alice")
+    city = alice.get("city")
+    assert (city.body, city.confirmed, city.pending[0].text) == ("Lives in Rome.", True, "Lives in Oslo.")
+    assert [alice.read(city.path, version=one.version).body for one in alice.history(city.path)] == [
+        "Lives in Rome.",
+        "Lives in Paris.",
+    ]
+    assert [
+        alice.read("alice/log.md", version=one.version).body.count("\n") for one in alice.history("alice/log.md")
+    ] == [2, 1, 0]
+    assert sorted(item.kind for item in alice.review()) == ["correction", "number"]
+    assert [origin.source for origin in alice.why("alice/c1.md")[0].origins] == ["chat/1"]
+    assert texts(alice.search("standup"))[0] == "Standup is at nine."
+    assert (
+        ingest(alice, put(tmp_path, "c.json", '[{"role": "user", "content": "Hi"}]'), source="chat/gone").forgotten == 1
+    )
+    assert alice.restore(alice.deleted()[0].path).body == "Had a boat."
+    assert "alice/c1.md" in alice.undo().restored
+    assert alice.doctor().errors == 0
+
+
+def test_a_newer_format_is_refused(released):
+    file = released.path / "alice/.notebook/notebook.yaml"
+    file.write_text(file.read_text().replace("format: 1", "format: 2"))
+    with pytest.raises(SettingsError, match="upgrade Notebook Memory"):
+        released.memory("alice").search("city")
