@@ -13,7 +13,7 @@ from benchmarks.measures import evidence_recall, print_table
 from benchmarks.speed import apart, timed
 from benchmarks.synthetic import pieces, write_notebook
 from benchmarks.workspace import arguments, workspace
-from notebook_memory import Drive
+from notebook_memory import Drive, Memory
 from notebook_memory.consolidate.conflicts import Conflicts
 from notebook_memory.notes.blocks import canonical
 from notebook_memory.notes.document import Document
@@ -38,7 +38,7 @@ def observations(data: Path, scratch: Path) -> None:
         drive = Drive.init(folder := corpus.write(scratch), notebook=True)
         memory, original = drive.memory(), notes_in(folder)
 
-        def recall(corpus: Corpus = corpus, memory=memory) -> list[float]:
+        def recall(corpus: Corpus = corpus, memory: Memory = memory) -> list[float]:
             found = ((one, memory.search(one.text, limit=50).hits) for one in corpus.questions)
             return [evidence_recall(one, [(hit.path, hit.text) for hit in hits]) for one, hits in found]
 

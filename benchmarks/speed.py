@@ -182,9 +182,7 @@ def main() -> None:
     parser.add_argument("--notes", type=int, nargs="*", default=[10_000], help="the sizes to measure")
     parser.add_argument("--million", action="store_true", help="also one notebook of a million passages")
     parser.add_argument("--owners", type=int, default=0, help="also a drive with this many notebooks")
-    parser.add_argument(
-        "--idle", type=float, default=60, help="seconds to watch the idle watcher at 10,000 notes and more"
-    )
+    parser.add_argument("--idle", type=float, default=70, help="seconds to watch the idle watcher at 10,000 notes")
     parser.add_argument("--plot", type=Path, help="where to save a plot of time against size")
     options = parser.parse_args()
     compileall.compile_dir(notebook_memory.__path__[0], quiet=1)  # as an install does
@@ -192,7 +190,7 @@ def main() -> None:
     sizes = [(notes, 1) for notes in options.notes] + [(20_000, 17)] * options.million
     with workspace() as scratch:
         results = [
-            measure(scratch, texts, questions, notes, to_a_note, options.idle * (notes >= 10_000 and to_a_note == 1))
+            measure(scratch, texts, questions, notes, to_a_note, options.idle * (notes == 10_000))
             for notes, to_a_note in sizes
         ]
         if columns := [_cells(found) for found in results]:

@@ -58,4 +58,8 @@ def not_an_owner(name: str) -> AccessDenied:
 
 def may_see(claimed: Iterable[str], caller: str | None, notebook_owner: str) -> bool:
     """Whether a note with these `owner` values is shown. A caller of None is an operator."""
-    return caller is None or all(same_name(name, caller) or same_name(name, notebook_owner) for name in claimed)
+    return caller is None or all(
+        # An operator who writes into a notebook made by hand knows only its folder's name.
+        same_name(name, caller) or same_name(name, notebook_owner) or ("~" in name and name == folder_for(caller))
+        for name in claimed
+    )

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from notebook_memory import AccessDenied, Drive, DriveUnavailable, InvalidPath, NotebookError, NotFound, SettingsError
-from tests.support import files, put, texts
+from tests.support import coffee, files, put, texts
 
 VERBS = {
     "read": lambda m, p: m.read(p),
@@ -18,8 +18,19 @@ VERBS = {
         for name in "delete confirm history restore why links forget seal pin".split()
     },
 }
-PATHS = ["bob/tea.md", "alice/../bob/tea.md", "/etc/x.md", "alice\\..\\bob\\tea.md", "alice/.notebook/review/x.md",
-         "drive.yaml", "alice/link.md", "alice/folder/tea.md", "alice/claimed.md", "alice/a\0.md", "BOB/tea.md"]  # fmt: skip
+PATHS = [
+    "bob/tea.md",
+    "alice/../bob/tea.md",
+    "/etc/x.md",
+    "alice\\..\\bob\\tea.md",
+    "alice/.notebook/review/x.md",
+    "drive.yaml",
+    "alice/link.md",
+    "alice/folder/tea.md",
+    "alice/claimed.md",
+    "alice/a\0.md",
+    "BOB/tea.md",
+]
 
 
 @pytest.mark.parametrize("verb", VERBS)
@@ -112,9 +123,14 @@ def test_a_withdrawn_grant_stops_at_the_next_call(drive, alice):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("shared: {x: {read: [*]}}", "drive.yaml:1"), ("format: 2", "newer"), ("shared: [a]", '"shared"'),
-     ("shared: {}\nshared: {}", "twice"), ("consolidation: {at: noon}", "03:00")],
-)  # fmt: skip
+    [
+        ("shared: {x: {read: [*]}}", "drive.yaml:1"),
+        ("format: 2", "newer"),
+        ("shared: [a]", '"shared"'),
+        ("shared: {}\nshared: {}", "twice"),
+        ("consolidation: {at: noon}", "03:00"),
+    ],
+)
 def test_a_drive_file_that_cannot_be_read_grants_nothing_and_says_why(drive, alice, text, cause):
     put(drive, "drive.yaml", text)
     with pytest.raises(SettingsError, match=cause):
@@ -159,3 +175,9 @@ def test_a_notebook_or_its_state_cannot_be_a_link_to_anothers(drive, alice):
     (drive.path / "alice/.notebook/history").symlink_to("../../bob/.notebook/history")
     with pytest.raises(NotebookError, match="is a link"):
         alice.restore("alice/tea.md")
+
+
+def test_a_pass_over_a_notebook_made_by_hand_does_not_lock_its_owner_out(drive):
+    said = coffee(drive, drive.folder("Bob@example.com"))
+    drive.consolidate()
+    assert sorted(texts(drive.memory("Bob@example.com").search("coffee"))) == sorted(said)

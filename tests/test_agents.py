@@ -82,13 +82,16 @@ TEXTS = st.sampled_from(["", "one", "one\ntwo\none\n", "---\nowner: bob\n---\ntw
 COMMANDS = st.one_of(
     st.fixed_dictionaries({"command": st.just(name), **arguments})
     for name, arguments in (
-        ("create", {"path": PATHS, "file_text": TEXTS}), ("create", {"path": PATHS, "file_text": TEXTS}), ("view", {"path": PATHS}),
-        ("view", {"path": PATHS, "view_range": st.sampled_from([[2, 3], [2, -1]])}), ("delete", {"path": PATHS}),
+        ("create", {"path": PATHS, "file_text": TEXTS}),
+        ("create", {"path": PATHS, "file_text": TEXTS}),
+        ("view", {"path": PATHS}),
+        ("view", {"path": PATHS, "view_range": st.sampled_from([[2, 3], [2, -1]])}),
+        ("delete", {"path": PATHS}),
         ("str_replace", {"path": PATHS, "old_str": st.sampled_from(["one", "two"]), "new_str": TEXTS}),
         ("insert", {"path": PATHS, "insert_line": st.integers(-1, 4), "insert_text": TEXTS}),
         ("rename", {"old_path": PATHS, "new_path": PATHS}),
     )
-)  # fmt: skip
+)
 
 
 @settings(max_examples=60)
@@ -135,15 +138,22 @@ def test_the_memory_tool_in_anthropics_tool_runner(alice, is_async):
         {"command": "view", "path": "/memories/plan.xml"},
     ]
 
-    def model(request):
-        turn = len(request["messages"]) // 2
+    def model(_):
+        turn = len(requests) - 1
         content = (
             {"type": "tool_use", "id": f"t{turn}", "name": "memory", "input": calls[turn]}
             if turn < 2
             else {"type": "text", "text": "Done."}
         )
-        return {"id": "m", "type": "message", "role": "assistant", "model": "scripted", "content": [content],
-                "stop_reason": "tool_use" if turn < 2 else "end_turn", "usage": {"input_tokens": 1, "output_tokens": 1}}  # fmt: skip
+        return {
+            "id": "m",
+            "type": "message",
+            "role": "assistant",
+            "model": "scripted",
+            "content": [content],
+            "stop_reason": "tool_use" if turn < 2 else "end_turn",
+            "usage": {"input_tokens": 1, "output_tokens": 1},
+        }
 
     with scripted(model) as (url, requests):
         client = (anthropic.AsyncAnthropic if is_async else anthropic.Anthropic)(base_url=url, api_key="none")

@@ -35,17 +35,33 @@ def test_the_five_promises_across_separate_processes(drive):
 @pytest.mark.parametrize("as_json", [[], ["--json"]])
 def test_every_verb_on_the_sample_drive(sample, tmp_path, as_json):
     steps = [
-        (["status"], "alice"), (["sync"], "indexed"), (["list"], "alice/editor.md"), (["read", "alice/editor.md"], "Neovim"),
-        (["write", "alice/n.md"], "created"), (["append", "alice/n.md", "More."], "updated"),
-        (["edit", "alice/n.md", "Piped", "Typed"], "updated"), (["confirm", "alice/n.md"], "updated"),
-        (["history", "alice/n.md", "--diff"], "+Typed in."), (["move", "alice/n.md", "alice/m.md"], "alice/m.md"),
-        (["delete", "alice/m.md"], "alice/m.md"), (["list", "--deleted"], "alice/m.md"), (["restore", "alice/m.md"], "created"),
-        (["search", "coffee", "--explain", "--since", "2026-06-01"], "meaning"), (["context"], "<memory>"),
-        (["links", "alice/projects/harbour.md"], "shared/deploying.md"), (["remember", "npm", "--key", "package-manager"], "pending"),
-        (["review"], "correction"), (["consolidate", "--dry-run"], "+++ "), (["consolidate"], "merge"),
-        (["why", "alice/coffee-black.md"], "chat/2026-03-02#4"), (["consolidate", "--log"], "alice"), (["undo"], "restored"),
-        (["doctor"], ""), (["model"], ".notebook/model"), (["export", tmp_path / "out.zip"], "notes"),
-    ]  # fmt: skip
+        (["status"], "alice"),
+        (["sync"], "indexed"),
+        (["list"], "alice/editor.md"),
+        (["read", "alice/editor.md"], "Neovim"),
+        (["write", "alice/n.md"], "created"),
+        (["append", "alice/n.md", "More."], "updated"),
+        (["edit", "alice/n.md", "Piped", "Typed"], "updated"),
+        (["confirm", "alice/n.md"], "updated"),
+        (["history", "alice/n.md", "--diff"], "+Typed in."),
+        (["move", "alice/n.md", "alice/m.md"], "alice/m.md"),
+        (["delete", "alice/m.md"], "alice/m.md"),
+        (["list", "--deleted"], "alice/m.md"),
+        (["restore", "alice/m.md"], "created"),
+        (["search", "coffee", "--explain", "--since", "2026-06-01"], "meaning"),
+        (["context"], "<memory>"),
+        (["links", "alice/projects/harbour.md"], "shared/deploying.md"),
+        (["remember", "npm", "--key", "package-manager"], "pending"),
+        (["review"], "correction"),
+        (["consolidate", "--dry-run"], "+++ "),
+        (["consolidate"], "merge"),
+        (["why", "alice/coffee-black.md"], "chat/2026-03-02#4"),
+        (["consolidate", "--log"], "alice"),
+        (["undo"], "restored"),
+        (["doctor"], ""),
+        (["model"], ".notebook/model"),
+        (["export", tmp_path / "out.zip"], "notes"),
+    ]
     for words, wanted in steps:
         out = run(*words, *as_json, drive=sample, owner="alice", input="Piped in.").stdout
         assert wanted in out and (not as_json or isinstance(json.loads(out), dict)), words
@@ -107,8 +123,15 @@ def test_doctor_names_each_problem_and_its_fix_can_be_undone(drive):
     stale(drive, "alice/k2.md", "x", more="key: K\n")
     stale(drive, "alice/k2.sync-conflict-20260101-120000-ABC.md", "x")
     before, done = files(drive), run("doctor", drive=drive, check=False)
-    wanted = ["bare.md:1: the header lacks", "bare.md:1: the link", 'broken.md:2: "updated: last week" is not a date',
-              "foreign.md:5: it names another owner", "k1.md:7: a secret", "k2.md:5: alice/k1.md has the key", "conflict copy of"]  # fmt: skip
+    wanted = [
+        "bare.md:1: the header lacks",
+        "bare.md:1: the link",
+        'broken.md:2: "updated: last week" is not a date',
+        "foreign.md:5: it names another owner",
+        "k1.md:7: a secret",
+        "k2.md:5: alice/k1.md has the key",
+        "conflict copy of",
+    ]
     assert (done.returncode, [line for line in wanted if line not in done.stdout]) == (1, [])
     fixed = run_json("doctor", "--fix", drive=drive, check=False)
     assert "+owner: alice" in fixed["diff"] and TOKEN not in fixed["diff"]

@@ -40,9 +40,21 @@ def test_a_merge_keeps_every_statement_and_can_be_undone_for_good(drive, alice):
 
 @pytest.mark.parametrize(
     "more",
-    ["pinned: true", "key: k", "merge: false", "expires: 2099-01-01", "mine: x", "title: T", "verify: v", "kind: fact",
-     "author: bob", "owner: bob", "# a comment", "tags: [a]"],
-)  # fmt: skip
+    [
+        "pinned: true",
+        "key: k",
+        "merge: false",
+        "expires: 2099-01-01",
+        "mine: x",
+        "title: T",
+        "verify: v",
+        "kind: fact",
+        "author: bob",
+        "owner: bob",
+        "# a comment",
+        "tags: [a]",
+    ],
+)
 def test_what_a_merge_could_not_keep_is_left_alone(drive, more):
     coffee(drive)
     file = stale(drive, "alice/special.md", "Likes her coffee strong.", more=more + "\n")
@@ -107,9 +119,13 @@ def test_two_passes_at_once_do_the_work_once(sample):
 
 @pytest.mark.parametrize(
     ("kind", "one", "other"),
-    [("number", "Her cat is 4 years old.", "Her cat is 7 years old."), ("negation", "She likes olives.", "She doesn't like olives."),
-     ("name", "Ann reports to Bo.", "Bo reports to Ann."), ("name", "Her manager is Dana.", "Her manager is Priya.")],
-)  # fmt: skip
+    [
+        ("number", "Her cat is 4 years old.", "Her cat is 7 years old."),
+        ("negation", "She likes olives.", "She doesn't like olives."),
+        ("name", "Ann reports to Bo.", "Bo reports to Ann."),
+        ("name", "Her manager is Dana.", "Her manager is Priya."),
+    ],
+)
 def test_contradictions_go_to_review_and_a_dismissal_lasts(drive, alice, kind, one, other):
     stale(drive, "alice/a.md", one)
     stale(drive, "alice/b.md", other)
@@ -210,8 +226,13 @@ def reply(request, claims):
 @pytest.mark.parametrize("api", ["openai", "anthropic"])
 def test_an_llms_summary_is_checked_and_goes_with_its_statement(drive, alice, api):
     coffee(drive)
-    claims = [("She owns a zorblax mill.", 2, "a zorblax mill"), ("She drinks 9 cups.", 0, "coffee black"),
-              ("Anna drinks coffee.", 0, "her coffee"), ("She likes tea.", 0, "tea"), ("She never drinks it.", 0, "Drinks her")]  # fmt: skip
+    claims = [
+        ("She owns a zorblax mill.", 2, "a zorblax mill"),
+        ("She drinks 9 cups.", 0, "coffee black"),
+        ("Anna drinks coffee.", 0, "her coffee"),
+        ("She likes tea.", 0, "tea"),
+        ("She never drinks it.", 0, "Drinks her"),
+    ]
     with scripted(lambda request: reply(request, claims)) as (url, _):
         run = drive.consolidate(llm=Llm(url, "scripted", api))
     body = alice.read(topic_of(run)).body

@@ -56,11 +56,15 @@ def test_a_log_that_grew_adds_only_its_end_and_a_torn_line_is_named(alice, tmp_p
 TABLE = 'text,source,date,confirmed\n"Likes café, black",chat/1,2026-11-03,yes\nRows on Sundays,chat/2,2026-11-25,no\n'
 TABLES = {
     "plain": TABLE.encode(),
-    "excel": ("sep=;\r\nMy memories;;;\r\n;;;\r\n Text ;Source;Date;Confirmed;\r\nLikes café, black;chat/1;03.11.2026;TRUE;\r\n;;;\r\n"
-              "Rows on Sundays;chat/2;25.11.2026;FALSE;\r\n").encode("cp1252"),
-    "unicode text": "Memory\tSource\tDate\tConfirmed\nLikes café, black\tchat/1\t11/03/2026\tx\nRows on Sundays\tchat/2\t11/25/2026\t\n".encode("utf-16"),
+    "excel": (
+        "sep=;\r\nMy memories;;;\r\n;;;\r\n Text ;Source;Date;Confirmed;\r\nLikes café, black;chat/1;03.11.2026;TRUE;\r\n;;;\r\n"
+        "Rows on Sundays;chat/2;25.11.2026;FALSE;\r\n"
+    ).encode("cp1252"),
+    "unicode text": "Memory\tSource\tDate\tConfirmed\nLikes café, black\tchat/1\t11/03/2026\tx\nRows on Sundays\tchat/2\t11/25/2026\t\n".encode(
+        "utf-16"
+    ),
     "serial dates": TABLE.replace("2026-11-03", "46329").encode("utf-8-sig"),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("form", TABLES)
@@ -70,8 +74,9 @@ def test_csv_as_spreadsheets_save_it(drive, alice, tmp_path, form):
     assert not (drive.path / "alice").exists()
     assert (import_file(alice, file).added, preview.problems) == (preview.added, [])
     assert [(note.body, note.source, f"{note.updated:%m-%d}", note.confirmed) for note in alice.list()] == [
-        ("Likes café, black", "chat/1", "11-03", True), ("Rows on Sundays", "chat/2", "11-25", False),
-    ]  # fmt: skip
+        ("Likes café, black", "chat/1", "11-03", True),
+        ("Rows on Sundays", "chat/2", "11-25", False),
+    ]
     assert (import_file(alice, file).added, len(alice.list())) == ([], 2)
 
 
@@ -85,8 +90,18 @@ def test_each_row_that_cannot_be_taken_is_named(drive, alice, tmp_path):
 
 
 def test_mem0_keeps_dates_and_never_mixes_users(alice, tmp_path):
-    rows = [{"id": f"id{n}", "memory": text, "user_id": user, "metadata": None, "categories": ["food"], "updated_at": None,
-             "created_at": "2024-07-20T01:00:00-07:00"} for n, (user, text) in enumerate([("a", "Likes tea"), ("b", "Likes gin")])]  # fmt: skip
+    rows = [
+        {
+            "id": f"id{n}",
+            "memory": text,
+            "user_id": user,
+            "metadata": None,
+            "categories": ["food"],
+            "updated_at": None,
+            "created_at": "2024-07-20T01:00:00-07:00",
+        }
+        for n, (user, text) in enumerate([("a", "Likes tea"), ("b", "Likes gin")])
+    ]
     file = put(tmp_path, "mem0.json", json.dumps({"results": rows}))
     with pytest.raises(InvalidInput, match="--user"):
         import_file(alice, file)
@@ -101,8 +116,10 @@ def test_mem0_keeps_dates_and_never_mixes_users(alice, tmp_path):
 
 
 def test_the_mcp_memory_server_and_a_file_of_bullets(drive, alice, tmp_path, clock):
-    graph = [{"type": "entity", "name": "Bo", "entityType": "person", "observations": ["Speaks Dutch"]},
-             {"type": "relation", "from": "Bo", "to": "Acme", "relationType": "works_at"}]  # fmt: skip
+    graph = [
+        {"type": "entity", "name": "Bo", "entityType": "person", "observations": ["Speaks Dutch"]},
+        {"type": "relation", "from": "Bo", "to": "Acme", "relationType": "works_at"},
+    ]
     given = [
         put(tmp_path, "memory.json", "\r\n".join(map(json.dumps, graph))),
         put(
@@ -152,10 +169,16 @@ def test_an_export_imports_back_equal(drive, alice, tmp_path, name):
 
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.sampled_from(["user", "entity", "x", "", "2026-01-01", "\ud800\0"]),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(
-        st.sampled_from("role content text memory type name observations results messages message tags date importance key".split()), inner
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(
+            st.sampled_from(
+                "role content text memory type name observations results messages message tags date importance key".split()
+            ),
+            inner,
+        )
     ),
-)  # fmt: skip
+)
 
 
 @settings(max_examples=150)

@@ -132,17 +132,28 @@ def test_shared_notes_are_pointed_out_and_left(alice):
         alice.forget("alice/none.md")
 
 
-SECRETS = [TOKEN, "AKIA" + "IOSFODNN7EXAMPLE", "sk-ant-" + "api03-x7" * 4, "postgres://app:" + "$ecr3tPw@db/x",
-           "-----BEGIN RSA PRIVATE" + " KEY-----\nMIIEowIBAAKCAQEAxxxxxxxx\n-----END RSA PRIVATE KEY-----",
-           "**API key:** " + "a8f3k2j4h5g6f7d8s9a0q1w2", "My password is " + "Hunter2!xyz9"]  # fmt: skip
+SECRETS = [
+    TOKEN,
+    "AKIA" + "IOSFODNN7EXAMPLE",
+    "sk-ant-" + "api03-x7" * 4,
+    "postgres://app:" + "$ecr3tPw@db/x",
+    "-----BEGIN RSA PRIVATE" + " KEY-----\nMIIEowIBAAKCAQEAxxxxxxxx\n-----END RSA PRIVATE KEY-----",
+    "**API key:** " + "a8f3k2j4h5g6f7d8s9a0q1w2",
+    "My password is " + "Hunter2!xyz9",
+]
 
 
 @pytest.mark.parametrize("secret", SECRETS)
 def test_a_write_with_a_secret_is_refused_without_repeating_it(drive, alice, secret):
     alice.write("alice/a.md", "Old.")
     before, text = files(drive, state=True), f"First line.\n{secret}"
-    for write in (lambda: alice.remember(text), lambda: alice.append("alice/a.md", text), lambda: alice.write("alice/b.md", text),
-                  lambda: alice.edit("alice/a.md", "Old", text), lambda: alice.remember("x", source=text)):  # fmt: skip
+    for write in (
+        lambda: alice.remember(text),
+        lambda: alice.append("alice/a.md", text),
+        lambda: alice.write("alice/b.md", text),
+        lambda: alice.edit("alice/a.md", "Old", text),
+        lambda: alice.remember("x", source=text),
+    ):
         with pytest.raises(SecretRefused, match=r"line \d") as refusal:
             write()
         assert secret[-12:] not in str(refusal.value)
@@ -151,10 +162,17 @@ def test_a_write_with_a_secret_is_refused_without_repeating_it(drive, alice, sec
 
 @pytest.mark.parametrize(
     "text",
-    ["Fixed in 9fceb02d0ae598e95dc970b74767f19372d61af8", "The token is 550e8400-e29b-41d4-a716-446655440000",
-     "Password: 12-character minimum", "Her password is in the vault.", "postgres://app:${PASSWORD}@db/x",
-     "http://localhost:3000?email=a@b.com", "secret: prod-db-credentials-v2-eu", "Uses sk-learn for risk-assessment-models"],
-)  # fmt: skip
+    [
+        "Fixed in 9fceb02d0ae598e95dc970b74767f19372d61af8",
+        "The token is 550e8400-e29b-41d4-a716-446655440000",
+        "Password: 12-character minimum",
+        "Her password is in the vault.",
+        "postgres://app:${PASSWORD}@db/x",
+        "http://localhost:3000?email=a@b.com",
+        "secret: prod-db-credentials-v2-eu",
+        "Uses sk-learn for risk-assessment-models",
+    ],
+)
 def test_hashes_ids_and_prose_pass(alice, text):
     assert alice.remember(text).body == text
 

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -164,3 +165,15 @@ def test_with_no_hub_search_runs_on_keywords_and_does_not_ask_again(filled, tmp_
     run_json("search", "kayak", drive=filled, owner="alice", env=environment)
     assert (result["hits"][0]["text"], "keywords only" in result["notices"][0]) == ("Owns a red kayak.", True)
     assert (tmp_path / "bare/models/default.failed").read_text() == failed
+
+
+@pytest.mark.parametrize("helper_works", [True, False])
+def test_a_large_first_index_is_whole_even_if_its_helper_fails(drive, alice, monkeypatch, tmp_path, helper_works):
+    for number in range(4100):
+        put(drive, f"alice/{number % 40}/{number}.md", f"Ticket T-{number}.")
+    if not helper_works:
+        put(tmp_path, "python", "#!/bin/sh\nexit 1\n").chmod(0o755)
+        monkeypatch.setattr(sys, "executable", str(tmp_path / "python"))
+    synced = drive.sync()
+    assert (synced.notes, synced.indexed, synced.recorded) == (4100, 4100, 4100)
+    assert [texts(alice.search(f"T-{n}"))[0] for n in (0, 39)] == ["Ticket T-0.", "Ticket T-39."]

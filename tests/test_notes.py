@@ -58,9 +58,20 @@ def test_a_header_edit_keeps_every_other_byte_and_the_mode(drive, alice, form):
 
 @pytest.mark.parametrize(
     "text",
-    ["2026/11/03", "2026-11-3", "3 Nov 2026", "November 3rd, 2026", "03.11.2026", "03-Nov-2026", "2026年11月3日",
-     "Tue, 03 Nov 2026 00:00:00 GMT", "2026-11-03 1:00 AM +01:00", "20261103", "1793664000"],
-)  # fmt: skip
+    [
+        "2026/11/03",
+        "2026-11-3",
+        "3 Nov 2026",
+        "November 3rd, 2026",
+        "03.11.2026",
+        "03-Nov-2026",
+        "2026年11月3日",
+        "Tue, 03 Nov 2026 00:00:00 GMT",
+        "2026-11-03 1:00 AM +01:00",
+        "20261103",
+        "1793664000",
+    ],
+)
 def test_usual_date_spellings(text):
     assert parse_time(text) == DAY
 
@@ -140,8 +151,17 @@ def test_a_note_in_an_unknown_code_page_is_reported_and_not_garbled(drive, alice
     assert file.read_bytes() == "Привет мир".encode("cp1251")
 
 
-BLOCKS = ["A paragraph\nof two lines.", "# Heading", "- item\n  more\n\n  - nested", "1. one", "```py\n# no\n\n- no\n```",
-          "| a | b |\n|---|---|\n| 1 | 2 |", "Title\n=====", "> quoted\n> more", "~~~\n```\n~~~"]  # fmt: skip
+BLOCKS = [
+    "A paragraph\nof two lines.",
+    "# Heading",
+    "- item\n  more\n\n  - nested",
+    "1. one",
+    "```py\n# no\n\n- no\n```",
+    "| a | b |\n|---|---|\n| 1 | 2 |",
+    "Title\n=====",
+    "> quoted\n> more",
+    "~~~\n```\n~~~",
+]
 
 
 @given(st.lists(st.sampled_from(BLOCKS), min_size=1, max_size=8))

@@ -8,12 +8,22 @@ from notebook_memory.recall.context import estimate_tokens
 from tests.support import DATA, files, needs_data, put, stale, texts
 
 EXACT = {
-    "DEC-0054": "Decision DEC-0054 is final.", "DEC-0055": "Decision DEC-0055 is final.", "20.04": "Runs ubuntu-20.04 there.",
-    "04.20": "Build 04.20 broke.", '"open': 'She said "open sesame.', "C++": "Writes C++ at work.", "C#": "Writes C# at work.",
+    "DEC-0054": "Decision DEC-0054 is final.",
+    "DEC-0055": "Decision DEC-0055 is final.",
+    "20.04": "Runs ubuntu-20.04 there.",
+    "04.20": "Build 04.20 broke.",
+    '"open': 'She said "open sesame.',
+    "C++": "Writes C++ at work.",
+    "C#": "Writes C# at work.",
     "9fceb02d0ae598e95dc970b74767f19372d61af8": "Fixed in 9fceb02d0ae598e95dc970b74767f19372d61af8.",
-    "绿茶": "她每天早上喝绿茶。", "東京": "来月東京へ行きます。", "서울": "그는 서울에서 살아요.", "кошка": "У неё две кошки.",
-    "zurich": "Flew to Zürich.", "x:y AND (": "The form x:y is odd.", "bought": "Will buy a kayak.",
-}  # fmt: skip
+    "绿茶": "她每天早上喝绿茶。",
+    "東京": "来月東京へ行きます。",
+    "서울": "그는 서울에서 살아요.",
+    "кошка": "У неё две кошки.",
+    "zurich": "Flew to Zürich.",
+    "x:y AND (": "The form x:y is odd.",
+    "bought": "Will buy a kayak.",
+}
 
 
 @pytest.mark.parametrize("model", ["", "none"])
@@ -33,11 +43,17 @@ def test_queries_are_text_and_identifiers_win(drive, alice, monkeypatch, model, 
 
 @pytest.mark.parametrize(
     ("question", "path"),
-    [("which package manager?", "alice/package-manager.md"), ("any allergies?", "alice/allergy.md"),
-     ("where does she live?", "alice/home-city.md"), ("which editor does she use?", "alice/editor.md"),
-     ("how do we deploy?", "shared/deploying.md"), ("why PostgreSQL?", "shared/decisions/dec-0054.md"),
-     ("jogging days", "alice/running-route.md"), ("when is standup?", "shared/standup.md")],
-)  # fmt: skip
+    [
+        ("which package manager?", "alice/package-manager.md"),
+        ("any allergies?", "alice/allergy.md"),
+        ("where does she live?", "alice/home-city.md"),
+        ("which editor does she use?", "alice/editor.md"),
+        ("how do we deploy?", "shared/deploying.md"),
+        ("why PostgreSQL?", "shared/decisions/dec-0054.md"),
+        ("jogging days", "alice/running-route.md"),
+        ("when is standup?", "shared/standup.md"),
+    ],
+)
 def test_the_sample_drive_answers_plain_questions(sample, question, path):
     result = sample.memory("alice").search(question, limit=2)
     assert path in [hit.path for hit in result.hits]
@@ -155,9 +171,13 @@ def test_links_lead_only_to_what_the_caller_may_see(sample):
 @needs_data
 @pytest.mark.parametrize(
     ("vault", "question", "wanted"),
-    [("obsidian", "Kyoto", "Kyoto"), ("vitepress/en", "deploy to GitHub Pages", "deploy"),
-     ("vitepress/zh", "部署站点", "deploy"), ("vitepress/ru", "развёртывание сайта", "deploy")],
-)  # fmt: skip
+    [
+        ("obsidian", "Kyoto", "Kyoto"),
+        ("vitepress/en", "deploy to GitHub Pages", "deploy"),
+        ("vitepress/zh", "部署站点", "deploy"),
+        ("vitepress/ru", "развёртывание сайта", "deploy"),
+    ],
+)
 def test_a_real_vault_is_searched_as_it_is(tmp_path, vault, question, wanted):
     folder = shutil.copytree(DATA / "vaults" / vault, tmp_path / "vault")
     before, drive = files(folder, state=True), Drive(folder)

@@ -1,4 +1,5 @@
 import errno
+import os
 import shutil
 import signal
 import subprocess
@@ -33,10 +34,17 @@ def caught_up(drive):
 @needs("vim", "git")
 @pytest.mark.parametrize(
     "save",
-    ["echo New > in/a.md", "echo New > in/.a.tmp && mv in/.a.tmp in/a.md", "vim -es -u NONE -c 'set backup bkc=no' -c 's/Old/New/' -c wq in/a.md",
-     "mv in moved && sleep 0.1 && echo New > moved/a.md", "mv in ../../gone", "mkdir -p x/y && echo New > x/y/b.md", "rm in/a.md",
-     "cp -r ../alice ../../copy && echo New > ../../copy/b.md && rm -r ../alice && mv ../../copy ../alice"],
-)  # fmt: skip
+    [
+        "echo New > in/a.md",
+        "echo New > in/.a.tmp && mv in/.a.tmp in/a.md",
+        "vim -es -u NONE -c 'set backup bkc=no' -c 's/Old/New/' -c wq in/a.md",
+        "mv in moved && sleep 0.1 && echo New > moved/a.md",
+        "mv in ../../gone",
+        "mkdir -p x/y && echo New > x/y/b.md",
+        "rm in/a.md",
+        "cp -r ../alice ../../copy && echo New > ../../copy/b.md && rm -r ../alice && mv ../../copy ../alice",
+    ],
+)
 def test_an_edit_is_indexed_however_it_was_saved(drive, watched, save):
     before = indexed(drive)
     subprocess.run(save, shell=True, cwd=drive.path / "alice", check=True)
@@ -145,3 +153,9 @@ def test_sigterm_stops_it_cleanly_and_leaves_a_pack(drive):
         assert (watcher.wait(30), watcher.stderr.read()) == (0, "")
     status = drive.status()
     assert (status.watcher, status.notebooks[0].has_pack) == (None, True)
+
+
+def test_a_search_that_skips_its_scan_still_hears_of_skipped_files(drive):
+    os.mkfifo(put(drive, "alice/a.md", "Tea.").with_name("pipe.md"))
+    with drive.watch():
+        assert "alice/pipe.md: skipped" in run_json("search", "tea", drive=drive, owner="alice")["notices"][0]

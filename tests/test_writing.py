@@ -140,8 +140,10 @@ def test_history_follows_a_move_and_holds_hand_edits(drive, alice):
     alice.write("alice/linking.md", "See [[a]].")
     assert "alice/linking.md links to the old name" in alice.move("alice/a.md", "alice/b.md").notices[0]
     assert [(one.verb, one.who, one.why) for one in alice.history("alice/b.md")] == [
-        ("move", "alice", ""), ("seen", None, ""), ("write", "alice", "chat/1"),
-    ]  # fmt: skip
+        ("move", "alice", ""),
+        ("seen", None, ""),
+        ("write", "alice", "chat/1"),
+    ]
     assert "+Two, by hand." in alice.diff("alice/b.md", first.version)
     assert alice.restore("alice/b.md", first.version).text == first.text
     with pytest.raises(Conflict):

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
-from notebook_memory.access import same_name
+from notebook_memory.access import folder_for, same_name
 from notebook_memory.errors import (
     AccessDenied,
     Conflict,
@@ -42,7 +42,9 @@ def check_writable(view: View) -> None:
 @contextmanager
 def changing(view: View) -> Iterator[None]:
     check_writable(view)
-    with writing(view.notebook, None if view.ownerless else view.owner, view.role):
+    # A folder's name says whose it is only where that owner would get this very folder.
+    is_known = view.role == "shared" or not view.notebook.drive or f"{folder_for(view.owner)}/" == view.notebook.prefix
+    with writing(view.notebook, view.owner if is_known and not view.ownerless else None, view.role):
         yield
 
 

@@ -6,6 +6,7 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import permutations
 
 from notebook_memory.consolidate.stale import Mergeable, Statement
 from notebook_memory.consolidate.topics import subject_words
@@ -43,6 +44,11 @@ def _title(statements: Sequence[Statement], everywhere: Counter[int]) -> str:
     chosen = [
         max(sorted(shared[term]), key=lambda word: (word.islower(), shared[term].count(word))) for term in ranked[:3]
     ]
+    text = "\n".join(statement.text for statement in statements).lower()
+    for one, other in permutations(list(chosen), 2):
+        if one in chosen and other in chosen and text.count(f"{one} {other}".lower()) > 1:
+            chosen[chosen.index(one)] = f"{one} {other}"
+            chosen.remove(other)
     chosen.sort(key=str.islower)
     title = " and ".join(filter(None, [", ".join(chosen[:-1]), *chosen[-1:]])) or "Notes"
     return title[0].upper() + title[1:]

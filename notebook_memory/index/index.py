@@ -1,22 +1,23 @@
 """Keep one notebook's index in step with its files."""
 
+import gc
 import os
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack
-from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
 
 from notebook_memory.errors import NotebookError, NotFound, StorageError
-from notebook_memory.index.arrays import Array
 from notebook_memory.index.manifest import Damaged, Folder, Listing
+from notebook_memory.index.merging import DEAD_STATE, MAX_MERGE, Edits, full_parts, narrowed, worth_merging
+from notebook_memory.index.model import Model
 from notebook_memory.index.models import Choice
 from notebook_memory.index.segment import SMALL, Draft, join
-from notebook_memory.index.snapshot import DEAD, Part, Snapshot
+from notebook_memory.index.snapshot import Part, Snapshot
 from notebook_memory.notes.document import Document, version_of
-from notebook_memory.store.cache import destroy, private_folder
+from notebook_memory.store.cache import cache_root, destroy, private_folder, read_json, write_json
 from notebook_memory.store.files import names_in, storage_errors
 from notebook_memory.store.locks import Busy, locked
 from notebook_memory.store.notebook import Notebook
@@ -28,7 +29,6 @@ T = TypeVar("T")
 TRUSTED = 0  # in place of a ctime: from a pack, so only size and mtime can be compared
 _BULK = 500  # from this many files on, one process does the work for all
 _QUICK_MERGE = 4096  # the most passages that a write stops to merge
-_MAX_MERGE = 65_536
 _BAD_DATA = (Damaged, ValueError, LookupError, TypeError, AttributeError, MemoryError, OverflowError)
 
 
@@ -36,7 +36,6 @@ class Index:
     def __init__(self, notebook: Notebook, choice: Choice) -> None:
         self.notebook = notebook
         self.choice = choice
-        self.skipped: list[tuple[str, str]] = []  # by the last scan
         self.notices: list[str] = []  # for the next result
         self.embedded = 0  # notes, by this object
         self.scanned_at = 0.0
@@ -51,6 +50,12 @@ class Index:
         if folder is None or folder.path != path or not os.path.isdir(path):
             self._folder = folder = Folder(private_folder(path))
         return folder
+
+    @property
+    def skipped(self) -> list[tuple[str, str]]:
+        """What the last scan left out, and why. That scan may have been a watcher's, in another process."""
+        folder = self._folder or self.folder
+        return [(path, why) for path, why in read_json(f"{folder.path}{os.sep}skipped.json").get("skipped", ())]
 
     def healing(self, work: Callable[[], T]) -> T:
         """Run work that reads the index; if the index fails it, rebuild and run it again."""
@@ -105,7 +110,7 @@ class Index:
         with ExitStack() as stack:
             if len(changed) >= _BULK:
                 try:
-                    wait = 86_400 if patient or not snapshot.parts else 0.2
+                    wait = 86_400 if patient or not snapshot.parts else 3 if len(changed) < 10 * _BULK else 0.1
                     stack.enter_context(locked(os.path.join(folder.path, "bulk.lock"), wait))
                 except Busy:
                     advice = "so recent edits may be missing; ask again in a moment"
@@ -113,15 +118,21 @@ class Index:
                     return snapshot
                 snapshot = folder.load()
                 changed, gone = _differences(snapshot, found, paths, force, thorough)
+                if done := self._add_with_helper(folder, snapshot, changed, progress):
+                    snapshot = folder.load()
+                    changed = [path for path in changed if path not in done or not snapshot.find(path)]
             if changed or gone or not snapshot.manifest:
-                snapshot = self._update(folder, snapshot, changed, gone, progress)
+                snapshot = self._add(folder, snapshot, changed, gone, progress)
+                snapshot = self.merge(_QUICK_MERGE if len(snapshot.parts) < 16 + full_parts(snapshot) else MAX_MERGE)
         if self.folder is not folder:
             raise Damaged("a forget began a new epoch")
         return snapshot
 
     def _scan(self) -> dict[str, FileState]:
         started, work = time.monotonic(), time.thread_time()
-        found, self.skipped = scan(self.notebook)
+        found, skipped = scan(self.notebook)
+        if skipped != self.skipped:
+            write_json(os.path.join(self.folder.path, "skipped.json"), {"skipped": skipped})
         self.scanned_at, self.scan_seconds = started, time.thread_time() - work
         if not found:
             self.notebook.identity()  # an empty scan of an unmounted drive must not count
@@ -131,7 +142,7 @@ class Index:
         """How many files the index is behind by."""
         return sum(map(len, _differences(self.folder.load(), self._scan(), None, False, False)))
 
-    def _update(
+    def _add(
         self, folder: Folder, snapshot: Snapshot, changed: list[str], gone: list[str], progress: Progress | None
     ) -> Snapshot:
         for draft, states, restated, vanished in self._read(snapshot, changed, progress):
@@ -141,7 +152,24 @@ class Index:
             with folder.lock():
                 snapshot = self._publish(folder, staged, restated, [*vanished, *gone])
             gone = []
-        return self.merge(_QUICK_MERGE if len(snapshot.parts) < 16 + _full_parts(snapshot) else _MAX_MERGE)
+        return snapshot
+
+    def _add_with_helper(
+        self, folder: Folder, snapshot: Snapshot, changed: list[str], progress: Progress | None
+    ) -> set[str]:
+        """Index the new files in two processes, where there are enough of them. Returns those that were dealt out."""
+        from notebook_memory.index.helper import helping, share_for_helper
+
+        new = sorted(path for path in changed if not snapshot.find(path))
+        if not (share := share_for_helper(len(new))):
+            return set()
+        model, notebook = self.choice.model, self.notebook
+        job: dict[str, object] = {"root": notebook.root, "on_drive": bool(notebook.drive), "paths": new[:share]}
+        with helping(job | {"model": model and model.folder}, os.path.join(folder.path, "job.json")):
+            self._add(folder, snapshot, new[share:], [], progress)
+        snapshot = folder.load()
+        self.embedded += sum(bool(snapshot.find(path)) for path in new[:share])
+        return set(new)
 
     def _read(
         self, snapshot: Snapshot, changed: list[str], progress: Progress | None
@@ -191,7 +219,7 @@ class Index:
             return folder.stage(draft), draft.paths, states, None
         keep = tail.alive.copy()
         keep[[tail.segment.rows[path] for path in draft.paths if path in tail.segment.rows]] = False
-        return folder.stage(join([tail.segment.draft(keep), draft])), draft.paths, states, _narrowed(tail, keep)
+        return folder.stage(join([tail.segment.draft(keep), draft])), draft.paths, states, narrowed(tail, keep)
 
     def _publish(
         self,
@@ -202,9 +230,9 @@ class Index:
     ) -> Snapshot:
         """Under the lock. Another process may have indexed a later save meanwhile; that one stays."""
         now = folder.load()
-        edits = _Edits(now)
+        edits = Edits(now)
         for path in set(gone) - look_at(self.notebook, gone).keys():
-            edits.set(path, _DEAD_STATE)
+            edits.set(path, DEAD_STATE)
         for path, (version, state) in restated.items():
             if now.version(path) == version:
                 edits.set(path, state)
@@ -214,19 +242,19 @@ class Index:
         contested = look_at(self.notebook, [path for path in paths if now.find(path)])
         for row, path in enumerate(paths):
             if path in contested and (contested[path][:2], contested[path][3]) != (states[row][:2], states[row][3]):
-                states[row] = _DEAD_STATE
+                states[row] = DEAD_STATE
             else:
-                edits.set(path, _DEAD_STATE)
+                edits.set(path, DEAD_STATE)
         moved = [edits.take(tail)] if tail else []
         return folder.publish([*edits.segments(), (listing, np.concatenate([*moved, np.array(states, np.int64)]))])
 
-    def merge(self, most: int = _MAX_MERGE) -> Snapshot:
+    def merge(self, most: int = MAX_MERGE) -> Snapshot:
         """Join segments of like size, and rewrite those that are largely dead, up to `most` passages at a time."""
         folder = self.folder
-        while parts := _worth_merging((snapshot := folder.load()).parts, most):
+        while parts := worth_merging((snapshot := folder.load()).parts, most):
             listing = folder.stage(join([part.segment.draft(part.alive) for part in parts]))
             with folder.lock():
-                edits = _Edits(folder.load())
+                edits = Edits(folder.load())
                 states = np.concatenate([edits.take(part) for part in parts])
                 segments = [*edits.segments(), (listing, states)]
                 folder.publish(sorted(segments, key=lambda pair: -pair[0]["files"]["arrays"][0]))
@@ -240,60 +268,13 @@ class Index:
                 destroy(path)
 
 
-_DEAD_STATE = (DEAD, 0, 0, 0)
-
-
-def _narrowed(part: Part, keep: Array) -> Part:
-    return Part(part.segment, np.where(keep[:, None], part.states, DEAD), part.listing)
-
-
-class _Edits:
-    """Changes to the file states of a snapshot's parts."""
-
-    def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot = snapshot
-        self._states: dict[str, Array] = {}
-
-    def _of(self, part: Part) -> Array:
-        if part.name not in self._states:
-            self._states[part.name] = part.states.copy()
-        return self._states[part.name]
-
-    def set(self, path: str, state: FileState) -> None:
-        if found := self._snapshot.find(path):
-            self._of(found[0])[found[1]] = state
-
-    def take(self, old: Part) -> Array:
-        """Hand the notes that lived in `old` to a new segment: their states now, dead for any that has moved on."""
-        current = next((part for part in self._snapshot.parts if part.name == old.name), None)
-        if not current:
-            return np.full((int(old.alive.sum()), 4), DEAD, np.int64)
-        states = self._of(current)
-        taken: Array = states[old.alive]
-        states[old.alive] = DEAD
-        return taken
-
-    def segments(self) -> list[tuple[Listing, Array | None]]:
-        return [(part.listing, self._states.get(part.name)) for part in self._snapshot.parts]
-
-
-def _full_parts(snapshot: Snapshot) -> int:
-    return sum(part.passages > _MAX_MERGE // 2 for part in snapshot.parts)
-
-
-def _worth_merging(parts: list[Part], most: int) -> list[Part]:
-    """Each passage is rewritten a logarithmic number of times, and few segments remain."""
-    for part in parts:
-        if part.segment.count > SMALL and part.passages < 0.7 * part.segment.count and part.passages <= most:
-            return [part]
-    small = [part for part in parts if part.segment.count <= SMALL]
-    if len(small) > 1:
-        return small
-    ordered = sorted((part for part in parts if part.segment.count > SMALL), key=lambda part: part.passages)
-    for smaller, larger in pairwise(ordered):
-        if larger.passages <= 3 * smaller.passages and smaller.passages + larger.passages <= most:
-            return [larger, smaller]
-    return []
+def help_with(job_file: str) -> None:
+    """What a helper process does."""
+    job, folder = read_json(job_file), Folder(os.path.dirname(job_file))
+    notebook = Notebook(job["root"], cache_root(), on_drive=job["on_drive"])
+    index = Index(notebook, Choice(Model(job["model"]) if job["model"] else None))
+    gc.disable()  # it makes no cycles, and ends with its job
+    index._add(folder, folder.load(), job["paths"], [], None)
 
 
 def _differences(

@@ -122,8 +122,11 @@ def _default(into: str) -> None:
 
 
 def _download(name: str, into: str) -> None:
+    import logging
+
     from huggingface_hub import hf_hub_download
 
+    logging.getLogger("notebook_memory.model").warning("getting the embedding model; this is done once")
     paths = [hf_hub_download(name, file) for file in FILES]
     _convert(os.path.dirname(paths[0]), name, into)
 

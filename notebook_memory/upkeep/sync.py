@@ -39,9 +39,8 @@ class Synced:
 
 
 def keeps_state(view: View) -> bool:
-    """A guest waits for its first write, and an encoded folder name does not say whose notebook it is."""
-    is_ours = bool(view.notebook.drive) and (view.caller is not None or "~" not in view.owner)
-    return view.writable and (is_ours or view.notebook.identity() is not None)
+    """A guest waits for its first write."""
+    return view.writable and (bool(view.notebook.drive) or view.notebook.identity() is not None)
 
 
 def _unrecorded(view: View, snapshot: Snapshot, paths: Collection[str] | None) -> dict[str, str | None]:

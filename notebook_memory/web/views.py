@@ -6,6 +6,7 @@ from typing import Any
 
 from notebook_memory.errors import Conflict, InvalidInput, NotebookError
 from notebook_memory.memory import Memory
+from notebook_memory.notes.stamps import DIGEST_START
 from notebook_memory.web.rendering import bars, link
 
 SOURCE = "web page"
@@ -24,7 +25,8 @@ def _number(form: Form, name: str) -> int | None:
 
 
 def overview(memory: Memory, form: Form) -> Page:
-    notes, start = sorted(memory.list(), key=lambda note: note.updated, reverse=True), _number(form, "from") or 0
+    written = (note for note in memory.list() if note.merged_from or not note.body.startswith(DIGEST_START))
+    notes, start = sorted(written, key=lambda note: note.updated, reverse=True), _number(form, "from") or 0
     return "overview", {
         "status": memory.status(),
         "bars": bars(notes),
