@@ -13,7 +13,7 @@ from contextlib import contextmanager
 import notebook_memory
 
 _WORTH_IT = 4000  # files
-_START_UP = 1200  # the files that the parent gets through while the helper starts
+_START_UP = 900  # the files that the parent gets through while the helper starts
 
 
 def share_for_helper(count: int) -> int:

@@ -1,6 +1,7 @@
 """Keep one notebook's index in step with its files."""
 
 import gc
+import hashlib
 import os
 import time
 from collections.abc import Callable, Collection, Iterator
@@ -106,7 +107,13 @@ class Index:
 
             self.notices += unpack(self.notebook, folder, self.choice, sum(state[0] for state in found.values()))
             snapshot = folder.load()
+        # A scan that equals one which found nothing to do needs no comparison file by file.
+        seen = _summary(found, snapshot) if paths is None and not (force or thorough) else None
+        if seen and seen == read_json(clean := os.path.join(folder.path, "clean.json")):
+            return snapshot
         changed, gone = _differences(snapshot, found, paths, force, thorough)
+        if seen and snapshot.manifest and not (changed or gone):
+            write_json(clean, seen)
         with ExitStack() as stack:
             if len(changed) >= _BULK:
                 try:
@@ -275,6 +282,14 @@ def help_with(job_file: str) -> None:
     index = Index(notebook, Choice(Model(job["model"]) if job["model"] else None))
     gc.disable()  # it makes no cycles, and ends with its job
     index._add(folder, folder.load(), job["paths"], [], None)
+
+
+def _summary(found: dict[str, FileState], snapshot: Snapshot) -> dict[str, object]:
+    names = hashlib.sha256("\0".join(found).encode() + snapshot.manifest).hexdigest()
+    return {
+        "names": names,
+        "states": hash(tuple(found.values())),
+    }  # the hash of whole numbers is the same in every process
 
 
 def _differences(
