@@ -11,7 +11,6 @@ import notebook_memory
 from notebook_memory import Drive, Memory, agents, exchange
 from notebook_memory.agents.tools import TOOLS
 from notebook_memory.cli.main import COMMANDS
-from notebook_memory.notes.fields import KINDS
 from notebook_memory.notes.header import KNOWN
 from notebook_memory.recall.weights import WEIGHTS
 from notebook_memory.settings import OPTIONS
@@ -67,7 +66,7 @@ def test_the_schemas_fit_the_code_and_what_it_writes(sample):
         for inner in one.get("properties", [""])
     }
     assert (header["properties"].keys(), listed) == (KNOWN, {*OPTIONS, "format"})
-    assert {path.stem for path in ROOT.glob("templates/notes/*.md")} == set(KINDS)
+    assert {path.stem for path in ROOT.glob("templates/notes/*.md")} == set(header["properties"]["kind"]["examples"])
     for file in (sample.path / "drive.yaml", ROOT / "templates/drive/drive.yaml"):
         jsonschema.validate(yaml.safe_load(file.read_text()), drive)
     sample.memory("alice").remember("x", source="fix: #12", key="007", tags=["a", "no"], importance=2, pinned=True)

@@ -9,7 +9,6 @@ from notebook_memory.notes.dates import parse_time
 from notebook_memory.notes.header import KNOWN, Header, Problem
 from notebook_memory.settings import as_bool
 
-KINDS = ("fact", "preference", "decision", "lesson", "episode", "procedure")
 UNKNOWN_SOURCE = "unknown"
 
 
