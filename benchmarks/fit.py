@@ -11,8 +11,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from benchmarks.datasets import Corpus, Question, all_corpora
-from benchmarks.measures import ROWS as STANDARD_ROWS
-from benchmarks.measures import Hits, print_table
+from benchmarks.measures import ALL_ROWS, print_table
 from benchmarks.workspace import arguments, workspace
 from notebook_memory import Drive
 from notebook_memory.index.arrays import Array
@@ -25,14 +24,6 @@ FOLDS = 5
 # How much each data set counts, whatever its number of questions.
 SHARES = {"locomo": 0.4, "observations": 0.2, "longmemeval": 0.15, "cranfield": 0.25}
 _DECAY = 0.0002
-
-
-def _first_hit(question: Question, hits: Hits) -> float:
-    return float(hits[0][0] in question.notes and any(hits[0][1] in text for text in question.evidence))
-
-
-# The standard rows do not see which hit comes first, and a reader does.
-ROWS = [*STANDARD_ROWS, ("LoCoMo first hit right", "locomo", _first_hit)]
 
 
 @dataclass
@@ -99,11 +90,11 @@ def fit(examples: Sequence[Example], signals: Sequence[Signal]) -> Array:
 def held_out(examples: Sequence[Example], signals: Sequence[Signal]) -> Array:
     """Each row's figure, every question scored with weights that never saw its fold."""
     weights = [fit([example for example in examples if example.fold != fold], signals) for fold in range(FOLDS)]
-    scores: list[list[float]] = [[] for _ in ROWS]
+    scores: list[list[float]] = [[] for _ in ALL_ROWS]
     for example in examples:
         total = table(example, signals) @ weights[example.fold] + table(example, list(CHOSEN)) @ list(CHOSEN.values())
         hits = [example.hits[row] for row in np.argsort(-total)[:50]]
-        for column, (_, dataset, measure) in zip(scores, ROWS, strict=True):
+        for column, (_, dataset, measure) in zip(scores, ALL_ROWS, strict=True):
             column += [measure(example.question, hits)] if dataset == example.dataset else []
     return np.array([np.mean(column) for column in scores])
 
@@ -120,7 +111,7 @@ def main() -> None:
         for signal, weight in zip(signals, fit(examples, signals), strict=True):
             without = held_out(examples, [other for other in signals if other is not signal])
             rows.append([f"without `{signal.__name__}`", f"{weight:.2f}", *(f"{d:+.3f}" for d in without - whole)])
-    print_table(["ranking", "weight", *(row for row, *_ in ROWS)], rows)
+    print_table(["ranking", "weight", *(row for row, *_ in ALL_ROWS)], rows)
 
 
 if __name__ == "__main__":

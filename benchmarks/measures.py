@@ -45,10 +45,22 @@ ROWS: list[tuple[str, str, Callable[[Question, Hits], float]]] = [
 ]
 
 
+def first_hit(question: Question, hits: Hits) -> float:
+    return float(any(path in question.notes and text in " ".join(question.evidence) for path, text in hits[:1]))
+
+
+# The standard rows do not see which hit comes first, and a reader does.
+ALL_ROWS = [
+    *ROWS,
+    ("LoCoMo first hit right", "locomo", first_hit),
+    ("Observations first hit right", "observations", first_hit),
+]
+
+
 def with_interval(scores: Sequence[float]) -> str:
     """The mean, and its 95% bootstrap interval over questions."""
     means = np.random.default_rng(0).choice(scores, (2000, len(scores))).mean(axis=1)
-    return "{:.3f} ({:.2f}–{:.2f})".format(np.mean(scores), *np.quantile(means, [0.025, 0.975]))
+    return "{:.3f} ({:.2f} to {:.2f})".format(np.mean(scores), *np.quantile(means, [0.025, 0.975]))
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

@@ -11,7 +11,6 @@ from notebook_memory import Drive
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--deep", action="store_true", help="rerank with the transformer")
     options = parser.parse_args()
     scores: dict[tuple[str, str], list[tuple[float, float]]] = defaultdict(list)
     kept: dict[str, list[float]] = defaultdict(list)
@@ -22,7 +21,7 @@ def main() -> None:
             memory, baseline = Drive(corpus.write(scratch)).memory(), Baseline(corpus)
             for question in corpus.questions:
                 started = time.perf_counter()
-                result = memory.search(question.text, limit=50, deep=options.deep)
+                result = memory.search(question.text, limit=50)
                 seconds.append(time.perf_counter() - started)
                 kept[corpus.dataset].append(result.match != "none")
                 found = baseline.search(question.text), [(hit.path, hit.text) for hit in result.hits]

@@ -9,8 +9,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-
-import notebook_memory
+from pathlib import Path
 
 _WORTH_IT = 4000  # files
 _START_UP = 900  # the files that the parent gets through while the helper starts
@@ -27,7 +26,7 @@ def share_for_helper(count: int) -> int:
 def helping(job: dict[str, object], job_file: str) -> Iterator[None]:
     with open(job_file, "w", encoding="utf-8") as file:
         json.dump(job, file)
-    start = f"import sys; sys.path.append({os.path.dirname(notebook_memory.__path__[0])!r}); "
+    start = f"import sys; sys.path.append({str(Path(__file__).parents[2])!r}); "
     start += "from notebook_memory.index.index import help_with; help_with(sys.argv[1])"
     quiet = subprocess.DEVNULL
     command, variables = [sys.executable, "-P", "-c", start, job_file], os.environ | {"OPENBLAS_NUM_THREADS": "1"}
