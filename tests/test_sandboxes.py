@@ -9,6 +9,7 @@ import pytest
 
 from notebook_memory import Drive
 from notebook_memory.agents import Tokens
+from notebook_memory.notes.document import version_of
 from tests.support import COMMAND, ROOT, coffee, eventually, files, needs, put, run, serving, texts
 
 pytestmark = needs("bwrap", "bindfs")
@@ -116,9 +117,8 @@ def test_an_edit_beneath_a_fuse_mount_is_found_by_the_watchers_scan(drive, tmp_p
         with above.watch():
             above.memory("alice").append("alice/b.md", "Through the mount.")
             put(drive, "alice/a.md", "Owns a kayak.")
-            # Only the watcher records an edit by hand.
-            version = drive.memory("alice").read("alice/a.md").version
-            eventually(lambda: version in [one.version for one in above.memory("alice").history("alice/a.md")])
+            index = above.all_owners().mount.view(None, "alice").index  # read with no scan of this test's own
+            eventually(lambda: index.folder.load().version("a.md") == version_of(b"Owns a kayak."))
             assert texts(above.memory("alice").search("kayak"))[0] == "Owns a kayak."
     finally:
         subprocess.run(["fusermount3", "-uz", mount], check=True)

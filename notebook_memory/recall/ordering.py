@@ -55,12 +55,12 @@ def in_order(e: Evidence, scores: Array, saved_at: Callable[[int], int]) -> Iter
     heapq.heapify(heap)
     waiting = np.zeros(len(scores), bool)
     waiting[relevant] = True
-    shown: dict[int, list[frozenset[int]]] = {}
+    shown: dict[int, list[int]] = {}
     stepped_back: set[int] = set()
 
     @cache
-    def terms(row: int) -> frozenset[int]:
-        return frozenset(pool.terms[e.start[row] : e.start[row + 1]].tolist())
+    def terms(row: int, *, labels: bool = False) -> frozenset[int]:
+        return frozenset(pool.terms[e.start[row] : e.start[row] + (pool.size if labels else pool.own)[row]].tolist())
 
     def standing(row: int) -> tuple[bool, float, int]:
         return bool(pool.flags[row] & CONFIRMED), pool.time[row], saved_at(row)
@@ -70,8 +70,10 @@ def in_order(e: Evidence, scores: Array, saved_at: Callable[[int], int]) -> Iter
         if not waiting[row]:
             continue
         alike = shown.setdefault(int(matched[row]), [])
-        repeated = [other for other in alike if _repeats(terms(row), other)]
-        if row not in stepped_back and (len(repeated) > 1 or terms(row) in repeated):
+        repeated = [other for other in alike if _repeats(terms(row), terms(other))]
+        # Under another title the same words may be about someone else, so one such repeat keeps its place.
+        is_copy = any(terms(row, labels=True) == terms(other, labels=True) for other in repeated)
+        if row not in stepped_back and (len(repeated) > 1 or is_copy):
             stepped_back.add(row)
             heapq.heappush(heap, (score + _part_that_can_go(-score) * _REPEAT, age, row))
             continue
@@ -86,5 +88,5 @@ def in_order(e: Evidence, scores: Array, saved_at: Callable[[int], int]) -> Iter
         if leader != row:
             heapq.heappush(heap, (score, age, row))
         waiting[leader] = False
-        alike.append(terms(leader))
+        alike.append(leader)
         yield leader, -score

@@ -22,6 +22,7 @@ class Pool(NamedTuple):
     row: Array
     unit: Array  # equal for passages of one unit
     size: Array
+    own: Array  # how many of its terms are its own text; those of its title, headings and tags follow
     unit_size: Array
     time: Array
     flags: Array
@@ -58,14 +59,14 @@ def _measure(source: int, part: Part, rows: Array, question: Question) -> Pool:
     slot_of = np.full(len(segment.terms), -1, np.int8)
     slot_of[places[present]] = np.flatnonzero(present)
 
-    size, start = segment.size[rows], segment.start[rows]
+    size, start, own = segment.size[rows], segment.start[rows], arrays["own"][rows]
     positions = spans(start, size)
     words, holder = segment.words.take(positions), np.repeat(np.arange(len(rows)), size)
     terms = segment.word_term.take(words)
     slots = slot_of.take(terms)
     found = np.flatnonzero(slots >= 0)
     where, slots = holder[found], slots[found]
-    labelled = positions[found] >= (start + arrays["own"][rows])[where]
+    labelled = positions[found] >= (start + own)[where]
     counts = _tally(where, slots, len(rows), width)
     adjacent = (np.diff(found) <= 2) & (np.diff(where) == 0) & (np.abs(np.diff(slots)) == 1)
     idf = question.rarity.idf[slots]
@@ -79,7 +80,7 @@ def _measure(source: int, part: Part, rows: Array, question: Question) -> Pool:
         cosine = arrays["vector"].take(rows, axis=0).astype(np.float32) @ (question.vector / SCALE)
         _fill_likeness(likeness, segment, words, holder, question)
     return Pool(
-        np.full(len(rows), source), rows, unit + (np.int64(source) << 32), size, unit_size, part.times[rows],
+        np.full(len(rows), source), rows, unit + (np.int64(source) << 32), size, own, unit_size, part.times[rows],
         arrays["flags"][rows], arrays["speaker"][rows], arrays["note_importance"][segment.note[rows]], cosine, counts,
         unit_counts, _tally(where[labelled], slots[labelled], len(rows), width), np.maximum(likeness, counts > 0),
         pairs, segment.terms.take(terms),
