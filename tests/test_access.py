@@ -26,7 +26,7 @@ PATHS = [
     "alice/.notebook/review/x.md",
     "drive.yaml",
     "alice/link.md",
-    "alice/folder/tea.md",
+    "alice/folder/bare.md",
     "alice/claimed.md",
     "alice/a\0.md",
     "BOB/tea.md",
@@ -36,6 +36,7 @@ PATHS = [
 @pytest.mark.parametrize("verb", VERBS)
 def test_no_verb_reaches_past_the_callers_notebooks(drive, alice, verb):
     drive.memory("bob").write("bob/tea.md", "Secret tea.")
+    put(drive, "bob/bare.md", "Secret tea, with no header to withhold it.")
     alice.write("alice/own.md", "Own.")
     put(drive, "alice/claimed.md", "---\nowner: bob\ntags: [broken\n---\nSecret tea.")
     (drive.path / "alice/link.md").symlink_to("../bob/tea.md")

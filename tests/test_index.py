@@ -63,7 +63,14 @@ def test_a_stale_index_neither_leaks_nor_invents(filled, new_cache):
     file, before = filled.path / "alice/x.md", (filled.path / "alice/x.md").stat()
     file.write_text("---\nowner: bobby\n---\nSecret canoe.")
     os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+    kayak = filled.path / "alice/kayak.md"
+    before = kayak.stat()
+    kayak.write_text("Owns a red sedan.")
+    os.utime(kayak, ns=(before.st_atime_ns, before.st_mtime_ns))
     new_cache()  # where the pack is taken on trust
+    assert Drive(filled.path).memory("alice").search("red").hits[0].text == "Owns a red sedan."
+    assert texts(Drive(filled.path).memory("alice").search("sedan"))[0] == "Owns a red sedan."
+    assert Drive(filled.path).memory("alice").search("sedan").match == "strong"
     assert "Secret canoe." not in texts(Drive(filled.path).memory("alice").search("secret canoe"))
 
 
