@@ -14,7 +14,7 @@ def merges(run):
     return [change for change in run.changes if change.kind == "merge"]
 
 
-def test_a_merge_keeps_every_statement_and_can_be_undone_for_good(drive, alice):
+def test_a_merge_keeps_every_statement_and_can_be_undone_for_good(drive, alice, clock):
     said = coffee(drive)
     stale(drive, "alice/c4.md", "drinks her  coffee black", "chat/4", "2020-04-01")
     stale(drive, "alice/dog.md", "Has a dog called Rex.")
@@ -35,6 +35,7 @@ def test_a_merge_keeps_every_statement_and_can_be_undone_for_good(drive, alice):
     assert topic.path[6:] in drive.runs()[0].text
     assert drive.consolidate().changes == []
     drive.undo()
+    clock.advance(days=90)
     assert (files(drive), merges(drive.consolidate())) == (before, [])
 
 
