@@ -17,7 +17,7 @@ run remember "Takes the night train to Madrid rather than flying." --source chat
 
 step "Find it from a new process; Bob does not"
 run search "how does she travel to Madrid?" --limit 1 --owner alice
-run search "Madrid" --limit 0 --owner bob
+run search "Madrid" --owner bob
 
 step "Edit a file by hand, and find the edit"
 printf '\nKeeps her dotfiles in a repository called attic.\n' >>alice/editor.md
