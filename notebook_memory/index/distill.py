@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from notebook_memory.index.arrays import Array
+from notebook_memory.index.hub import fetch
 from notebook_memory.index.model import save_model
 
 TEACHER = "Xenova/all-MiniLM-L6-v2"
@@ -16,13 +17,9 @@ _SIF = 1e-4
 def load_teacher(*, offline: bool = False) -> tuple[Any, Any]:
     """Its tokenizer and its onnxruntime session."""
     import onnxruntime
-    from huggingface_hub import hf_hub_download
     from tokenizers import Tokenizer
 
-    words, network = (
-        hf_hub_download(TEACHER, name, revision=_REVISION, local_files_only=offline)
-        for name in ("tokenizer.json", "onnx/model_quantized.onnx")
-    )
+    words, network = fetch(TEACHER, ("tokenizer.json", "onnx/model_quantized.onnx"), _REVISION, offline=offline)
     tokenizer = Tokenizer.from_file(words)
     tokenizer.no_padding()
     tokenizer.no_truncation()

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from notebook_memory.errors import ModelUnavailable
+from notebook_memory.index.hub import fetch
 from notebook_memory.index.model import FILES, Model, fingerprint_of, prepared_facts, save_model
 from notebook_memory.store.cache import destroy, private_folder, read_json, write_json
 from notebook_memory.store.files import names_in, replace_file, storage_errors
@@ -124,10 +125,8 @@ def _default(into: str) -> None:
 def _download(name: str, into: str) -> None:
     import logging
 
-    from huggingface_hub import hf_hub_download
-
     logging.getLogger("notebook_memory.model").warning("getting the embedding model; this is done once")
-    paths = [hf_hub_download(name, file) for file in FILES]
+    paths = fetch(name, FILES)
     _convert(os.path.dirname(paths[0]), name, into)
 
 
