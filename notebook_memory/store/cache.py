@@ -9,8 +9,12 @@ from typing import Any
 from notebook_memory.errors import StorageError
 from notebook_memory.store.files import names_in, storage_errors
 
+_DESTROY_ATTEMPTS = 5
+_FACTS_FILE = "place.json"
+
 
 def cache_root() -> str:
+    """Return the cache's folder: `NOTEBOOK_CACHE` if it is set, or else the system's usual one for this user."""
     if given := os.environ.get("NOTEBOOK_CACHE"):
         return os.path.abspath(os.path.expanduser(given))
     import platformdirs
@@ -19,20 +23,24 @@ def cache_root() -> str:
 
 
 def private_folder(folder: str) -> str:
-    if not os.path.isdir(folder):
-        try:
-            if not os.path.isdir(parent := os.path.dirname(folder)):
-                private_folder(parent)
-            os.makedirs(folder, mode=0o700, exist_ok=True)
-        except OSError as error:
-            raise StorageError(
-                f"{folder}: the cache cannot be made ({error.strerror}); set NOTEBOOK_CACHE to a writable local folder"
-            ) from error
+    """Make a folder and its missing parents, open to this user alone, and return it. Raises StorageError on failure."""
+    if os.path.isdir(folder):
+        return folder
+    try:
+        # `makedirs` would give the mode to the last folder only.
+        parent = os.path.dirname(folder)
+        if not os.path.isdir(parent):
+            private_folder(parent)
+        os.makedirs(folder, mode=0o700, exist_ok=True)
+    except OSError as error:
+        raise StorageError(
+            f"{folder}: the cache cannot be made ({error.strerror}); set NOTEBOOK_CACHE to a writable local folder"
+        ) from error
     return folder
 
 
 def write_json(path: str, value: object) -> None:
-    """Atomic but not flushed: whatever is in the cache can be made again."""
+    """Write a JSON file atomically but without a flush: whatever is in the cache can be made again."""
     temporary = f"{path}.{os.urandom(4).hex()}.tmp"
     with open(temporary, "w", encoding="utf-8") as file:
         file.write(json.dumps(value))
@@ -40,7 +48,7 @@ def write_json(path: str, value: object) -> None:
 
 
 def read_json(path: str) -> dict[str, Any]:
-    """Empty where the file is missing or damaged."""
+    """Return the JSON object in a file, or an empty one where the file is missing or damaged."""
     try:
         with open(path, "rb") as file:
             value = json.loads(file.read())
@@ -50,8 +58,9 @@ def read_json(path: str) -> dict[str, Any]:
 
 
 def destroy(folder: str) -> None:
+    """Remove a folder of the cache with all that it holds. Raises StorageError if it will not go."""
     # Another process may still be adding a file to it, or removing it too.
-    for _ in range(5):
+    for _ in range(_DESTROY_ATTEMPTS):
         shutil.rmtree(folder, ignore_errors=True)
         if not os.path.lexists(folder):
             return
@@ -59,7 +68,7 @@ def destroy(folder: str) -> None:
 
 
 class Place:
-    """What this machine keeps about one folder."""
+    """What this machine keeps about one folder: a few facts, and the derived state of each epoch."""
 
     def __init__(self, root: str, cache: str) -> None:
         self.root = root
@@ -67,13 +76,16 @@ class Place:
         self.folder = os.path.join(cache, "places", hashlib.sha256(os.fsencode(root)).hexdigest()[:24])
 
     def facts(self) -> dict[str, Any]:
-        return read_json(os.path.join(self.folder, "place.json"))
+        """Return what `record` has kept, such as the notebook's id or that its mount has no rename."""
+        return read_json(os.path.join(self.folder, _FACTS_FILE))
 
     def record(self, **facts: object) -> None:
+        """Keep these facts and the folder's path beside the known ones. Nothing is written unless something is new."""
         known = self.facts()
-        if (merged := {**known, "root": self.root, **facts}) != known:
+        merged = {**known, "root": self.root, **facts}
+        if merged != known:
             with storage_errors(self.folder):
-                write_json(os.path.join(private_folder(self.folder), "place.json"), merged)
+                write_json(os.path.join(private_folder(self.folder), _FACTS_FILE), merged)
 
     def purge(self, keep: str | None = None) -> None:
         """Destroy the derived state of every epoch but `keep`."""
@@ -82,11 +94,18 @@ class Place:
                 destroy(os.path.join(self.folder, name))
 
     def purge_with_twins(self, notebook_id: str) -> None:
-        """Also where the same notes were opened by another path: a bind mount, a former place, a folder above."""
+        """Destroy the derived state here, and wherever the same notes may have been opened by another path.
+
+        That is a bind mount, which has the same id; a folder above or below; or a former place, which is gone.
+        """
         self.purge()
-        for name in names_in(places := os.path.dirname(self.folder)):
-            facts = read_json(os.path.join(places, name, "place.json"))
+        places = os.path.dirname(self.folder)
+        for name in names_in(places):
+            facts = read_json(os.path.join(places, name, _FACTS_FILE))
             root = str(facts.get("root", ""))
-            nested = (root + os.sep).startswith(self.root + os.sep) or self.root.startswith(root + os.sep)
-            if root and (facts.get("id") == notebook_id or nested or not os.path.isdir(root)):
+            if not root:
+                continue
+            has_same_id = facts.get("id") == notebook_id
+            is_nested = (root + os.sep).startswith(self.root + os.sep) or self.root.startswith(root + os.sep)
+            if has_same_id or is_nested or not os.path.isdir(root):
                 Place(root, self.cache).purge()

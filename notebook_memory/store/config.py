@@ -15,6 +15,7 @@ from notebook_memory.store.paths import Ignore, compile_ignore
 
 DRIVE_FILE = "drive.yaml"
 NOTEBOOK_FILE = "notebook.yaml"
+IGNORE_FILE = ".notebookignore"
 MAX_SETTINGS_BYTES = 1024 * 1024
 ROLES = ("owner", "shared", "guest")
 
@@ -25,27 +26,33 @@ class Identity(NamedTuple):
     id: str
     owner: str | None
     role: str
-    overrides: dict[str, Any]
+    overrides: dict[str, Any]  # every other key: the settings that differ from the drive's
 
     def render(self) -> bytes:
+        """Give the bytes of a new `notebook.yaml`. The overrides are not written."""
         owner = f"owner: {quote(self.owner)}\n" if self.owner else ""
         return f'format: {FORMAT}\nid: "{self.id}"\n{owner}role: {self.role}\n'.encode()
 
 
 def in_git(folder: str) -> bool:
+    """Tell whether a folder is in a Git work tree, by looking for `.git` there and in every folder above."""
     while not os.path.lexists(os.path.join(folder, ".git")):
-        if folder == (folder := os.path.dirname(folder)):
+        parent = os.path.dirname(folder)
+        if parent == folder:
             return False
+        folder = parent
     return True
 
 
 def new_identity(root: str, owner: str | None, role: str) -> Identity:
+    """Make the identity of a new notebook at `root`. Its id is random, except under Git."""
     # Two clones must write the same bytes, or their merge would conflict.
     seed = f"{role}/{owner}".encode() if in_git(root) else os.urandom(16)
-    return Identity(hashlib.sha256(seed).hexdigest()[:16], owner, role, {})
+    return Identity(id=hashlib.sha256(seed).hexdigest()[:16], owner=owner, role=role, overrides={})
 
 
 def read_text(path: str, label: str) -> str | None:
+    """Return a settings file's text, or None if it is missing. Raises SettingsError, which calls the file `label`."""
     try:
         data = read_if_there(path, MAX_SETTINGS_BYTES)
         return None if data is None else decode(data)
@@ -57,10 +64,12 @@ def read_text(path: str, label: str) -> str | None:
 
 @lru_cache(maxsize=256)
 def _mapping(text: str, label: str) -> dict[str, Any]:
+    """Parse a settings file, with its keys in lower case. The result is cached, so copy it before changing it."""
     try:
         loaded = load_yaml(without_tabs(text), unique=True) or {}
     except BadYaml as error:
-        hint = ' ("*" needs its quotes)' if re.search(r"[\[ ,]\*\s*(\]|,|$)", text) else ""
+        has_bare_star = re.search(r"[\[ ,]\*\s*(\]|,|$)", text)
+        hint = ' ("*" needs its quotes)' if has_bare_star else ""
         raise SettingsError(f"{label}:{error.line + 1}: {error}{hint}; nothing is granted until it is fixed") from None
     if not isinstance(loaded, dict):
         raise SettingsError(f'{label}: it must hold "name: value" lines; start it with "format: {FORMAT}"')
@@ -73,29 +82,41 @@ def _drive_settings(text: str) -> tuple[Settings, list[str]]:
 
 
 def read_drive_settings(root: str) -> tuple[Settings, list[str]] | None:
-    # A link is followed here alone: configuration is often mounted that way, and no owner can plant it.
+    """Return the settings in `drive.yaml` with the notices about them, or None if `root` has no such file.
+
+    Raises SettingsError if the file cannot be used.
+    """
     path = os.path.join(root, DRIVE_FILE)
-    text = read_text(os.path.realpath(path) if os.path.islink(path) else path, DRIVE_FILE)
+    # A link is followed here alone: configuration is often mounted that way, and no owner can plant it.
+    if os.path.islink(path):
+        path = os.path.realpath(path)
+    text = read_text(path, DRIVE_FILE)
     return None if text is None else _drive_settings(text)
 
 
 def read_identity(path: str, label: str) -> Identity | None:
+    """Read the `notebook.yaml` at `path`. Returns None if it is missing or empty, and raises SettingsError if wrong."""
     text = read_text(path, label)
     if not text:
         return None
     values = dict(_mapping(text, label))
-    notebook_id, owner, role = values.pop("id", ""), values.pop("owner", ""), values.pop("role", "owner")
-    if not (isinstance(notebook_id, str) and isinstance(owner, str) and role in ROLES) or "shared" in values:
+    notebook_id = values.pop("id", "")
+    owner = values.pop("owner", "")
+    role = values.pop("role", "owner")
+    is_well_formed = isinstance(notebook_id, str) and isinstance(owner, str) and role in ROLES
+    if not is_well_formed or "shared" in values:
         raise SettingsError(
             f'{label}: "id" and "owner" are text, "role" is one of {", ".join(ROLES)}, '
             f'and "shared" belongs in {DRIVE_FILE}; fix it'
         )
-    return Identity(notebook_id, owner or None, role, values)
+    return Identity(id=notebook_id, owner=owner or None, role=role, overrides=values)
 
 
 def read_ignore(folder: str) -> Ignore | None:
-    path = os.path.join(folder, ".notebookignore")
-    if not (patterns := read_text(path, path)):
+    """Return the test that a folder's `.notebookignore` gives, or None if it has none. Raises SettingsError if bad."""
+    path = os.path.join(folder, IGNORE_FILE)
+    patterns = read_text(path, label=path)
+    if not patterns:
         return None
     try:
         return compile_ignore(patterns)

@@ -4,11 +4,13 @@ import logging
 import os
 import threading
 from contextlib import suppress
+from typing import NamedTuple
 
 from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
+from notebook_memory.store.config import DRIVE_FILE, IGNORE_FILE
 from notebook_memory.store.paths import is_hidden, is_note_name
 
 _WANTED: list[type[events.FileSystemEvent]] = [
@@ -22,7 +24,7 @@ _WANTED: list[type[events.FileSystemEvent]] = [
     events.EventsLostEvent,
 ]
 _INOTIFY_LOG = logging.getLogger("watchdog.observers.inotify")
-_MANY = 2000  # past this many paths, a scan is cheaper than a look at each
+_MAX_HINTED_PATHS = 2000  # past this many paths, a scan is cheaper than a look at each
 
 Hints = dict[str, set[str] | None]  # a watched folder -> paths to look at, or None for "scan it all"
 
@@ -33,15 +35,28 @@ class _Exhaustion(logging.Handler):
     seen = False
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.seen |= str(record.msg).startswith("Unable to watch")
+        """Note the message that says so, and ignore all others."""
+        if str(record.msg).startswith("Unable to watch"):
+            self.seen = True
+
+
+class _Watch(NamedTuple):
+    handle: ObservedWatch
+    device: int  # with the inode, tells the watched folder from a later one at its path
+    inode: int
 
 
 class Events:
+    """Watches folders on other threads, and gathers hints until they are taken. Call `close` at the end.
+
+    `arrived` is set whenever a hint comes in, so a caller can wait on it.
+    """
+
     def __init__(self) -> None:
         self.arrived = threading.Event()
         self._guard = threading.Lock()
         self._hints: Hints = {}
-        self._watches: dict[str, tuple[ObservedWatch, tuple[int, int]]] = {}
+        self._watches: dict[str, _Watch] = {}
         self._exhaustion = _Exhaustion()
         _INOTIFY_LOG.addHandler(self._exhaustion)
         self._observer = Observer()
@@ -49,69 +64,92 @@ class Events:
 
     @property
     def exhausted(self) -> bool:
+        """Whether the system ran out of watches, so that some folder's events are missing."""
         return self._exhaustion.seen
 
     def follow(self, root: str, *, recursive: bool = True) -> bool:
-        """Watch a folder, again if it was replaced. Returns whether the watch is new. OSError: none to be had."""
+        """Watch a folder, again if it was replaced, and return whether the watch is new.
+
+        Raises OSError if no watch is to be had.
+        """
         if self.is_intact(root):
             return False
         info = os.stat(root)
         self.drop(root)
-        watch = self._observer.schedule(_Handler(self, root), root, recursive=recursive, event_filter=_WANTED)
-        self._watches[root] = watch, (info.st_dev, info.st_ino)
+        handle = self._observer.schedule(_Handler(self, root), root, recursive=recursive, event_filter=_WANTED)
+        self._watches[root] = _Watch(handle=handle, device=info.st_dev, inode=info.st_ino)
         return True
 
     def is_intact(self, root: str) -> bool:
-        """False once the folder was replaced or mounted over: its events then stop with no error."""
-        known = self._watches.get(root)
+        """Tell whether a folder's watch works. Once the folder is replaced or mounted over, events stop silently."""
+        watch = self._watches.get(root)
         try:
             info = os.stat(root)
         except OSError:
             return False
-        return bool(known and known[1] == (info.st_dev, info.st_ino) and self._is_alive(known[0]))
+        if watch is None:
+            return False
+        is_same_folder = (watch.device, watch.inode) == (info.st_dev, info.st_ino)
+        return is_same_folder and self._is_alive(watch.handle)
 
-    def _is_alive(self, watch: ObservedWatch) -> bool:
-        return any(emitter.watch == watch and emitter.is_alive() for emitter in self._observer.emitters)
+    def _is_alive(self, handle: ObservedWatch) -> bool:
+        return any(emitter.watch == handle and emitter.is_alive() for emitter in self._observer.emitters)
 
     def drop(self, root: str) -> None:
-        if known := self._watches.pop(root, None):
+        """Stop watching a folder, if it is watched."""
+        watch = self._watches.pop(root, None)
+        if watch is not None:
             with suppress(KeyError, OSError):  # the watch went with its folder
-                self._observer.unschedule(known[0])
+                self._observer.unschedule(watch.handle)
 
     def hint(self, root: str, path: str | None) -> None:
+        """Ask for a look at one path under `root` or, with None, for a scan of it all."""
         with self._guard:
             paths = self._hints.setdefault(root, set())
-            if path is None or paths is None or len(paths) > _MANY:
+            if path is None or paths is None or len(paths) > _MAX_HINTED_PATHS:
                 self._hints[root] = None
             else:
                 paths.add(path)
         self.arrived.set()
 
     def take(self) -> Hints:
+        """Return the hints that have come in since the last call, and clear `arrived`."""
         with self._guard:
             self.arrived.clear()
-            hints, self._hints = self._hints, {}
+            hints = self._hints
+            self._hints = {}
         return hints
 
     def close(self) -> None:
+        """End every watch, and wait for the observer's thread to stop."""
         _INOTIFY_LOG.removeHandler(self._exhaustion)
         self._observer.stop()
         self._observer.join()
 
 
 class _Handler(events.FileSystemEventHandler):
+    """Turns the events of one watched folder into hints."""
+
     def __init__(self, sink: Events, root: str) -> None:
         self._sink = sink
         self._root = root
 
     def dispatch(self, event: events.FileSystemEvent) -> None:
-        for full in filter(None, (event.src_path, event.dest_path)):
-            parts = os.fsdecode(full)[len(self._root) + 1 :].split(os.sep)
-            if isinstance(event, events.EventsLostEvent) or parts in ([".notebookignore"], ["drive.yaml"]):
-                self._sink.hint(self._root, None)
-            elif any(map(is_hidden, parts)):
-                continue
-            elif event.is_directory:
-                self._sink.hint(self._root, None)
-            elif is_note_name(parts[-1]):
-                self._sink.hint(self._root, "/".join(parts))
+        """Hint at the event's path and, for a move, at where it went."""
+        for full_path in (event.src_path, event.dest_path):
+            if full_path:
+                self._hint_at(event, os.fsdecode(full_path))
+
+    def _hint_at(self, event: events.FileSystemEvent, full_path: str) -> None:
+        inside_root = full_path[len(self._root) + len(os.sep) :]
+        changes_the_rules = inside_root in (IGNORE_FILE, DRIVE_FILE)
+        if changes_the_rules or isinstance(event, events.EventsLostEvent):
+            self._sink.hint(self._root, None)
+            return
+        parts = inside_root.split(os.sep)
+        if any(is_hidden(part) for part in parts):
+            return
+        if event.is_directory:
+            self._sink.hint(self._root, None)
+        elif is_note_name(parts[-1]):
+            self._sink.hint(self._root, "/".join(parts))

@@ -13,8 +13,19 @@ from notebook_memory.errors import InvalidPath, StorageError, TooLarge
 _BINARY = getattr(os, "O_BINARY", 0)
 _NOFOLLOW = getattr(os, "O_NOFOLLOW", 0)
 _READ = os.O_RDONLY | _BINARY | _NOFOLLOW | getattr(os, "O_NONBLOCK", 0)
+_WRITE = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | _BINARY | _NOFOLLOW
+_KIB = 1024
+_MIB = 1024 * 1024
+
+# The ways in which a file system says that it lacks an operation.
 UNSUPPORTED = frozenset({errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL, errno.EXDEV})
-NO_REPLACE, EXCHANGE = 1, 2
+_NO_RENAME = UNSUPPORTED | {errno.EPERM}
+
+# Linux's values for renameat2.
+NO_REPLACE = 1
+EXCHANGE = 2
+_AT_FDCWD = -100
+
 _ADVICE = {
     errno.ENOSPC: "the disk is full; free some space and try again",
     errno.EDQUOT: "the disk quota is used up; free some space and try again",
@@ -25,6 +36,7 @@ _ADVICE = {
 
 @contextmanager
 def storage_errors(place: str) -> Iterator[None]:
+    """Turn an OSError into a StorageError that names `place` and says what to do."""
     try:
         yield
     except OSError as error:
@@ -33,32 +45,45 @@ def storage_errors(place: str) -> Iterator[None]:
 
 
 def read_file(path: str, limit: int) -> tuple[bytes, os.stat_result]:
-    """A regular file's bytes, and its state from before they were read."""
+    """Return a regular file's bytes, and its state from before they were read.
+
+    Raises InvalidPath for a folder, pipe or device, TooLarge past `limit` bytes, and OSError for a link or no file.
+    """
     descriptor = os.open(path, _READ)
     try:
         info = os.fstat(descriptor)
         if not stat.S_ISREG(info.st_mode):
             raise InvalidPath("it is a folder, pipe or device, not a regular file; rename or remove it")
-        data = os.read(descriptor, info.st_size + 1) if info.st_size <= limit else b""
-        if len(data) != info.st_size <= limit:
+        if info.st_size > limit:
+            raise _too_large(limit)
+        # One call nearly always does. Asking for a byte more shows whether the file has grown meanwhile.
+        data = os.read(descriptor, info.st_size + 1)
+        if len(data) != info.st_size:
             with open(descriptor, "rb", closefd=False) as file:
                 data += file.read(limit + 1 - len(data))
-        if max(info.st_size, len(data)) > limit:
-            size = f"{limit >> 20} MiB" if limit >> 20 else f"{limit >> 10} KiB"
-            raise TooLarge(f"it is over the limit of {size}; split it into smaller files")
+        if len(data) > limit:
+            raise _too_large(limit)
         return data, info
     finally:
         os.close(descriptor)
 
 
+def _too_large(limit: int) -> TooLarge:
+    size = f"{limit // _MIB} MiB" if limit >= _MIB else f"{limit // _KIB} KiB"
+    return TooLarge(f"it is over the limit of {size}; split it into smaller files")
+
+
 def read_if_there(path: str, limit: int) -> bytes | None:
+    """Return the bytes that `read_file` gives, or None where there is no such file."""
     try:
-        return read_file(path, limit)[0]
+        data, _ = read_file(path, limit)
     except (FileNotFoundError, NotADirectoryError):
         return None
+    return data
 
 
 def names_in(folder: str) -> list[str]:
+    """List a folder's names in sorted order. A missing folder has none."""
     try:
         return sorted(os.listdir(folder))
     except (FileNotFoundError, NotADirectoryError):
@@ -67,7 +92,8 @@ def names_in(folder: str) -> list[str]:
 
 def write_synced(path: str, data: bytes, like: os.stat_result | None = None) -> None:
     """Write in place and flush to disk. `like` gives the mode and owner to keep."""
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | _BINARY | _NOFOLLOW, 0o666), "wb") as file:
+    descriptor = os.open(path, _WRITE, mode=0o666)
+    with open(descriptor, "wb") as file:
         if like:
             # Object stores have no modes, and only root may give a file away.
             with suppress(OSError):
@@ -80,6 +106,7 @@ def write_synced(path: str, data: bytes, like: os.stat_result | None = None) -> 
 
 
 def sync_folder(folder: str) -> None:
+    """Flush a folder to disk, where the system can, so that its new and removed names outlast a power cut."""
     if sys.platform == "win32":
         return
     descriptor = os.open(folder, os.O_RDONLY)
@@ -102,6 +129,7 @@ def make_folder(folder: str) -> None:
 
 
 def remove(path: str) -> None:
+    """Remove a file if it is there."""
     with suppress(FileNotFoundError):
         os.unlink(path)
 
@@ -111,7 +139,7 @@ def move_into_place(source: str, target: str) -> bool:
     try:
         os.replace(source, target)
     except OSError as error:
-        if error.errno not in UNSUPPORTED | {errno.EPERM}:
+        if error.errno not in _NO_RENAME:
             raise
         with open(source, "rb") as file:
             write_synced(target, file.read())
@@ -121,7 +149,7 @@ def move_into_place(source: str, target: str) -> bool:
 
 
 def replace_file(path: str, data: bytes) -> None:
-    """Atomic and durable, for files that are not notes."""
+    """Write a file atomically and durably. This is not for notes, which go through a commit."""
     folder, name = os.path.split(path)
     temporary = os.path.join(folder, f".{name}.{os.urandom(4).hex()}.tmp")
     try:
@@ -136,20 +164,24 @@ def replace_file(path: str, data: bytes) -> None:
 def _renameat2() -> Callable[..., int] | None:
     if sys.platform != "linux":
         return None
-    import ctypes
+    import ctypes  # here and below, so that a command that only reads starts without it
 
     return getattr(ctypes.CDLL(None, use_errno=True), "renameat2", None)
 
 
 def rename_with(flag: int, source: str, target: str) -> bool:
-    """Linux's rename that exchanges two files or refuses to replace one. False where it is not on offer."""
+    """Use Linux's rename that exchanges two files (`EXCHANGE`) or refuses to replace one (`NO_REPLACE`).
+
+    Returns False, with nothing changed, where that is not on offer. Any other failure raises OSError.
+    """
     import ctypes
 
-    if not (call := _renameat2()):
+    renameat2 = _renameat2()
+    if not renameat2:
         return False
-    current_folder = -100
-    if call(current_folder, os.fsencode(source), current_folder, os.fsencode(target), flag) == 0:
+    if renameat2(_AT_FDCWD, os.fsencode(source), _AT_FDCWD, os.fsencode(target), flag) == 0:
         return True
-    if (code := ctypes.get_errno()) in UNSUPPORTED | {errno.EPERM}:
+    code = ctypes.get_errno()
+    if code in _NO_RENAME:
         return False
     raise OSError(code, os.strerror(code), target)

@@ -8,22 +8,26 @@ from notebook_memory.errors import StorageError
 from notebook_memory.store.files import UNSUPPORTED
 
 WAIT_SECONDS = 300
+_POLL_SECONDS = 0.003
 
 
 class Busy(StorageError):
+    """Someone else held a lock for longer than the caller would wait."""
+
     code = "busy"
 
 
 class NoFlock(StorageError):
-    pass
+    """The file system that the lock is on cannot lock files."""
 
 
 @contextmanager
 def locked(path: str, wait: float = WAIT_SECONDS) -> Iterator[None]:
+    """Hold the lock file at `path`. Raises Busy after `wait` seconds, and NoFlock where files cannot be locked."""
     import filelock
 
     # A soft lock would outlive a killed holder.
-    lock = filelock.FileLock(path, timeout=wait, poll_interval=0.003, fallback_to_soft=False)
+    lock = filelock.FileLock(path, timeout=wait, poll_interval=_POLL_SECONDS, fallback_to_soft=False)
     try:
         lock.acquire()
     except filelock.Timeout:

@@ -19,27 +19,41 @@ _GITIGNORE = f"*\n!{NOTEBOOK_FILE}\n".encode()
 
 
 def unavailable(root: str, missing: str) -> DriveUnavailable:
+    """Make the error for a folder that looks unmounted because `missing` is gone from it."""
     return DriveUnavailable(
         f"{root}: {missing} is gone, so the drive looks unmounted; mount it again, "
         "or run `notebook-memory init` there to start anew"
     )
 
 
+def no_such_note(path: str) -> NotFound:
+    """Make the error for a path, as the caller writes it, that holds no note."""
+    return NotFound(f"{path}: no such note; `list` or `search` shows the paths that exist")
+
+
 class Notebook:
+    """One folder of notes with its own lock, history and index. Making the object touches no file.
+
+    Its methods take paths relative to `root`, with "/" between their parts.
+    """
+
     def __init__(self, root: str, cache: str, *, on_drive: bool = False) -> None:
         self.root = root
-        self.drive = os.path.dirname(root) if on_drive else None
+        self.drive = os.path.dirname(root) if on_drive else None  # None for a notebook that was opened by itself
         self.prefix = os.path.basename(root) + "/" if on_drive else ""  # makes a path relative to the opened folder
-        self.label = self.prefix or root
+        self.label = self.prefix or root  # what messages call the notebook
         self.place = Place(root, cache)
         self._state = os.path.join(root, STATE)
-        self._epoch_folder = ""
+        self._epoch_folder: str | None = None
         self._recorded_id: str | None = None
         self._threads = threading.RLock()
         self._held = False
 
     def state(self, *parts: str) -> str:
-        """A path under `.notebook/`. A link there could lead into another owner's notebook."""
+        """Return the full path of something under `.notebook/`, which need not exist.
+
+        Raises StorageError for a link on the way, since it could lead into another owner's notebook.
+        """
         path = self.root
         for part in (STATE, *parts):
             path = f"{path}{os.sep}{part}"
@@ -48,13 +62,18 @@ class Notebook:
         return path
 
     def state_folder(self, *parts: str) -> str:
-        for count in range(len(parts) + 1):
-            if not os.path.isdir(folder := self.state(*parts[:count])):
+        """Return the full path of a folder under `.notebook/`, after making it and its parents where missing."""
+        for depth in range(len(parts) + 1):
+            folder = self.state(*parts[:depth])
+            if not os.path.isdir(folder):
                 make_folder(folder)
         return folder
 
     def identity(self) -> Identity | None:
-        """`notebook.yaml`, or None before the first write. Refuses a notebook that looks unmounted."""
+        """Return what `notebook.yaml` says, or None before the first write.
+
+        Raises DriveUnavailable for a notebook that looks unmounted, and InvalidPath for one that is a link on a drive.
+        """
         if self.drive and os.path.islink(self.root):
             raise InvalidPath(f"{self.label} is a link; a notebook must be a real folder, or a mount, on the drive")
         found = read_identity(self.state(NOTEBOOK_FILE), f"{self.prefix}{STATE}/{NOTEBOOK_FILE}")
@@ -66,24 +85,29 @@ class Notebook:
         return found
 
     def _check_mounted(self) -> None:
+        """With no `notebook.yaml`, tell a new notebook from an unmounted one by whether this machine knew its id."""
         if self.drive and not os.path.exists(os.path.join(self.drive, DRIVE_FILE)):
             raise unavailable(self.drive, DRIVE_FILE)
         if os.path.isdir(self.root):
-            if self.place.facts().get("id") and not os.listdir(self.root):
+            if self._was_seen_before() and not os.listdir(self.root):
                 raise unavailable(self.root, f"{STATE}/{NOTEBOOK_FILE}, with every note,")
         elif not self.drive:
             raise unavailable(self.root, "the folder")
-        elif self.place.facts().get("id"):
+        elif self._was_seen_before():
             # The drive is there and this folder is not: someone removed the notebook.
             self.place.purge()
             self.place.record(id=None)
 
+    def _was_seen_before(self) -> bool:
+        return bool(self.place.facts().get("id"))
+
     def epoch(self) -> str:
-        names = [name for name in names_in(self.state("forgotten")) if name[0] != "."]
+        """Return a name for the time since the last forget. It changes with each mark that is added to `forgotten/`."""
+        names = [name for name in names_in(self.state("forgotten")) if not name.startswith(".")]
         return hashlib.sha256(os.fsencode("/".join(names))).hexdigest()[:16]
 
     def cache_folder(self) -> str:
-        """Where derived state goes. What was derived before the last forget is destroyed on the way."""
+        """Return the folder for derived state. What was derived before the last forget is destroyed on the way."""
         name = f"epoch-{self.epoch()}"
         folder = f"{self.place.folder}{os.sep}{name}"
         if folder != self._epoch_folder or not os.path.isdir(folder):
@@ -93,11 +117,18 @@ class Notebook:
         return folder
 
     def ignored(self) -> Ignore | None:
-        """The notebook's `.notebookignore` together with the drive's."""
-        own, outer = read_ignore(self.root), read_ignore(self.drive) if self.drive else None
-        if not outer:
-            return own
-        return lambda path: outer(self.prefix + path) or bool(own and own(path))
+        """Return the test that joins the notebook's `.notebookignore` to the drive's, or None if neither has one."""
+        by_notebook = read_ignore(self.root)
+        by_drive = read_ignore(self.drive) if self.drive else None
+        if not by_drive:
+            return by_notebook
+
+        def by_either(path: str) -> bool:
+            if by_drive(self.prefix + path):
+                return True
+            return by_notebook is not None and by_notebook(path)
+
+        return by_either
 
     def _meets_link(self, path: str) -> bool:
         full = self.root
@@ -111,7 +142,7 @@ class Notebook:
         return False
 
     def resolve(self, path: str) -> str:
-        """The path with links inside the notebook followed. One that leads out of it is refused."""
+        """Return the path with links inside the notebook followed. Raises InvalidPath for one that leads out of it."""
         if not self._meets_link(path):
             return path
         try:
@@ -123,14 +154,22 @@ class Notebook:
             ) from None
 
     def locate(self, path: str) -> str:
-        """Where a note, or one of the product's own Markdown files, is on disk. No link is followed."""
+        """Return where a note, or one of the product's own Markdown files, is on disk.
+
+        Raises InvalidPath for a path that is not in its plain form or that goes through a link.
+        """
         # Paths also come from packs and history records, which anyone with the drive can write.
-        if clean_path(inner := path.removeprefix(f"{STATE}/")) != inner or self._meets_link(path):
+        inner = path.removeprefix(f"{STATE}/")
+        if clean_path(inner) != inner or self._meets_link(path):
             raise InvalidPath(f"{self.prefix}{path}: the path goes through a link; use the file's real path")
         return f"{self.root}{os.sep}{path}"
 
     def read(self, path: str, *, scanned: bool = False) -> tuple[bytes, os.stat_result]:
-        """A path that a scan has just given needs no second check."""
+        """Return a note's bytes, and its file's state from before they were read.
+
+        Pass `scanned` for a path that a scan has just given, which needs no second check. Raises NotFound if there is
+        no such note, InvalidInput if the file cannot be one, and StorageError if the disk refuses.
+        """
         full = f"{self.root}{os.sep}{path}" if scanned else self.locate(path)
         try:
             return read_file(full, MAX_NOTE_BYTES)
@@ -143,14 +182,19 @@ class Notebook:
                 raise
 
     def bytes_at(self, path: str) -> bytes | None:
+        """Return the bytes that `read` gives, or None where there is no such note."""
         try:
-            return self.read(path)[0]
+            data, _ = self.read(path)
         except NotFound:
             return None
+        return data
 
     @contextmanager
     def lock(self, owner: str | None, role: str) -> Iterator[bool]:
-        """Hold the notebook for writing, creating it as `owner`'s if need be. Yields False when already held."""
+        """Hold the notebook against other threads and processes, creating it as `owner`'s if need be.
+
+        Yields True, or False when this thread holds it already. Writers use `commits.writing`, which also recovers.
+        """
         with self._threads:
             if self._held:
                 yield False
@@ -165,21 +209,21 @@ class Notebook:
                     self._held = False
 
     def _acquire(self, stack: ExitStack, owner: str | None, role: str) -> None:
+        """Take the lock file, for `stack` to release, and create what a new notebook lacks."""
         known = self.identity()
         if not known:
             make_folder(self.root)
             make_folder(self._state)
-        if not os.path.exists(gitignore := self.state(".gitignore")):
+        gitignore = self.state(".gitignore")
+        if not os.path.exists(gitignore):
             replace_file(gitignore, _GITIGNORE)
         try:
             stack.enter_context(locked(self.state("lock")))
         except NoFlock:
+            # A lock in the cache still holds back the other writers on this machine.
             self.place.record(no_flock=True)
             stack.enter_context(locked(os.path.join(self.place.folder, "lock")))
+        # Another writer may have created the notebook while this one waited for the lock.
         if not known and not self.identity():
             replace_file(self.state(NOTEBOOK_FILE), new_identity(self.root, owner, role).render())
-            self.identity()
-
-
-def no_such_note(path: str) -> NotFound:
-    return NotFound(f"{path}: no such note; `list` or `search` shows the paths that exist")
+            self.identity()  # records the new id in the cache

@@ -11,26 +11,35 @@ STATE = ".notebook"
 UNFINISHED = "forget-again"  # a file that stands while a crash and an editor have left part of a forget undone
 SUFFIXES = (".md", ".markdown")
 MAX_PATH_BYTES = 1000
-_UNSAFE = re.compile(r"[\x00-\x1f\x7f\\\ud800-\udfff" + (':*?"<>|]' if os.name == "nt" else "]"))
+_MAX_NAME_BYTES = 255
+_UNSAFE_ON_WINDOWS = ':*?"<>|' if os.name == "nt" else ""
+_UNSAFE = re.compile(rf"[\x00-\x1f\x7f\\\ud800-\udfff{_UNSAFE_ON_WINDOWS}]")
+_DRIVE_LETTER = re.compile(r"[A-Za-z]:/")
 
-Ignore = Callable[[str], bool]
+Ignore = Callable[[str], bool]  # tells whether a path is to be left out
 
 
 def is_hidden(name: str) -> bool:
-    """Dot-files, `node_modules`, and the lock files that office programs leave."""
+    """Tell whether a name is a dot-file, `node_modules`, or one of the lock files that office programs leave."""
     return name.startswith((".", "~$")) or name == "node_modules"
 
 
 def is_note_name(name: str) -> bool:
+    """Tell whether a name ends in a Markdown suffix, in upper or lower case."""
+    # The first test spares nearly every name a lower-case copy.
     return name.endswith(".md") or name.lower().endswith(SUFFIXES)
 
 
 def is_safe_name(name: str) -> bool:
+    """Tell whether a name is UTF-8 and has no control character, backslash or character that this system forbids."""
     return not _UNSAFE.search(name)
 
 
 def clean_path(path: object, *, folder: bool = False) -> str:
-    """A caller's path in its plain form, or a refusal."""
+    """Return a caller's path in its plain form: relative, with "/" between its parts and no empty or "." part.
+
+    Raises InvalidPath unless it could name a note inside the opened folder or, with `folder`, a folder there.
+    """
     if isinstance(path, os.PathLike):
         path = os.fspath(path).replace(os.sep, "/")
     if not isinstance(path, str):
@@ -38,20 +47,32 @@ def clean_path(path: object, *, folder: bool = False) -> str:
     if _UNSAFE.search(path):
         raise InvalidPath(f'{path[:100]!r} holds a backslash or a control character; put "/" between its parts')
     parts = [part for part in path.split("/") if part not in ("", ".")]
-    if path.startswith("/") or ".." in parts or re.match(r"[A-Za-z]:/", path):
+    _check_parts(path, parts)
+    if not folder:
+        names_a_note = bool(parts) and is_note_name(parts[-1])
+        if not names_a_note:
+            raise InvalidPath(f'"{path}" is not the path of a note; a note\'s name ends in .md')
+    return "/".join(parts)
+
+
+def _check_parts(path: str, parts: list[str]) -> None:
+    """Refuse a path that leaves the opened folder, is too long, or goes through a hidden name."""
+    is_absolute = path.startswith("/") or _DRIVE_LETTER.match(path)
+    if is_absolute or ".." in parts:
         raise InvalidPath(f'{path[:200]}: a path is relative to the opened folder; leave out ".." and a leading "/"')
-    if len(path.encode()) > MAX_PATH_BYTES or any(len(part.encode()) > 255 for part in parts):
-        raise InvalidPath(f"{path[:60]}...: over {MAX_PATH_BYTES} bytes, or 255 in one name; shorten it")
+    has_long_name = any(len(part.encode()) > _MAX_NAME_BYTES for part in parts)
+    if has_long_name or len(path.encode()) > MAX_PATH_BYTES:
+        raise InvalidPath(f"{path[:60]}...: over {MAX_PATH_BYTES} bytes, or {_MAX_NAME_BYTES} in one name; shorten it")
     if any(is_hidden(part) for part in parts):
         raise InvalidPath(f"{path}: dot-files, dot-folders and node_modules hold no notes; choose another name")
-    if not folder and not (parts and is_note_name(parts[-1])):
-        raise InvalidPath(f'"{path}" is not the path of a note; a note\'s name ends in .md')
-    return "/".join(parts)
 
 
 @lru_cache(maxsize=64)
 def compile_ignore(patterns: str) -> Ignore:
-    """Raises ValueError for a bad pattern. A folder is asked for with "/" at its end."""
+    """Turn lines in the syntax of `.gitignore` into a test of paths. A folder is asked for with "/" at its end.
+
+    Raises ValueError for a bad pattern.
+    """
     import pathspec
 
     return pathspec.GitIgnoreSpec.from_lines(patterns.split("\n")).match_file
