@@ -1,18 +1,26 @@
-"""The one way to change files: record as pending, apply, mark done. The next writer finishes what a crash left."""
+"""The one way to change files. A commit takes four steps, and each is on disk before the next begins:
+
+1. Stage: the new bytes go to `.notebook/tmp/`.
+2. Record: the commit's entries go to `.notebook/history/pending/`.
+3. Swap: each file is replaced, if it is still at the version that its change was made for.
+4. Mark done: the record moves up into `.notebook/history/`.
+
+A crash before the record is whole has changed no note. From then on the record holds all that is needed, so the next
+writer stages the bytes again from it and repeats steps 3 and 4: see `_recover`.
+"""
 
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import groupby
+from itertools import chain, groupby
 
 from notebook_memory.errors import Conflict
 from notebook_memory.notes.document import version_of
 from notebook_memory.store import files
 from notebook_memory.store.history import History, open_history, record_names
 from notebook_memory.store.notebook import Notebook
-from notebook_memory.store.paths import UNFINISHED
 from notebook_memory.store.records import (
     NAME,
     DamagedRecord,
@@ -21,18 +29,27 @@ from notebook_memory.store.records import (
     encode_record,
     read_record,
     record_name,
+    seq_in_name,
     with_content,
 )
-from notebook_memory.store.rewrites import compact, finish_rewrite
+from notebook_memory.store.rewrites import compact, is_rewrite, resume_rewrite
 from notebook_memory.store.swaps import Change, Staged, clear_staging
 
 SEEN = "seen"  # the verb for a version that was found on disk rather than written
 _MAX_LOOSE_RECORDS = 200
 _BATCH_PATHS = 2000
+_SEQS_PER_COMMIT = 2  # the first is for the outside edits that the commit finds, the second for the commit itself
+
+_ChangesByCommit = dict[str, list[Change]]  # keyed by the commit's id
 
 
 @dataclass(frozen=True)
 class Commit:
+    """Changes that belong together, with who made them, when and why.
+
+    A commit with the verb `SEEN` touches no file: it only tells history what is on disk already.
+    """
+
     verb: str
     changes: Sequence[Change]
     who: str | None
@@ -44,7 +61,7 @@ class Commit:
 
 @contextmanager
 def writing(notebook: Notebook, owner: str | None, role: str) -> Iterator[None]:
-    """Hold the notebook's lock, with nothing left pending."""
+    """Hold the notebook's lock, after finishing whatever a crash left pending. Calls may be nested."""
     with notebook.lock(owner, role) as outermost:
         if outermost:
             with files.storage_errors(notebook.label):
@@ -53,107 +70,103 @@ def writing(notebook: Notebook, owner: str | None, role: str) -> Iterator[None]:
 
 
 def pending_names(notebook: Notebook) -> list[str]:
+    """List the records that a writer has begun and not finished, oldest first."""
     return [name for name in files.names_in(notebook.state("history", "pending")) if NAME.fullmatch(name)]
 
 
 def commit(notebook: Notebook, one: Commit) -> None:
-    done = commit_all(notebook, [one])[0]
-    if missed := [change for change in one.changes if change not in done]:
+    """Apply one commit, under `writing`. Raises Conflict if any of its changes did not go in."""
+    [done] = commit_all(notebook, [one])
+    missed = [change for change in one.changes if change not in done]
+    if missed:
         raise Conflict(f"{notebook.prefix}{missed[0].path} changed meanwhile; read it again and repeat the change")
 
 
 def commit_in_batches(notebook: Notebook, commits: Sequence[Commit]) -> list[list[Change]]:
-    """In order, many to a record. For each commit, the changes that went in."""
+    """Apply commits in order, many to a record, under `writing`. Returns, for each, the changes that went in."""
     done: list[list[Change]] = []
+    for batch in _batches(commits):
+        done += commit_all(notebook, batch)
+    return done
+
+
+def _batches(commits: Sequence[Commit]) -> Iterator[list[Commit]]:
+    """Cut the commits, in order, into groups that are of a bounded size and touch no path twice."""
     batch: list[Commit] = []
-    paths: set[str] = set()
+    batch_paths: set[str] = set()
     for one in commits:
-        own = {change.path for change in one.changes}
-        if batch and (len(paths) > _BATCH_PATHS or paths & own):
-            done += commit_all(notebook, batch)
-            batch, paths = [], set()
+        paths = {change.path for change in one.changes}
+        is_full = len(batch_paths) > _BATCH_PATHS
+        if is_full or paths & batch_paths:
+            yield batch
+            batch = []
+            batch_paths = set()
         batch.append(one)
-        paths |= own
-    return done + commit_all(notebook, batch) if batch else done
+        batch_paths |= paths
+    if batch:
+        yield batch
 
 
 def commit_all(notebook: Notebook, commits: Sequence[Commit]) -> list[list[Change]]:
-    """Apply commits that share no path, under `writing`. For each, the changes that went in."""
-    with files.storage_errors(notebook.prefix + commits[0].changes[0].path):
+    """Apply commits that share no path as one record, under `writing`.
+
+    Returns, for each commit, the changes that went in. A commit with an outdated change is left out whole.
+    Raises StorageError if the disk refuses.
+    """
+    first_path = commits[0].changes[0].path
+    with files.storage_errors(notebook.prefix + first_path):
         names = record_names(notebook)
         if len(names) > _MAX_LOOSE_RECORDS:
             compact(notebook, at_least=_MAX_LOOSE_RECORDS // 2)
-        entries, ready = _entries(notebook, commits, int(names[-1][:12]) if names else 0)
+        last_seq = seq_in_name(names[-1]) if names else 0
+        entries, to_apply = _draft_record(notebook, commits, last_seq)
         if not entries:
             return [[] for _ in commits]
         name = record_name(entries[-1].seq)
-        pending = os.path.join(notebook.state_folder("history", "pending"), name)
+        staged = _stage_and_record(notebook, name, entries, to_apply)
         try:
-            staged = Staged(notebook, [change for changes in ready.values() for change in changes])
-            files.write_synced(pending, encode_record(entries))
-            files.sync_folder(os.path.dirname(pending))
-        except BaseException:
-            files.remove(pending)
-            clear_staging(notebook)
-            raise
-        try:
-            done = {commit_id: staged.apply(changes) for commit_id, changes in ready.items()}
+            done = {commit_id: staged.apply(changes) for commit_id, changes in to_apply.items()}
         except OSError:
             # A refused write must not come back later: record only what did go in.
-            done = {key: [c for c in changes if _is_at(notebook, c)] for key, changes in ready.items()}
-            _mark_done(notebook, name, entries, done)
+            _mark_done(notebook, name, entries, _found_on_disk(notebook, to_apply))
             raise
         staged.flush()
         _mark_done(notebook, name, entries, done)
     return [done.get(one.id, []) for one in commits]
 
 
-def _is_at(notebook: Notebook, change: Change) -> bool:
-    return notebook.bytes_at(change.path) == change.data
-
-
-def _entries(notebook: Notebook, commits: Sequence[Commit], seq: int) -> tuple[list[Entry], dict[str, list[Change]]]:
-    """The record's entries, and the changes to apply. A commit with an outdated change is left out whole."""
-    entries: list[Entry] = []
-    ready = {}
-    with ExitStack() as stack:
-        needs_history = any(change.before for one in commits for change in one.changes)
-        history = stack.enter_context(open_history(notebook)) if needs_history else None
-        for one in commits:
-            blank = Entry(one.id, seq + 2, one.at.isoformat(), one.who, one.verb, one.why, one.run, "", None, None)
-            seen, own = [], []
-            for change in one.changes:
-                last = history.latest(change.path) if history and change.before else None
-                if one.verb == SEEN:
-                    old = _content_if_whole(history, last)
-                else:
-                    old = notebook.bytes_at(change.path)
-                    if (None if old is None else version_of(old)) != change.before:
-                        break
-                    if old is not None and (not last or last.after != change.before):
-                        found = Entry(f"{one.id}-0", seq + 1, blank.at, None, SEEN, "", None, change.path, None, None)
-                        last = with_content(found._replace(before=last and last.after, after=change.before), old)
-                        seen.append(last)
-                entry = blank._replace(path=change.path, before=change.before, after=change.after)
-                own.append(with_content(entry, change.data, last, old))
-            else:
-                entries += seen + own
-                seq += 2
-                if one.verb != SEEN:
-                    ready[one.id] = list(one.changes)
-    return entries, ready
-
-
-def _content_if_whole(history: History | None, entry: Entry | None) -> bytes | None:
+def _stage_and_record(notebook: Notebook, name: str, entries: list[Entry], to_apply: _ChangesByCommit) -> Staged:
+    """Take steps 1 and 2. If either fails, nothing is left for the next writer to finish."""
+    pending = os.path.join(notebook.state_folder("history", "pending"), name)
     try:
-        return history.content(entry.path, entry.after) if history and entry and entry.after else None
-    except DamagedRecord:
-        return None  # the new version is then stored whole
+        staged = _stage(notebook, to_apply)
+        files.write_synced(pending, encode_record(entries))
+        files.sync_folder(os.path.dirname(pending))
+    except BaseException:
+        files.remove(pending)
+        clear_staging(notebook)
+        raise
+    return staged
 
 
-def _mark_done(notebook: Notebook, name: str, entries: list[Entry], done: dict[str, list[Change]]) -> None:
-    pending, final = notebook.state("history", "pending", name), notebook.state("history", name)
-    applied = {(commit_id, change.path) for commit_id, changes in done.items() for change in changes}
+def _stage(notebook: Notebook, to_apply: _ChangesByCommit) -> Staged:
+    return Staged(notebook, list(chain.from_iterable(to_apply.values())))
+
+
+def _found_on_disk(notebook: Notebook, to_apply: _ChangesByCommit) -> _ChangesByCommit:
+    done: _ChangesByCommit = {}
+    for commit_id, changes in to_apply.items():
+        done[commit_id] = [change for change in changes if notebook.bytes_at(change.path) == change.data]
+    return done
+
+
+def _mark_done(notebook: Notebook, name: str, entries: list[Entry], done: _ChangesByCommit) -> None:
+    """Take step 4, leaving out of history the entries whose change did not go in."""
+    pending = notebook.state("history", "pending", name)
+    final = notebook.state("history", name)
+    applied: set[tuple[str, str]] = set()
+    for commit_id, changes in done.items():
+        applied.update((commit_id, change.path) for change in changes)
     kept = [entry for entry in entries if entry.verb == SEEN or (entry.commit, entry.path) in applied]
     if len(kept) == len(entries):
         files.move_into_place(pending, final)
@@ -165,34 +178,142 @@ def _mark_done(notebook: Notebook, name: str, entries: list[Entry], done: dict[s
     clear_staging(notebook)
 
 
+def _draft_record(notebook: Notebook, commits: Sequence[Commit], last_seq: int) -> tuple[list[Entry], _ChangesByCommit]:
+    """Work out the record's entries, and the changes to apply. A commit with an outdated change is left out whole."""
+    entries: list[Entry] = []
+    to_apply: _ChangesByCommit = {}
+    all_changes = chain.from_iterable(one.changes for one in commits)
+    needs_history = any(change.before for change in all_changes)
+    seq = last_seq + _SEQS_PER_COMMIT
+    with ExitStack() as stack:
+        history = stack.enter_context(open_history(notebook)) if needs_history else None
+        for one in commits:
+            if one.verb == SEEN:
+                entries += _entries_of_seen(history, one, seq)
+            else:
+                written = _entries_of_write(notebook, history, one, seq)
+                if written is None:
+                    continue
+                entries += written
+                to_apply[one.id] = list(one.changes)
+            seq += _SEQS_PER_COMMIT
+    return entries, to_apply
+
+
+def _entries_of_write(notebook: Notebook, history: History | None, one: Commit, seq: int) -> list[Entry] | None:
+    """Return None if a file is not at the version that its change was made for.
+
+    A version that history lacks, because someone edited the file by hand, is recorded first so that it is not lost.
+    """
+    outside_edits: list[Entry] = []
+    own: list[Entry] = []
+    at = one.at.isoformat()
+    for change in one.changes:
+        previous = _previous_entry(history, change)
+        old = notebook.bytes_at(change.path)
+        version_on_disk = None if old is None else version_of(old)
+        if version_on_disk != change.before:
+            return None
+        recorded_version = previous.after if previous else None
+        if old is not None and recorded_version != version_on_disk:
+            outside_edit = Entry(
+                commit=f"{one.id}-0",
+                seq=seq - 1,
+                at=at,
+                who=None,
+                verb=SEEN,
+                why="",
+                run=None,
+                path=change.path,
+                before=recorded_version,
+                after=version_on_disk,
+            )
+            previous = with_content(outside_edit, old)
+            outside_edits.append(previous)
+        own.append(with_content(_entry_of(one, change, seq, at), change.data, previous, old))
+    return outside_edits + own
+
+
+def _entries_of_seen(history: History | None, one: Commit, seq: int) -> list[Entry]:
+    """The files hold the new versions already, so the old bytes for a delta come from history."""
+    entries = []
+    at = one.at.isoformat()
+    for change in one.changes:
+        previous = _previous_entry(history, change)
+        old = _content_unless_damaged(history, previous)
+        entries.append(with_content(_entry_of(one, change, seq, at), change.data, previous, old))
+    return entries
+
+
+def _entry_of(one: Commit, change: Change, seq: int, at: str) -> Entry:
+    return Entry(
+        commit=one.id,
+        seq=seq,
+        at=at,
+        who=one.who,
+        verb=one.verb,
+        why=one.why,
+        run=one.run,
+        path=change.path,
+        before=change.before,
+        after=change.after,
+    )
+
+
+def _previous_entry(history: History | None, change: Change) -> Entry | None:
+    return history.latest(change.path) if history and change.before else None
+
+
+def _content_unless_damaged(history: History | None, entry: Entry | None) -> bytes | None:
+    if not (history and entry and entry.after):
+        return None
+    try:
+        return history.content(entry.path, entry.after)
+    except DamagedRecord:
+        return None  # the new version is then stored whole
+
+
 def _recover(notebook: Notebook) -> None:
+    """Finish each record that a crashed writer left pending."""
     clear_staging(notebook)
     for name in pending_names(notebook):
         pending = notebook.state("history", "pending", name)
         try:
-            intent, entries = read_record(pending)
+            record = read_record(pending)
         except DamagedRecord:
             files.remove(pending)  # torn while it was written, so nothing of it was applied
             continue
-        if "supersedes" in intent:
-            if finish_rewrite(notebook, name, intent, entries) and "forgotten" in intent:
-                files.replace_file(notebook.state(UNFINISHED), b"")
-            continue
-        commits = _changes_in(notebook, entries)
-        staged = Staged(notebook, [change for changes in commits.values() for change in changes])
-        done = {commit_id: staged.apply(changes, resuming=True) for commit_id, changes in commits.items()}
-        staged.flush()
-        _mark_done(notebook, name, entries, done)
+        if is_rewrite(record):
+            resume_rewrite(notebook, name, record)
+        else:
+            _resume_commits(notebook, name, record.entries)
 
 
-def _changes_in(notebook: Notebook, entries: list[Entry]) -> dict[str, list[Change]]:
-    found = {entry.after: content_of(entry) for entry in entries if entry.after and not entry.base}
+def _resume_commits(notebook: Notebook, name: str, entries: list[Entry]) -> None:
+    to_apply = _changes_in(notebook, entries)
+    staged = _stage(notebook, to_apply)
+    done = {commit_id: staged.apply(changes, resuming=True) for commit_id, changes in to_apply.items()}
+    staged.flush()
+    _mark_done(notebook, name, entries, done)
+
+
+def _changes_in(notebook: Notebook, entries: list[Entry]) -> _ChangesByCommit:
+    """Turn a pending record's entries back into the changes that they were drafted from."""
+    stored_whole = {entry.after: content_of(entry) for entry in entries if entry.after and not entry.base}
+    written = [entry for entry in entries if entry.verb != SEEN]
+    to_apply: _ChangesByCommit = {}
     with open_history(notebook) as history:
+        for commit_id, group in groupby(written, key=lambda entry: entry.commit):
+            to_apply[commit_id] = [
+                Change(path=entry.path, before=entry.before, data=_new_bytes(history, entry, stored_whole))
+                for entry in group
+            ]
+    return to_apply
 
-        def data(entry: Entry) -> bytes | None:
-            if not entry.base:
-                return found.get(entry.after or "")
-            return content_of(entry, found.get(entry.base) or history.content(entry.path, entry.base))
 
-        written = groupby((entry for entry in entries if entry.verb != SEEN), key=lambda entry: entry.commit)
-        return {key: [Change(entry.path, entry.before, data(entry)) for entry in group] for key, group in written}
+def _new_bytes(history: History, entry: Entry, stored_whole: dict[str, bytes]) -> bytes | None:
+    if entry.base:
+        # The base may be an outside edit in this same record, which history does not hold yet.
+        base = stored_whole.get(entry.base) or history.content(entry.path, entry.base)
+        return content_of(entry, base)
+    return stored_whole[entry.after] if entry.after else None

@@ -1,217 +1,245 @@
-"""Replace history records by a new one: to compact, to prune, and to erase. All run under `writing`."""
+"""Replace history records by a new one: to compact, to prune, to erase and to adopt. All run under `writing`.
 
-import hashlib
-import json
+A rewrite takes these steps:
+
+1. Record: the new entries go to `.notebook/history/pending/`, with the `Intent` as the record's first line.
+2. Stage: all that needs room goes to `.notebook/tmp/`: the final record, an erase's mark, and the notes' new bytes.
+3. Swap the notes, as a commit does.
+4. Move the final record into `.notebook/history/`, then remove the records that it supersedes.
+5. For an erase, begin a new epoch.
+6. Remove the pending record.
+
+Each step can be repeated, so after a crash the next writer starts again at step 2: see `resume_rewrite`.
+"""
+
 import os
 from collections.abc import Callable, Collection, Iterable, Sequence
-from datetime import datetime, timedelta
-from typing import Any
+from datetime import datetime
+from typing import Any, NamedTuple
 
-from notebook_memory.notes.digest import DIGEST_PATH
 from notebook_memory.settings import Settings
-from notebook_memory.store import files
-from notebook_memory.store.history import chain_of, open_history, record_names
+from notebook_memory.store import epochs, files
+from notebook_memory.store.history import History, chain_of, open_history, record_names
 from notebook_memory.store.notebook import Notebook
 from notebook_memory.store.paths import UNFINISHED
-from notebook_memory.store.records import NAME, DamagedRecord, Entry, encode_record, read_record, record_name
+from notebook_memory.store.records import (
+    NAME,
+    DamagedRecord,
+    Entry,
+    Record,
+    encode_record,
+    read_record,
+    record_name,
+    seq_in_name,
+)
+from notebook_memory.store.retention import entries_to_keep
 from notebook_memory.store.swaps import Change, Staged, clear_staging
 
 _SMALL_RECORD_BYTES = 64 * 1024
 
 
+class Intent(NamedTuple):
+    """What a rewrite does besides adding its entries. Only the pending record holds it, never history."""
+
+    supersedes: Collection[str] = ()  # the names of the records to remove
+    changes: Sequence[Change] | None = None  # None for a rewrite of history alone
+    mark: epochs.Mark | None = None  # only an erase has one
+
+    def to_header(self) -> dict[str, Any]:
+        """Give the intent as the keys of a record's first line."""
+        header: dict[str, Any] = {}
+        if self.changes is not None:
+            header["apply"] = [_change_to_json(change) for change in self.changes]
+        if self.mark is not None:
+            header["forgotten"] = self.mark
+        header["supersedes"] = sorted(self.supersedes)
+        return header
+
+    @classmethod
+    def from_header(cls, header: dict[str, Any]) -> "Intent":
+        """Read back what `to_header` gave."""
+        changes = None
+        if "apply" in header:
+            changes = [_change_from_json(row) for row in header["apply"]]
+        return cls(supersedes=header["supersedes"], changes=changes, mark=header.get("forgotten"))
+
+
+def _change_to_json(change: Change) -> list[str | None]:
+    hex_data = None if change.data is None else change.data.hex()
+    return [change.path, change.before, hex_data]
+
+
+def _change_from_json(row: list[Any]) -> Change:
+    path, before, hex_data = row
+    data = None if hex_data is None else bytes.fromhex(hex_data)
+    return Change(path=path, before=before, data=data)
+
+
 def compact(notebook: Notebook, at_least: int = 16) -> None:
-    folder, names = notebook.state("history"), record_names(notebook)
+    """Join the small records into one, if there are `at_least` of them. No version is lost."""
+    folder = notebook.state("history")
+    names = record_names(notebook)
     small = [name for name in names if os.lstat(os.path.join(folder, name)).st_size < _SMALL_RECORD_BYTES]
     if len(small) < at_least:
         return
-    whole = {}
+    readable: list[str] = []
+    entries: list[Entry] = []
     for name in small:
         try:
-            whole[name] = read_record(notebook.state("history", name))[1]
+            entries += read_record(notebook.state("history", name)).entries
         except DamagedRecord:
             continue  # left where it is, for `doctor` to report
-    if len(whole) > 1:
-        _rewrite(notebook, whole.keys(), [entry for entries in whole.values() for entry in entries], {})
-
-
-def _worth_keeping(entries: list[Entry], settings: Settings, now: datetime) -> list[Entry]:
-    last = entries[-1]
-    # A merge and the version that it took in are what `why` stands on.
-    merges = {i for i, entry in enumerate(entries) if entry.verb == "merge" and entry.after is None}
-    pinned = merges | {i - 1 for i in merges} | {i for i, e in enumerate(entries) if e.verb in ("merge", "move")}
-    deleted = last.after is None and last.verb not in ("merge", "move")
-    if deleted and now - last.time > timedelta(days=settings.deleted_days):
-        return []
-    # An old digest quotes notes that may be deleted, and must not outlast them.
-    days = min(settings.keep_days, settings.deleted_days) if last.path == DIGEST_PATH else settings.keep_days
-    oldest = now - timedelta(days=days)
-    # A version counts as recent while the one that replaced it is.
-    recent = next((i for i in range(len(entries) - 1) if entries[i + 1].time > oldest), len(entries) - 1)
-    first = min(max(recent, len(entries) - settings.keep_versions), len(entries) - 1 - (last.after is None))
-    return [entry for i, entry in enumerate(entries) if i >= first or i in pinned]
-
-
-def _without_orphans(keeping: dict[str, list[Entry]]) -> dict[str, list[Entry]]:
-    """A note that was moved or merged away goes when the note that it became has gone."""
-    while True:
-        arrivals = {entry.commit for entries in keeping.values() for entry in entries if entry.after}
-        ends = (entries[-1] for entries in keeping.values() if entries)
-        orphans = [e.path for e in ends if not e.after and e.verb in ("merge", "move") and e.commit not in arrivals]
-        if not orphans:
-            return keeping
-        keeping |= {path: [] for path in orphans}
+        readable.append(name)
+    if len(readable) > 1:
+        _rewrite(notebook, entries, Intent(supersedes=readable))
 
 
 def prune(notebook: Notebook, settings: Settings, now: datetime) -> int:
-    """Drop the versions that the settings no longer keep. Returns how many."""
+    """Drop the versions that the settings no longer keep, and return how many. A damaged path is left as it is."""
     kept: list[Entry] = []
-    paths, dropped = set(), 0
+    pruned_paths: set[str] = set()
+    dropped = 0
     with open_history(notebook) as history:
         recorded = history.by_path()
-        keeping = _without_orphans({path: _worth_keeping(entries, settings, now) for path, entries in recorded.items()})
+        keeping = entries_to_keep(recorded, settings, now)
         for path, entries in recorded.items():
-            keep = {entry.commit for entry in keeping[path]}
-            if len(keep) < len(entries):
-                try:
-                    kept += chain_of(pair for pair in history.versions(path) if pair[0].commit in keep)
-                except DamagedRecord:
-                    continue
-                paths.add(path)
-                dropped += len(entries) - len(keep)
-    if paths:
-        _replace_paths(notebook, paths, kept, {})
+            commits = {entry.commit for entry in keeping[path]}
+            if len(commits) == len(entries):
+                continue
+            try:
+                kept += _chain_of_commits(history, path, commits)
+            except DamagedRecord:
+                continue
+            pruned_paths.add(path)
+            dropped += len(entries) - len(commits)
+    if pruned_paths:
+        _replace_history_of(notebook, pruned_paths, kept, Intent())
     return dropped
+
+
+def _chain_of_commits(history: History, path: str, commits: set[str]) -> list[Entry]:
+    """Store afresh a path's versions from these commits, so that none is a delta on one that goes."""
+    return chain_of((entry, data) for entry, data in history.versions(path) if entry.commit in commits)
 
 
 def erase(
     notebook: Notebook, changes: Sequence[Change], paths: Collection[str], kept: list[Entry], sources: Iterable[str]
 ) -> list[Change]:
-    """Change files with no record of what they held, replace the history of `paths`, and begin a new epoch.
+    """Change files with no record of what they held, replace the history of `paths` by `kept`, and begin a new epoch.
 
-    Returns the changes that an editor's save got in the way of.
+    `forgotten_sources` knows the `sources` from then on. Returns the changes that an editor's save got in the way of.
     """
-    salt = os.urandom(16).hex()
-    intent = {
-        "apply": _listed(changes),
-        "forgotten": {"format": 1, "salt": salt, "sources": sorted({_salted(salt, source) for source in sources})},
-    }
+    intent = Intent(changes=changes, mark=epochs.new_mark(sources))
     with files.storage_errors(notebook.label):
-        return _replace_paths(notebook, paths, kept, intent)
-
-
-def adopt(notebook: Notebook, changes: Sequence[Change], entries: list[Entry]) -> list[Change]:
-    """Write notes that bring their own history. Returns the changes that did not go in."""
-    last = max((int(name[:12]) for name in record_names(notebook)), default=0)
-    with files.storage_errors(notebook.label):
-        return _rewrite(
-            notebook, (), [entry._replace(seq=entry.seq + last) for entry in entries], {"apply": _listed(changes)}
-        )
-
-
-def _listed(changes: Sequence[Change]) -> list[list[str | None]]:
-    return [[change.path, change.before, None if change.data is None else change.data.hex()] for change in changes]
-
-
-def _salted(salt: str, source: str) -> str:
-    return hashlib.sha256(f"{salt}{source}".encode(errors="replace")).hexdigest()[:32]
+        return _replace_history_of(notebook, paths, kept, intent)
 
 
 def forgotten_sources(notebook: Notebook) -> Callable[[str], bool]:
-    """Whether a source, or the one that it is a `#` part of, was forgotten."""
-    hashes = {}
-    for name in files.names_in(notebook.state("forgotten")):
-        if name.endswith(".json") and name[0] != ".":
-            try:
-                mark = json.loads(files.read_file(notebook.state("forgotten", name), 1 << 28)[0])
-                hashes[mark["salt"]] = set(mark["sources"])
-            except (ValueError, LookupError, TypeError):
-                place = f"{notebook.prefix}.notebook/forgotten/{name}"
-                raise DamagedRecord(
-                    f"{place} is damaged, so forgotten text could return; restore or remove it"
-                ) from None
-    return lambda source: any(
-        _salted(salt, form) in known for salt, known in hashes.items() for form in (source, source.rsplit("#", 1)[0])
-    )
+    """Return a test of whether a source, or the one that it is a `#` part of, was ever given to `erase`.
+
+    Raises DamagedRecord if the mark of an erase cannot be read, since its text could then return unnoticed.
+    """
+    hashes_by_salt = epochs.read_marks(notebook)
+
+    def is_forgotten(source: str) -> bool:
+        for salt, hashes in hashes_by_salt.items():
+            whole_source = source.rsplit("#", 1)[0]
+            if epochs.hash_source(salt, source) in hashes or epochs.hash_source(salt, whole_source) in hashes:
+                return True
+        return False
+
+    return is_forgotten
 
 
-def _replace_paths(
-    notebook: Notebook, paths: Collection[str], kept: list[Entry], intent: dict[str, Any]
-) -> list[Change]:
+def adopt(notebook: Notebook, changes: Sequence[Change], entries: list[Entry]) -> list[Change]:
+    """Write notes that bring their own history, which goes after all that is recorded.
+
+    Returns the changes that did not go in.
+    """
+    last_seq = max((seq_in_name(name) for name in record_names(notebook)), default=0)
+    renumbered = [entry._replace(seq=entry.seq + last_seq) for entry in entries]
+    with files.storage_errors(notebook.label):
+        return _rewrite(notebook, renumbered, Intent(changes=changes))
+
+
+def is_rewrite(record: Record) -> bool:
+    """Tell the pending record of a rewrite from that of a commit."""
+    return "supersedes" in record.header
+
+
+def resume_rewrite(notebook: Notebook, name: str, record: Record) -> None:
+    """Finish the rewrite whose pending record a crash left under `name`."""
+    intent = Intent.from_header(record.header)
+    rewrite = _Rewrite(name=name, entries=record.entries, intent=intent)
+    staged = _stage(notebook, rewrite)
+    missed = _finish(notebook, rewrite, staged, resuming=True)
+    if missed and intent.mark is not None:
+        # An editor got in the way of an erase, and its caller is gone. This file has searches say so.
+        files.replace_file(notebook.state(UNFINISHED), b"")
+
+
+class _Rewrite(NamedTuple):
+    name: str  # of the record, both while it is pending and in history
+    entries: list[Entry]
+    intent: Intent
+
+
+def _replace_history_of(notebook: Notebook, paths: Collection[str], kept: list[Entry], intent: Intent) -> list[Change]:
+    """Supersede every record that mentions one of `paths`, and carry over its entries for other paths."""
     with open_history(notebook) as history:
         names = history.records_of(paths)
         others = [entry for entry in history.in_records(sorted(names)) if entry.path not in paths]
-    return _rewrite(notebook, names, others + kept, intent)
+    return _rewrite(notebook, others + kept, intent._replace(supersedes=names))
 
 
-def _rewrite(notebook: Notebook, names: Collection[str], entries: list[Entry], intent: dict[str, Any]) -> list[Change]:
-    entries.sort(key=lambda entry: (entry.seq, entry.commit))
-    name = record_name(max([0, *(int(name[:12]) for name in names), *(entry.seq for entry in entries)]))
-    intent = {**intent, "supersedes": sorted(names)}
+def _rewrite(notebook: Notebook, entries: list[Entry], intent: Intent) -> list[Change]:
+    """Take all the steps, and return the changes that did not go in."""
+    entries = sorted(entries, key=lambda entry: (entry.seq, entry.commit))
+    # The next commit counts on from the last record's name, so that number must not fall when entries are dropped.
+    superseded_seqs = [seq_in_name(name) for name in intent.supersedes]
+    own_seqs = [entry.seq for entry in entries]
+    name = record_name(max([0, *superseded_seqs, *own_seqs]))
+    rewrite = _Rewrite(name=name, entries=entries, intent=intent)
     pending = os.path.join(notebook.state_folder("history", "pending"), name)
     try:
-        files.write_synced(pending, encode_record(entries, intent))
+        files.write_synced(pending, encode_record(entries, intent.to_header()))
         files.sync_folder(os.path.dirname(pending))
-        # Whatever needs room comes first, so that a full disk changes nothing.
-        staged = _stage(notebook, name, intent, entries)
+        staged = _stage(notebook, rewrite)
     except BaseException:
         files.remove(pending)
         clear_staging(notebook)
         raise
-    return finish_rewrite(notebook, name, intent, entries, staged)
+    return _finish(notebook, rewrite, staged, resuming=False)
 
 
-def _changes(intent: dict[str, Any]) -> list[Change]:
-    return [Change(p, old, None if new is None else bytes.fromhex(new)) for p, old, new in intent.get("apply", ())]
+def _stage(notebook: Notebook, rewrite: _Rewrite) -> Staged:
+    """Take step 2. Whatever needs room comes first, so that a full disk changes nothing."""
+    staging = notebook.state_folder("tmp")
+    if rewrite.entries:
+        files.write_synced(os.path.join(staging, rewrite.name), encode_record(rewrite.entries))
+    if rewrite.intent.mark is not None:
+        epochs.stage_mark(notebook, staging, rewrite.intent.mark)
+    return Staged(notebook, rewrite.intent.changes or ())
 
 
-def _stage(notebook: Notebook, name: str, intent: dict[str, Any], entries: list[Entry]) -> Staged:
-    folder = notebook.state_folder("tmp")
-    if entries:
-        files.write_synced(os.path.join(folder, name), encode_record(entries))
-    if "forgotten" in intent:
-        notebook.state_folder("forgotten")
-        files.write_synced(os.path.join(folder, "forgotten"), json.dumps(intent["forgotten"]).encode())
-    return Staged(notebook, _changes(intent))
-
-
-def finish_rewrite(
-    notebook: Notebook,
-    name: str,
-    intent: dict[str, Any],
-    entries: list[Entry],
-    staged: Staged | None = None,
-) -> list[Change]:
-    """Each step can be repeated. With nothing staged, this is the recovery after a crash."""
-    resuming = staged is None
-    staged = staged or _stage(notebook, name, intent, entries)
-    changes = _changes(intent)
+def _finish(notebook: Notebook, rewrite: _Rewrite, staged: Staged, *, resuming: bool) -> list[Change]:
+    """Take steps 3 to 6, and return the changes that did not go in."""
+    changes = rewrite.intent.changes or ()
     done = set(staged.apply(changes, resuming=resuming))
     staged.flush()
-    history = notebook.state("history")
-    if entries:
-        files.move_into_place(notebook.state("tmp", name), os.path.join(history, name))
-        files.sync_folder(history)
-    for old in filter(NAME.fullmatch, intent["supersedes"]):
-        files.remove(os.path.join(history, old))
-    if "forgotten" in intent:
-        _begin_epoch(notebook, name)
-    files.sync_folder(history)
-    files.remove(notebook.state("history", "pending", name))
+
+    history_folder = notebook.state("history")
+    if rewrite.entries:
+        files.move_into_place(notebook.state("tmp", rewrite.name), os.path.join(history_folder, rewrite.name))
+        files.sync_folder(history_folder)
+    for old_name in sorted(rewrite.intent.supersedes):
+        if NAME.fullmatch(old_name):  # anyone with the drive can write a pending record
+            files.remove(os.path.join(history_folder, old_name))
+    if rewrite.intent.mark is not None:
+        epochs.begin_epoch(notebook, rewrite.name)
+    files.sync_folder(history_folder)
+
+    files.remove(notebook.state("history", "pending", rewrite.name))
     files.sync_folder(notebook.state("history", "pending"))
     clear_staging(notebook)
     return [change for change in changes if change not in done]
-
-
-def _begin_epoch(notebook: Notebook, name: str) -> None:
-    for folder in (notebook.state("pack"), notebook.state("history"), notebook.state("runs")):
-        for file in files.names_in(folder):
-            if folder.endswith("pack") or file.endswith(".tmp"):
-                files.remove(os.path.join(folder, file))
-        if os.path.isdir(folder):
-            files.sync_folder(folder)
-    files.remove(notebook.state(UNFINISHED))
-    mark = notebook.state("forgotten", name.removesuffix(".jsonl.gz") + ".json")
-    files.move_into_place(notebook.state("tmp", "forgotten"), mark)
-    files.sync_folder(os.path.dirname(mark))
-    identity = notebook.identity()
-    notebook.place.purge_with_twins(identity.id if identity else "")

@@ -1,8 +1,13 @@
-"""Put changes on disk, each only if its file is still at the version that it was made for."""
+"""Put changes on disk, each only if its file is still at the version that it was made for.
+
+The notebook's lock does not hold back a person's editor. So, where the system can, a file is swapped out in one step,
+checked once more, and swapped back if it was saved in that instant.
+"""
 
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from enum import Enum
 from typing import NamedTuple
 
 from notebook_memory.errors import InvalidInput, InvalidPath
@@ -12,112 +17,160 @@ from notebook_memory.store.notebook import Notebook
 
 
 class Change(NamedTuple):
+    """New bytes for one path, or its removal, with the version that must be there before."""
+
     path: str
     before: str | None  # the version that must be there; None for no file
     data: bytes | None  # None removes the file
 
     @property
     def after(self) -> str | None:
+        """The version that the change leaves, or None for a removal."""
         return None if self.data is None else version_of(self.data)
 
 
-def _version_at(full: str) -> str | None:
+class _NoVersion(Enum):
+    NOT_A_NOTE = "a folder, pipe or device, or a file over the limit"
+
+
+def _version_at(full_path: str) -> str | _NoVersion | None:
+    """Return None where there is no file."""
     try:
-        data = files.read_if_there(full, MAX_NOTE_BYTES)
+        data = files.read_if_there(full_path, MAX_NOTE_BYTES)
     except InvalidInput:
-        return "not a note"
+        return _NoVersion.NOT_A_NOTE
     return None if data is None else version_of(data)
 
 
 def can_rename(notebook: Notebook) -> bool:
+    """Try whether the notebook's mount can rename a file, and keep the answer for `status` to report."""
     probe = os.path.join(notebook.state_folder("tmp"), "probe")
+    moved = probe + "d"
     files.write_synced(probe, b"")
-    works = files.move_into_place(probe, probe + "d")
-    files.remove(probe + "d")
+    works = files.move_into_place(probe, moved)
+    files.remove(moved)
     notebook.place.record(no_rename=not works)
     return works
 
 
 def clear_staging(notebook: Notebook) -> None:
-    for name in files.names_in(folder := notebook.state("tmp")):
+    """Empty `.notebook/tmp/`, which holds staged bytes and the old files that were swapped out."""
+    folder = notebook.state("tmp")
+    for name in files.names_in(folder):
         files.remove(os.path.join(folder, name))
 
 
 class Staged:
-    """Changes whose bytes are all on disk already, so that a full disk stops them before the first swap."""
+    """Changes whose bytes are all on disk already, so that a full disk stops them before the first swap.
+
+    Making one writes the bytes. Then call `apply` for each commit, and `flush` at the end.
+    """
 
     def __init__(self, notebook: Notebook, changes: Sequence[Change]) -> None:
         self._notebook = notebook
         self._folder = notebook.state_folder("tmp")
         self._temporary: dict[Change, str] = {}
-        self._touched: set[str] = set()
+        self._unflushed_folders: set[str] = set()
         for change in changes:
-            full = notebook.locate(change.path)
-            self._temporary[change] = temporary = os.path.join(self._folder, os.urandom(8).hex())
-            if change.data is not None:
-                self._make_parents(change.path)
-                files.write_synced(temporary, change.data, os.lstat(full) if os.path.lexists(full) else None)
+            self._stage(change)
+
+    def _stage(self, change: Change) -> None:
+        target = self._notebook.locate(change.path)
+        # A removal gets a name too: its file is set aside there.
+        temporary = os.path.join(self._folder, os.urandom(8).hex())
+        self._temporary[change] = temporary
+        if change.data is not None:
+            self._make_parents(change.path)
+            replaced = os.lstat(target) if os.path.lexists(target) else None
+            files.write_synced(temporary, change.data, like=replaced)
 
     def _make_parents(self, path: str) -> None:
         folder = self._notebook.root
         for part in path.split("/")[:-1]:
-            if not os.path.isdir(folder := os.path.join(folder, part)):
-                files.make_folder(folder)
-                if not os.path.isdir(folder):
-                    raise InvalidPath(f'{self._notebook.prefix}{path}: "{part}" is a file; choose another folder')
+            folder = os.path.join(folder, part)
+            if os.path.isdir(folder):
+                continue
+            files.make_folder(folder)
+            if not os.path.isdir(folder):
+                raise InvalidPath(f'{self._notebook.prefix}{path}: "{part}" is a file; choose another folder')
 
     def apply(self, changes: Sequence[Change], *, resuming: bool = False) -> list[Change]:
-        """New files first. Nothing is removed unless every write went in. Returns what is now on disk."""
-        done = []
-        for change in (change for change in changes if change.data is not None):
-            if self._swap(change, resuming):
-                done.append(change)
-        if removals := [change for change in changes if change.data is None]:
-            if len(done) + len(removals) < len(changes):
-                return done
-            if done:
-                self.flush()
-            done += [change for change in removals if self._swap(change, resuming)]
-        return done
+        """Swap in changes that belong together, and return those that are now on disk.
+
+        Writes come first, and nothing is removed unless every write went in, so that a move or a merge cannot lose
+        text. With `resuming`, a change that went in before a crash counts as done.
+        """
+        writes = [change for change in changes if change.data is not None]
+        removals = [change for change in changes if change.data is None]
+        written = self._swap_each(writes, resuming=resuming)
+        if not removals or len(written) < len(writes):
+            return written
+        if written:
+            self.flush()  # the new files must outlast a power cut before the old ones go
+        return written + self._swap_each(removals, resuming=resuming)
 
     def flush(self) -> None:
-        while self._touched:
+        """Make the swaps so far durable, by flushing the folders that they were in."""
+        while self._unflushed_folders:
             with suppress(FileNotFoundError):
-                files.sync_folder(self._touched.pop())
+                files.sync_folder(self._unflushed_folders.pop())
 
-    def _swap(self, change: Change, resuming: bool) -> bool:
-        full, temporary = self._notebook.locate(change.path), self._temporary[change]
-        self._touched.add(os.path.dirname(full))
-        found = _version_at(full)
-        if found != change.before:
-            if resuming and found != change.after and self._is_torn(change):
-                files.move_into_place(temporary, full)
-                return True
-            return resuming and found == change.after
-        try:
-            return self._replace(change, temporary, full) if change.data is not None else _take(change, full, temporary)
-        except (FileExistsError, FileNotFoundError):
-            return False  # an editor made or removed the file in this instant
+    def _swap_each(self, changes: list[Change], *, resuming: bool) -> list[Change]:
+        done = []
+        for change in changes:
+            if self._swap(change, resuming=resuming):
+                done.append(change)
+        return done
 
-    def _replace(self, change: Change, temporary: str, full: str) -> bool:
-        if not files.rename_with(files.EXCHANGE if change.before else files.NO_REPLACE, temporary, full):
-            if not files.move_into_place(temporary, full):
+    def _swap(self, change: Change, *, resuming: bool) -> bool:
+        """Return whether the change is on disk afterwards."""
+        target = self._notebook.locate(change.path)
+        self._unflushed_folders.add(os.path.dirname(target))
+        found = _version_at(target)
+        if found == change.before:
+            try:
+                if change.data is None:
+                    return self._remove(change, target)
+                return self._write(change, target)
+            except (FileExistsError, FileNotFoundError):
+                return False  # an editor made or removed the file in this instant
+        if not resuming:
+            return False
+        if found == change.after:
+            return True
+        if self._is_torn(change):
+            files.move_into_place(self._temporary[change], target)
+            return True
+        return False
+
+    def _write(self, change: Change, target: str) -> bool:
+        temporary = self._temporary[change]
+        flag = files.EXCHANGE if change.before else files.NO_REPLACE
+        if not files.rename_with(flag, temporary, target):
+            was_renamed = files.move_into_place(temporary, target)
+            if not was_renamed:
                 self._notebook.place.record(no_rename=True)
-        elif change.before and _version_at(temporary) != change.before:
-            files.rename_with(files.EXCHANGE, temporary, full)
+            return True
+        # After an exchange the old file is at `temporary`. If an editor has just saved it, it goes back.
+        if change.before and _version_at(temporary) != change.before:
+            files.rename_with(files.EXCHANGE, temporary, target)
+            return False
+        return True
+
+    def _remove(self, change: Change, target: str) -> bool:
+        aside = self._temporary[change]
+        if not files.rename_with(files.NO_REPLACE, target, aside):
+            os.unlink(target)
+            return True
+        if _version_at(aside) != change.before:  # an editor has just saved it
+            files.rename_with(files.NO_REPLACE, aside, target)
             return False
         return True
 
     def _is_torn(self, change: Change) -> bool:
         """Where there is no rename, a crash can leave the first part of the new bytes."""
         found = self._notebook.bytes_at(change.path)
-        return found is not None and (change.data or b"").startswith(found) and not can_rename(self._notebook)
-
-
-def _take(change: Change, full: str, aside: str) -> bool:
-    if not files.rename_with(files.NO_REPLACE, full, aside):
-        os.unlink(full)
-    elif _version_at(aside) != change.before:
-        files.rename_with(files.NO_REPLACE, aside, full)
-        return False
-    return True
+        if found is None:
+            return False
+        new_bytes = change.data or b""
+        return new_bytes.startswith(found) and not can_rename(self._notebook)

@@ -1,0 +1,72 @@
+"""Decide which versions history keeps. This touches no file; `rewrites.prune` carries the decision out."""
+
+from datetime import datetime, timedelta
+
+from notebook_memory.notes.digest import DIGEST_PATH
+from notebook_memory.settings import Settings
+from notebook_memory.store.records import Entry
+
+_HANDOVER_VERBS = ("merge", "move")  # these remove a path, but its text lives on under another
+
+
+def entries_to_keep(recorded: dict[str, list[Entry]], settings: Settings, now: datetime) -> dict[str, list[Entry]]:
+    """Given each path's entries, oldest first, return for each path those that the settings still keep."""
+    keeping = {path: _worth_keeping(entries, settings, now) for path, entries in recorded.items()}
+    # Dropping one path can orphan another that was moved or merged into it.
+    while orphans := _orphans(keeping):
+        for path in orphans:
+            keeping[path] = []
+    return keeping
+
+
+def _worth_keeping(entries: list[Entry], settings: Settings, now: datetime) -> list[Entry]:
+    last = entries[-1]
+    is_deleted = last.after is None and last.verb not in _HANDOVER_VERBS
+    if is_deleted and now - last.time > timedelta(days=settings.deleted_days):
+        return []
+    days = settings.keep_days
+    if last.path == DIGEST_PATH:
+        # An old digest quotes notes that may be deleted, and must not outlast them.
+        days = min(days, settings.deleted_days)
+    first_by_age = _first_recent(entries, since=now - timedelta(days=days))
+    first_by_count = len(entries) - settings.keep_versions
+    # Whatever the limits, the last version stays. After a removal it is the entry before the last.
+    last_version = len(entries) - 2 if last.after is None else len(entries) - 1
+    first_kept = min(max(first_by_age, first_by_count), last_version)
+    lineage = _lineage(entries)
+    return [entry for position, entry in enumerate(entries) if position >= first_kept or position in lineage]
+
+
+def _first_recent(entries: list[Entry], since: datetime) -> int:
+    """Find the position of the oldest recent version. A version counts as recent while the one that replaced it is."""
+    for position, successor in enumerate(entries[1:]):
+        if successor.time > since:
+            return position
+    return len(entries) - 1
+
+
+def _lineage(entries: list[Entry]) -> set[int]:
+    """Find the positions that `why` stands on: each move, each merge, and the version that a merge took in."""
+    positions = set()
+    for position, entry in enumerate(entries):
+        if entry.verb in _HANDOVER_VERBS:
+            positions.add(position)
+        if entry.verb == "merge" and entry.after is None:
+            positions.add(position - 1)
+    return positions
+
+
+def _orphans(keeping: dict[str, list[Entry]]) -> list[str]:
+    """Find the notes that were moved or merged away, where the note that they became has gone."""
+    commits_with_a_version: set[str] = set()
+    for entries in keeping.values():
+        commits_with_a_version.update(entry.commit for entry in entries if entry.after)
+    orphans = []
+    for path, entries in keeping.items():
+        if not entries:
+            continue
+        last = entries[-1]
+        was_handed_over = not last.after and last.verb in _HANDOVER_VERBS
+        if was_handed_over and last.commit not in commits_with_a_version:
+            orphans.append(path)
+    return orphans
