@@ -7,6 +7,7 @@ through it. A test holds it to markdown-it's block boundaries.
 import hashlib
 import re
 import unicodedata
+from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -18,130 +19,223 @@ _BREAK = re.compile(r" {0,3}([-*_])[ \t]*(?:\1[ \t]*){2,}+$")
 _ITEM = re.compile(r"( {0,3})([-*+]|\d{1,9}[.)])(?:[ \t]|$)")
 _UNDERLINE = re.compile(r" {0,3}(=+|-+)[ \t]*$")
 _TABLE_RULE = re.compile(r"[ \t|:]*-[ \t|:-]*$")
+# The first characters of every line that is more than text. Other lines are spared the patterns above.
 _OPENERS = frozenset(" `~#-*+_=<0123456789")
+# Any other number at the start of a line, such as a year, goes on with the paragraph above it.
+_MARKERS_THAT_END_A_PARAGRAPH = ("-", "*", "+", "1.", "1)")
+_BULLET_WIDTH = len("- ")
+_CODE_INDENT = " " * 4
+_FINGERPRINT_BYTES = 8
 
 
 class Block(NamedTuple):
-    kind: str  # paragraph, item, code, table, heading or digest
+    """A paragraph, list item, table, code block, heading or digest, and where it stands in its note."""
+
+    kind: str  # paragraph, item, code, table, heading or digest; `Document` also makes properties, title and row
     line: int  # counts from 1, header included
     end_line: int  # inclusive
-    text: str  # an item's text has no marker, indent or stamps
-    headings: tuple[str, ...] = ()
+    text: str  # an item's text has no marker, indent or stamps, and a digest's is empty
+    headings: tuple[str, ...] = ()  # those in force just before it, outermost first
     stamps: tuple[Stamp, ...] = ()
 
 
 def split_blocks(lines: list[str], start: int = 0) -> Iterator[Block]:
-    trail: list[tuple[int, str]] = []
-    headings: tuple[str, ...] = ()
-    index, count = start, len(lines)
-    digest_ends = None
-    while index < count:
-        line = lines[index]
-        if not line.strip():
+    """Yield the blocks of `lines` from the index `start` on. Rules, empty items and empty headings are left out."""
+    scanner = _Scanner(lines)
+    index = start
+    while index < len(lines):
+        block = scanner.read_block(index) if lines[index].strip() else None
+        if block is None:
             index += 1
             continue
-        kind, end, text, level = "paragraph", index + 1, "", 0
-        stamps: tuple[Stamp, ...] = ()
+        if block.text or block.kind == "digest":
+            yield block
+        index = block.end_line
+
+
+class _Scanner:
+    """Reads the blocks of one body in order, and keeps track of the headings above them.
+
+    Throughout this file, `index` counts from 0 and `end` is the index after a block, which equals its `end_line`.
+    Blocks are built by position, because keywords make that much slower and it happens for every block.
+    """
+
+    def __init__(self, lines: list[str]) -> None:
+        self._lines = lines
+        self._titles_by_level: dict[int, str] = {}
+        self._headings: tuple[str, ...] = ()
+        self._digest_ends: deque[int] | None = None
+
+    def read_block(self, index: int) -> Block | None:
+        """Read the block that starts at a line that is not blank. Return None for a horizontal rule."""
+        line = self._lines[index]
         if line[0] not in _OPENERS:
-            pass
-        elif line.rstrip() == DIGEST_START:
-            if digest_ends is None:
-                digest_ends = [i for i in range(count - 1, index, -1) if lines[i].rstrip() == DIGEST_END]
-            while digest_ends and digest_ends[-1] < index:
-                digest_ends.pop()
-            kind, end = "digest", (digest_ends[-1] if digest_ends else index) + 1
-        elif fence := _FENCE.match(line):
-            kind, end = "code", _fence_end(lines, index, fence[1])
-            text = "\n".join(lines[index:end])
-        elif heading := _HEADING.match(line):
-            kind, level, text = "heading", len(heading[1]), _heading_text(heading[2] or "")
-        elif _BREAK.match(line) and not (line.startswith("- ") and _item_end(lines, index, 2) > end):
-            index += 1
-            continue
-        elif item := _ITEM.match(line):
-            kind, end = "item", _item_end(lines, index, len(item[1]) + 2)
-            rest = (_dedent(more, max(item.end(), 2)) for more in lines[index + 1 : end])
-            text, stamps = split_stamps("\n".join([line[item.end() :], *rest]).strip())
-        if kind == "paragraph":
-            kind, end, level = _paragraph_end(lines, index)
-            text = "\n".join(lines[index : end - bool(level)]).strip()
-        if level:
-            trail = [*(pair for pair in trail if pair[0] < level), (level, text)]
-        if text or kind == "digest":
-            yield Block(kind, index + 1, end, text, headings, stamps)
-        if level:
-            headings = tuple(title for _, title in trail)
-        index = end
+            return self._read_text(index)
+        if line.rstrip() == DIGEST_START:
+            return Block("digest", index + 1, self._digest_end(index), "", self._headings)
+        if fence := _FENCE.match(line):
+            end = _fence_end(self._lines, index, fence[1])
+            return Block("code", index + 1, end, "\n".join(self._lines[index:end]), self._headings)
+        if heading := _HEADING.match(line):
+            hashes, title = heading.groups("")
+            return self._enter_heading(index, index + 1, _without_closing_hashes(title), level=len(hashes))
+        if _BREAK.match(line) and not _opens_longer_item(self._lines, index):
+            return None
+        if item := _ITEM.match(line):
+            return self._read_item(index, item)
+        return self._read_text(index)
+
+    def _read_item(self, index: int, item: re.Match[str]) -> Block:
+        indent = item[1]
+        end = _item_end(self._lines, index, len(indent) + _BULLET_WIDTH)
+        item_lines = [self._lines[index][item.end() :]]
+        for line in self._lines[index + 1 : end]:
+            item_lines.append(_dedent(line, max(item.end(), _BULLET_WIDTH)))
+        text, stamps = split_stamps("\n".join(item_lines).strip())
+        return Block("item", index + 1, end, text, self._headings, stamps)
+
+    def _read_text(self, index: int) -> Block:
+        """Read a paragraph, a table or an underlined heading. Only the second line tells which it is."""
+        lines = self._lines
+        second = lines[index + 1] if index + 1 < len(lines) else ""
+        level = _underline_level(second) if second and second[0] in _OPENERS else None
+        if level is not None:
+            return self._enter_heading(index, index + 2, lines[index].strip(), level=level)
+        end = _paragraph_end(lines, index)
+        is_table = end > index + 1 and "|" in second and _TABLE_RULE.match(second)
+        kind = "table" if is_table else "paragraph"
+        return Block(kind, index + 1, end, "\n".join(lines[index:end]).strip(), self._headings)
+
+    def _enter_heading(self, index: int, end: int, title: str, *, level: int) -> Block:
+        """Return the heading's block, and put the blocks that follow under it."""
+        block = Block("heading", index + 1, end, title, self._headings)
+        self._titles_by_level = {outer: text for outer, text in self._titles_by_level.items() if outer < level}
+        self._titles_by_level[level] = title
+        self._headings = tuple(self._titles_by_level.values())
+        return block
+
+    def _digest_end(self, index: int) -> int:
+        """A digest that is never closed is only its opening line."""
+        if self._digest_ends is None:
+            # Listed once, so that many unclosed digests do not each cost a pass over the rest of the note.
+            self._digest_ends = deque(at for at, line in enumerate(self._lines) if line.rstrip() == DIGEST_END)
+        while self._digest_ends and self._digest_ends[0] < index:
+            self._digest_ends.popleft()
+        last = self._digest_ends[0] if self._digest_ends else index
+        return last + 1
 
 
-def _heading_text(text: str) -> str:
-    bare = text.rstrip().rstrip("#")
-    return (bare if not bare or bare[-1] in " \t" else text).strip()
+def _without_closing_hashes(title: str) -> str:
+    """Hashes close a heading only after a space, so "C#" keeps its own."""
+    bare = title.rstrip().rstrip("#")
+    if not bare or bare[-1] in " \t":
+        return bare.strip()
+    return title.strip()
 
 
-def _closes(line: str, fence: str) -> bool:
+def _underline_level(line: str) -> int | None:
+    """The level of the heading that `line` makes of the line above it. A single "-" or "=" makes none."""
+    underline = _UNDERLINE.match(line)
+    if underline is None or len(underline[1]) == 1:
+        return None
+    return 1 if underline[1].startswith("=") else 2
+
+
+def _closes_fence(line: str, fence: str) -> bool:
     bare = line.strip()
-    return bare.startswith(fence) and not bare.strip(fence[0]) and not line.startswith("    ")
+    return bare.startswith(fence) and not bare.strip(fence[0]) and not line.startswith(_CODE_INDENT)
 
 
 def _fence_end(lines: list[str], index: int, fence: str) -> int:
+    """A code block that is never closed runs to the last line that is not blank."""
     for after in range(index + 1, len(lines)):
-        if fence in lines[after] and _closes(lines[after], fence):
+        if fence in lines[after] and _closes_fence(lines[after], fence):
             return after + 1
-    return next(after + 1 for after in range(len(lines) - 1, index - 1, -1) if lines[after].strip())
-
-
-def missing_fence(block: Block) -> str:
-    """The line that an unclosed code block lacks, or an empty string."""
-    fence = _FENCE.match(block.text.split("\n", 1)[0]) if block.kind == "code" else None
-    if not fence or (block.end_line > block.line and _closes(block.text.rsplit("\n", 1)[-1], fence[1])):
-        return ""
-    return fence[1]
+    end = len(lines)
+    while not lines[end - 1].strip():
+        end -= 1
+    return end
 
 
 def _interrupts(line: str) -> bool:
-    return line[0] in _OPENERS and bool(
-        _FENCE.match(line) or _HEADING.match(line) or _BREAK.match(line) or line.rstrip() == DIGEST_START
-    )
+    """Whether `line` opens a code block, heading, rule or digest, which need no blank line before them."""
+    if line[0] not in _OPENERS:
+        return False
+    return bool(_FENCE.match(line) or _HEADING.match(line) or _BREAK.match(line) or line.rstrip() == DIGEST_START)
+
+
+def _opens_longer_item(lines: list[str], index: int) -> bool:
+    """Whether a line that looks like a rule, such as "- ---", is the first of several lines of a list item."""
+    return lines[index].startswith("- ") and _item_end(lines, index, _BULLET_WIDTH) > index + 1
 
 
 def _item_end(lines: list[str], index: int, indent: int) -> int:
+    """An item takes the indented lines after it, also across blank ones, and text that follows with no gap."""
+    indents = (" " * indent, "\t")
     end = index + 1
     for after in range(index + 1, len(lines)):
         line = lines[after]
         if not line.strip():
             continue
-        if not line.startswith((" " * indent, "\t")):
-            follows_text = after == end and not split_stamps(lines[after - 1])[1]
-            if not follows_text or _interrupts(line) or _ITEM.match(line) or line[0] in ">|":
+        if not line.startswith(indents):
+            follows_gap = after > end
+            if follows_gap or not _continues_item(line, previous=lines[after - 1]):
                 break
         end = after + 1
     return end
 
 
+def _continues_item(line: str, *, previous: str) -> bool:
+    """Whether a line that is not indented still belongs to the item just above it. A stamp ends an item."""
+    if _ITEM.match(line) or _interrupts(line) or line[0] in ">|":
+        return False
+    _, stamps = split_stamps(previous)
+    return not stamps
+
+
 def _dedent(line: str, width: int) -> str:
+    """Take off one tab, or up to `width` spaces."""
     if line.startswith("\t"):
         return line[1:]
-    return line[min(width, len(line) - len(line.lstrip(" "))) :]
+    spaces = len(line) - len(line.lstrip(" "))
+    return line[min(width, spaces) :]
 
 
-def _paragraph_end(lines: list[str], index: int) -> tuple[str, int, int]:
-    """Its kind, the index after it, and its level if an underline makes it a heading."""
+def _paragraph_end(lines: list[str], index: int) -> int:
     end = index + 1
-    while end < len(lines) and (line := lines[end]).strip():
-        if line[0] in _OPENERS:
-            if (underline := _UNDERLINE.match(line)) and end == index + 1 and len(underline[1]) > 1:
-                return "heading", end + 1, 1 if underline[1][0] == "=" else 2
-            if _interrupts(line) or ((item := _ITEM.match(line)) and item[2] in ("-", "*", "+", "1.", "1)")):
-                break
+    while end < len(lines) and lines[end].strip():
+        line = lines[end]
+        if line[0] in _OPENERS and (_interrupts(line) or _opens_list(line)):
+            break
         end += 1
-    is_table = end > index + 1 and "|" in lines[index + 1] and _TABLE_RULE.match(lines[index + 1])
-    return "table" if is_table else "paragraph", end, 0
+    return end
+
+
+def _opens_list(line: str) -> bool:
+    item = _ITEM.match(line)
+    return item is not None and item[2] in _MARKERS_THAT_END_A_PARAGRAPH
+
+
+def missing_fence(block: Block) -> str:
+    """Return the line that an unclosed code block lacks, or an empty string for any other block."""
+    if block.kind != "code":
+        return ""
+    opening = _FENCE.match(block.text.partition("\n")[0])
+    if opening is None:
+        return ""
+    fence = opening[1]
+    last_line = block.text.rpartition("\n")[-1]
+    is_closed = block.end_line > block.line and _closes_fence(last_line, fence)
+    return "" if is_closed else fence
 
 
 def canonical(text: str) -> str:
-    """Statements are the same only when equal but for spacing, the first letter's case and a final full stop."""
-    text = text.strip() if text.isprintable() and "  " not in text else " ".join(text.split())
+    """Return the form in which statements are compared.
+
+    Statements are the same only when equal but for spacing, the first letter's case and a final full stop.
+    """
+    has_plain_spacing = text.isprintable() and "  " not in text
+    text = text.strip() if has_plain_spacing else " ".join(text.split())
     if not text.isascii():
         text = unicodedata.normalize("NFC", text)
     if text.endswith((".", "。")) and not text.endswith(".."):
@@ -150,22 +244,35 @@ def canonical(text: str) -> str:
 
 
 def fingerprint(text: str) -> int:
-    return int.from_bytes(hashlib.blake2b(canonical(text).encode(), digest_size=8).digest())
+    """Return a 64-bit hash that is equal for statements with the same `canonical` form."""
+    return int.from_bytes(hashlib.blake2b(canonical(text).encode(), digest_size=_FINGERPRINT_BYTES).digest())
 
 
 def replace_blocks(text: str, replacements: dict[Block, str | None]) -> str:
-    """Swap or, for None, remove blocks. Every other line stays as it is."""
+    """Return `text` with each of these blocks swapped for new text or, for None, removed.
+
+    A removal also takes a blank line that it would leave doubled. Every other line stays as it is.
+    """
     lines = text.split("\n")
-    out: list[str] = []
+    kept: list[str] = []
     done = 0
     for block in sorted(replacements, key=lambda block: block.line):
-        out += lines[done : block.line - 1]
+        kept += lines[done : block.line - 1]
         done = block.end_line
-        if (new := replacements[block]) is not None:
-            out.append(new)
-        elif done < len(lines) and not lines[done].strip() and (not out or out[-1].strip() in ("", "---")):
+        replacement = replacements[block]
+        if replacement is not None:
+            kept.append(replacement)
+        elif _leaves_spare_blank(kept, lines, done):
+            # The last of `lines` stands for the final line end, so there the blank line before the block goes.
             if done + 1 < len(lines):
                 done += 1
-            elif out and not out[-1].strip():
-                out.pop()
-    return "\n".join(out + lines[done:])
+            elif kept and not kept[-1].strip():
+                kept.pop()
+    return "\n".join(kept + lines[done:])
+
+
+def _leaves_spare_blank(kept: list[str], lines: list[str], following: int) -> bool:
+    """Whether `lines[following]` is blank and would come first, or just after a blank line or the header."""
+    if following >= len(lines) or lines[following].strip():
+        return False
+    return not kept or kept[-1].strip() in ("", "---")

@@ -11,28 +11,41 @@ DIGEST_PATH = "MEMORY.md"
 
 
 def link_to(path: str) -> str:
+    """Return the target of a Markdown link to `path`, in its parentheses. A digest's line about a note ends with it."""
     return f"({quote(path)})"
 
 
 def digest_blocks(document: Document) -> list[Block]:
+    """Return the note's generated blocks. There is usually one at most, but a merge of two copies can leave more."""
     return [block for block in document.blocks if block.kind == "digest"]
 
 
 def with_digest(document: Document, lines: list[str]) -> str:
-    block = "\n".join([DIGEST_START, *lines, DIGEST_END])
+    """Return the note's text with `lines` as its only digest, in the place of the first old one or else at the end."""
+    digest = "\n".join([DIGEST_START, *lines, DIGEST_END])
     if old := digest_blocks(document):
-        return replace_blocks(document.text, {old[0]: block, **dict.fromkeys(old[1:])})
-    return document.appended("\n" * bool(document.blocks and document.blocks[-1].stamps) + block)
+        replacements: dict[Block, str | None] = dict.fromkeys(old)
+        replacements[old[0]] = digest
+        return replace_blocks(document.text, replacements)
+    if document.blocks and document.blocks[-1].stamps:
+        # `appended` leaves no gap after a stamped statement, as it expects another item of that list.
+        digest = "\n" + digest
+    return document.appended(digest)
 
 
 def without_links_to(document: Document, paths: Iterable[str]) -> str:
-    if not (blocks := digest_blocks(document)):
+    """Return the note's text without those lines of its digests that end in a link to one of `paths`."""
+    blocks = digest_blocks(document)
+    if not blocks:
         return document.text
     links = {link_to(path) for path in paths}
+    replacements: dict[Block, str | None] = {}
+    for block in blocks:
+        lines = document.lines[block.line - 1 : block.end_line]
+        replacements[block] = "\n".join(line for line in lines if not _ends_in_link(line, links))
+    return replace_blocks(document.text, replacements)
 
-    def kept(block: Block) -> str:
-        return "\n".join(
-            line for line in document.lines[block.line - 1 : block.end_line] if line[line.rfind("(") :] not in links
-        )
 
-    return replace_blocks(document.text, {block: kept(block) for block in blocks})
+def _ends_in_link(line: str, links: set[str]) -> bool:
+    _, parenthesis, rest = line.rpartition("(")
+    return parenthesis + rest in links

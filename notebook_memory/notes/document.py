@@ -1,7 +1,6 @@
 """One version of one file, parsed."""
 
 import hashlib
-from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property
 
@@ -16,20 +15,40 @@ from notebook_memory.notes.passages import Passage, split_passages
 from notebook_memory.notes.secrets import find_secrets, mask, unmask
 from notebook_memory.notes.stamps import DIGEST_START, Stamp, in_force
 
-MAX_NOTE_BYTES = 4 * 1024 * 1024
+_MIB = 1024 * 1024
+MAX_NOTE_BYTES = 4 * _MIB
+_VERSION_LENGTH = 16
+_TABLE_HEAD_LINES = 2  # the column names and the rule under them
 
 
 def version_of(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:16]
+    """Return the short hash that names these bytes as one version of a note."""
+    return hashlib.sha256(data).hexdigest()[:_VERSION_LENGTH]
 
 
 def check_size(size: int) -> None:
+    """Raise TooLarge if a note of `size` bytes is over the limit."""
     if size > MAX_NOTE_BYTES:
-        raise TooLarge(f"it is over the limit of {MAX_NOTE_BYTES >> 20} MiB for a note; split it into smaller notes")
+        raise TooLarge(f"it is over the limit of {MAX_NOTE_BYTES // _MIB} MiB for a note; split it into smaller notes")
 
 
 class Document:
-    """Everything but `data` and `raw` is read from the text with its secrets masked."""
+    """One version of one note. Its header is read at once, and its body when first needed.
+
+    Everything but `data`, `raw` and `secrets` is read from the text with its secrets masked.
+    Making one raises TooLarge for a note or header over its limit, and InvalidInput for bytes that are not text.
+
+    Attributes:
+        data: The file's bytes.
+        version: The hash of those bytes.
+        raw: The decoded text, secrets included.
+        secrets: The credentials found in `raw`.
+        text: `raw` with its secrets masked. Changes start from this, and `revised` turns them into bytes.
+        lines: The lines of `text`.
+        header: Where the header and each of its fields stand in `lines`.
+        fields: What those fields mean.
+        problems: What a person should mend in the file, each with its line.
+    """
 
     def __init__(self, data: bytes) -> None:
         check_size(len(data))
@@ -48,98 +67,153 @@ class Document:
             self.problems.append(Problem(1, "it is neither UTF-8 nor Windows-1252 text; save it as UTF-8"))
 
     def revised(self, text: str) -> bytes:
-        """The bytes for a changed copy of `self.text`: secrets back in place, saved as the file was."""
-        if looks_misread(self.data, self.raw) and not set(text) <= set(self.text).union(map(chr, range(128))):
+        """Return the bytes for a changed copy of `self.text`: secrets back in place, saved as the file was.
+
+        Raises InvalidInput if the file's encoding is unknown and the change brings new characters beyond ASCII.
+        """
+        if looks_misread(self.data, self.raw) and self._adds_non_ascii(text):
             raise InvalidInput("the note's encoding is unknown, so this change would garble it; save it as UTF-8 first")
         if self.fields.merged_from and DIGEST_START in text:
             text = self._without_outdated_summary(text)
         return encode_like(self.data, unmask(text, self.raw))
 
+    def _adds_non_ascii(self, text: str) -> bool:
+        added = set(text) - set(self.text)
+        return not all(char.isascii() for char in added)
+
     def _without_outdated_summary(self, text: str) -> str:
         """A topic's summary must not outlive a statement under it."""
         lines = text.split("\n")
         blocks = list(split_blocks(lines, read_header(lines).body))
-        if {block.text for block in self.statements} <= {block.text for block in blocks}:
+        before = {block.text for block in self.statements}
+        after = {block.text for block in blocks}
+        if before <= after:
             return text
         return replace_blocks(text, {block: None for block in blocks if block.kind == "digest"})
 
     @property
     def body(self) -> str:
+        """The text after the header."""
         return "\n".join(self.lines[self.header.body :])
 
     @cached_property
     def blocks(self) -> list[Block]:
-        return [] if self.fields.sealed else list(split_blocks(self.lines, self.header.body))
+        """The body's blocks, in order. A sealed note has none."""
+        if self.fields.sealed:
+            return []
+        return list(split_blocks(self.lines, self.header.body))
 
     @property
     def statements(self) -> list[Block]:
+        """The blocks that say something, which is all but headings and digests."""
         return [block for block in self.blocks if block.kind not in ("heading", "digest")]
 
     @cached_property
     def passages(self) -> list[Passage]:
-        return list(split_passages([*self._properties(), *self.blocks]))
+        """The pieces to index: people's own header fields, then the body. See also `passages_at`."""
+        return list(split_passages(self._properties() + self.blocks))
 
-    def _properties(self) -> Iterator[Block]:
-        """Runs of people's own header fields, which are all that some notes hold."""
-        runs: list[list[int]] = []
+    def _properties(self) -> list[Block]:
+        """One block for each run of people's own header fields, which are all that some notes hold."""
+        if self.fields.sealed:
+            return []
+        runs: list[range] = []
         for field in self.header.fields:
-            if field.name not in KNOWN and field.value and not self.fields.sealed:
-                if runs and runs[-1][1] >= field.start:
-                    runs[-1][1] = field.end
-                else:
-                    runs.append([field.start, field.end])
-        for start, end in runs:
-            yield Block("properties", start + 1, end, "\n".join(self.lines[start:end]))
+            if field.name in KNOWN or not field.value:
+                continue
+            if runs and runs[-1].stop >= field.start:
+                runs[-1] = range(runs[-1].start, field.end)
+            else:
+                runs.append(range(field.start, field.end))
+        return [
+            Block("properties", run.start + 1, run.stop, "\n".join(self.lines[run.start : run.stop])) for run in runs
+        ]
 
     def passages_at(self, path: str) -> list[Passage]:
-        """A note with nothing to index is found by its title."""
+        """Return the passages of this note as kept at `path`. A note with nothing to index is found by its title."""
         if self.passages or any(block.kind == "digest" for block in self.blocks):
             return self.passages
-        line = next((field.start + 1 for field in self.header.fields if field.name == "title"), 1)
-        return [Passage(line, line, self.title(path), Block("title", line, line, self.title(path)))]
+        line = self._title_line()
+        title = self.title(path)
+        return [Passage(line, line, title, Block("title", line, line, title))]
+
+    def _title_line(self) -> int:
+        """The line of the `title` field, or else the first."""
+        for field in self.header.fields:
+            if field.name == "title":
+                return field.start + 1
+        return 1
 
     @cached_property
     def heading(self) -> str | None:
+        """The text of the first heading, or None if there is none."""
         return next((block.text for block in self.blocks if block.kind == "heading"), None)
 
     def title(self, path: str) -> str:
-        return self.fields.title or self.heading or " ".join(generated_words(path) or [stem(path)])
+        """Return the `title` field, or else the first heading, or else the name of the file at `path`."""
+        if stated := self.fields.title or self.heading:
+            return stated
+        words = generated_words(path)
+        return " ".join(words) if words else stem(path)
 
     @property
     def links(self) -> list[Link]:
+        """The links in people's own header fields and in the body, apart from those in code and digests."""
         if "[" not in self.text:
             return []
-        blocks = (block for block in (*self._properties(), *self.blocks) if block.kind != "code")
-        return [link for block in blocks for link in find_links(block.text, block.line)]
+        links: list[Link] = []
+        for block in self._properties() + self.blocks:
+            if block.kind != "code":
+                links.extend(find_links(block.text, block.line))
+        return links
 
     def stamp(self, block: Block | None, file_time: datetime) -> Stamp:
-        """A statement's time, state and source: its own, else the header's."""
+        """Return a statement's time, state and source: its own, else the header's.
+
+        For a `block` of None they are the header's. `file_time` stands in where the header gives no time.
+        """
         if block and block.stamps:
             return in_force(block.stamps)
         return Stamp(self.fields.updated or file_time, self.fields.confirmed, self.fields.source or UNKNOWN_SOURCE)
 
     def last_stated(self, file_time: datetime) -> datetime:
-        stamps = (stamp.at for block in self.blocks for stamp in block.stamps) if "`@" in self.text else ()
-        return max([self.fields.updated or file_time, *stamps])
+        """Return the latest time in the header or in any stamp. `file_time` stands in where the header gives none."""
+        times = [self.fields.updated or file_time]
+        if "`@" in self.text:  # spares splitting the body of a note with no stamps
+            for block in self.blocks:
+                for stamp in block.stamps:
+                    times.append(stamp.at)
+        return max(times)
 
     @property
     def rows(self) -> list[Block]:
         """The rows of its tables, which can be removed one by one."""
-        return [
-            Block("row", line, line, self.lines[line - 1].strip(), block.headings)
-            for block in self.blocks
-            if block.kind == "table"
-            for line in range(block.line + 2, block.end_line + 1)
-        ]
+        rows = []
+        for block in self.blocks:
+            if block.kind != "table":
+                continue
+            for line in range(block.line + _TABLE_HEAD_LINES, block.end_line + 1):
+                text = self.lines[line - 1].strip()
+                rows.append(Block("row", line=line, end_line=line, text=text, headings=block.headings))
+        return rows
 
     def statement_at(self, line: int) -> Block | None:
-        return next((block for block in (*self.rows, *self.statements) if block.line <= line <= block.end_line), None)
+        """Return the table row, or else the statement, that covers `line`, counted from 1. Return None if none does."""
+        for block in self.rows + self.statements:
+            if block.line <= line <= block.end_line:
+                return block
+        return None
 
     def appended(self, item: str) -> str:
-        """The text with one more list item at its end."""
-        text = self.text if self.text.endswith("\n") or not self.text else self.text + "\n"
-        last = self.blocks[-1] if self.blocks else None
-        if last and (fence := missing_fence(last)):
-            text += fence + "\n"
-        gap = "\n" if last and not last.stamps and not text.endswith("\n\n") else ""
-        return f"{text}{gap}{item}\n"
+        """Return the text with one more list item at its end. An open code block is closed first."""
+        text = self.text
+        if text and not text.endswith("\n"):
+            text += "\n"
+        if self.blocks:
+            last = self.blocks[-1]
+            if fence := missing_fence(last):
+                text += fence + "\n"
+            # Stamped statements form one list. Anything else is set off by a blank line.
+            if not last.stamps and not text.endswith("\n\n"):
+                text += "\n"
+        return f"{text}{item}\n"

@@ -7,44 +7,67 @@ from typing import NamedTuple
 from notebook_memory.notes.blocks import Block
 
 MAX_PASSAGE = 700
-# Where to cut, best first: a sentence's end, a line's end, a space.
+# No cut leaves less than this on either side, so that each piece makes sense by itself.
+_MIN_PIECE = MAX_PASSAGE // 5
 _SENTENCE_END = re.compile(r"""[.!?…]["'”’)\]]*\s+(?![a-z]{1,2}\.)|[。！？]\s*""")
 _LINE_END = re.compile(r"\n")
 _SPACE = re.compile(r"\s")
+# Where to cut, best first. Code and tables have no sentences.
+_PROSE_CUTS = (_SENTENCE_END, _LINE_END, _SPACE)
+_LINE_CUTS = (_LINE_END, _SPACE)
 
 
 class Passage(NamedTuple):
-    line: int
-    end_line: int
+    """A whole block, or a part of a long one, of at most `MAX_PASSAGE` characters."""
+
+    line: int  # counts from 1, header included
+    end_line: int  # inclusive
     text: str
-    block: Block
+    block: Block  # the block that it comes from
 
 
 def split_passages(blocks: Sequence[Block]) -> Iterator[Passage]:
+    """Yield the passages of a note's blocks, in order. A digest gives none."""
     for index, block in enumerate(blocks):
-        if block.kind == "heading":
-            # A heading is indexed with what stands under it, and by itself only when nothing does.
-            following = blocks[index + 1].headings if index + 1 < len(blocks) else ()
-            if following[len(block.headings) :][:1] == (block.text,) or following[-1:] == (block.text,):
-                continue
+        # A heading is indexed with what stands under it, and by itself only when nothing does.
+        if block.kind == "heading" and index + 1 < len(blocks) and _stands_under(blocks[index + 1], block):
+            continue
         if len(block.text) > MAX_PASSAGE:
             yield from _cut(block)
         elif block.kind != "digest":
             yield Passage(block.line, block.end_line, block.text, block)
 
 
+def _stands_under(block: Block, heading: Block) -> bool:
+    """Whether `block` has that heading one level below those before the heading, or as its innermost."""
+    depth = len(heading.headings)
+    title = (heading.text,)
+    return block.headings[depth : depth + 1] == title or block.headings[-1:] == title
+
+
 def _cut(block: Block) -> Iterator[Passage]:
-    text, start, line = block.text, 0, block.line
-    cuts = (_LINE_END, _SPACE) if block.kind in ("code", "table") else (_SENTENCE_END, _LINE_END, _SPACE)
-    while start < len(text):
-        end = len(text)
-        if end - start > MAX_PASSAGE:
-            # Leave enough for the last piece to make sense by itself.
-            limit = min(start + MAX_PASSAGE, end - MAX_PASSAGE // 5)
-            found = ([match.end() for match in cut.finditer(text, start + MAX_PASSAGE // 5, limit)] for cut in cuts)
-            end = next((ends[-1] for ends in found if ends), limit)
-        piece = text[start:end]
-        if bare := piece.strip():
-            first = line + piece[: len(piece) - len(piece.lstrip())].count("\n")
-            yield Passage(first, first + bare.count("\n"), bare, block)
-        start, line = end, line + piece.count("\n")
+    """Cut a long block into passages, each with its own line numbers."""
+    cuts = _LINE_CUTS if block.kind in ("code", "table") else _PROSE_CUTS
+    start = 0
+    line = block.line
+    while start < len(block.text):
+        end = _piece_end(block.text, start, cuts)
+        piece = block.text[start:end]
+        if text := piece.strip():
+            leading_space = len(piece) - len(piece.lstrip())
+            first_line = line + piece.count("\n", 0, leading_space)
+            yield Passage(first_line, first_line + text.count("\n"), text, block)
+        start = end
+        line += piece.count("\n")
+
+
+def _piece_end(text: str, start: int, cuts: Sequence[re.Pattern[str]]) -> int:
+    """Where the piece from `start` ends: at the last cut of the best kind within reach, or else in mid-word."""
+    if len(text) - start <= MAX_PASSAGE:
+        return len(text)
+    earliest = start + _MIN_PIECE
+    latest = min(start + MAX_PASSAGE, len(text) - _MIN_PIECE)
+    for cut in cuts:
+        if matches := list(cut.finditer(text, earliest, latest)):
+            return matches[-1].end()
+    return latest

@@ -7,14 +7,29 @@ from notebook_memory.notes.document import Document
 
 
 def merge_units(document: Document) -> list[Block]:
-    """Stamped statements stand alone. Other text stays together, as a heading or a lead-in gives the rest its sense."""
+    """Return the pieces of a body that would each become one statement of a topic.
+
+    Stamped statements stand alone, and so do bullets with no other text beside them.
+    Other text stays together, as a heading or a lead-in gives the rest its sense.
+    """
+    blocks = [block for block in document.blocks if block.kind != "digest"]
     units: list[Block] = []
-    for stamped, group in groupby((b for b in document.blocks if b.kind != "digest"), key=lambda b: bool(b.stamps)):
-        blocks = list(group)
-        is_bullets = all(b.kind == "item" and document.lines[b.line - 1].lstrip()[0] in "-*+" for b in blocks)
-        if stamped or is_bullets:
-            units += blocks
+    for is_stamped, group in groupby(blocks, key=lambda block: bool(block.stamps)):
+        neighbours = list(group)
+        if is_stamped or all(_is_bullet(document, block) for block in neighbours):
+            units += neighbours
         else:
-            first, last = blocks[0].line, blocks[-1].end_line
-            units.append(Block("paragraph", first, last, "\n".join(document.lines[first - 1 : last]).strip()))
+            units.append(_as_one_paragraph(document, neighbours))
     return units
+
+
+def _is_bullet(document: Document, block: Block) -> bool:
+    """Whether `block` is an item of a list that is not numbered."""
+    return block.kind == "item" and document.lines[block.line - 1].lstrip().startswith(("-", "*", "+"))
+
+
+def _as_one_paragraph(document: Document, blocks: list[Block]) -> Block:
+    line = blocks[0].line
+    end_line = blocks[-1].end_line
+    text = "\n".join(document.lines[line - 1 : end_line]).strip()
+    return Block("paragraph", line, end_line, text)

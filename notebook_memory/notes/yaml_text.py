@@ -8,61 +8,86 @@ import yaml
 
 MAX_DEPTH = 20
 MAX_ALIASES = 50
+# The base loader gives every scalar as text. Its C version is faster, but not in every build of PyYAML.
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _PLAIN = re.compile(r"[^\W\d][\w./@#|+() -]*(?<! )")
+# Words that other YAML readers take for a boolean or for nothing, unless they are quoted.
 _RETYPED = frozenset("true false yes no on off y n null".split())
+# Characters that JSON leaves as they are, but that YAML forbids or takes for a line end.
+_NEEDS_ESCAPE = "[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
 
 
 class BadYaml(ValueError):
+    """The text cannot be read as YAML. `line` counts from 0, and is the first line where the place is not known."""
+
     def __init__(self, cause: str, line: int = 0) -> None:
         super().__init__(cause)
-        self.line = line  # counts from 0
+        self.line = line
 
 
-class _UniqueKeys(_LOADER):  # type: ignore[misc, valid-type]
+class _UniqueKeyLoader(_LOADER):  # type: ignore[misc, valid-type]
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        """Build a mapping as the base loader does, but raise BadYaml for a key that is given twice."""
         seen = set()
         for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode):
-                if key.value in seen:
-                    raise BadYaml(f'"{key.value}" is given twice', key.start_mark.line)
-                seen.add(key.value)
+            if not isinstance(key, yaml.ScalarNode):
+                continue
+            if key.value in seen:
+                raise BadYaml(f'"{key.value}" is given twice', key.start_mark.line)
+            seen.add(key.value)
         return super().construct_mapping(node, deep)
 
 
 def load_yaml(text: str, *, unique: bool = False) -> Any:
-    """With `unique`, a key given twice is an error; YAML itself would let the last one win."""
+    """Read YAML into strings, lists and dicts, or None if it is empty. Raise BadYaml if it cannot be read.
+
+    With `unique`, a key given twice is an error; YAML itself would let the last one win.
+    """
     try:
         _check_bounds(text)
         if unique:
-            return yaml.load(text, Loader=_UniqueKeys)
+            return yaml.load(text, Loader=_UniqueKeyLoader)
+        # Imported here, since most headers are read without YAML and start-up should not pay for it.
         from frontmatter.default_handlers import YAMLHandler
 
         return YAMLHandler().load(text, Loader=_LOADER)
     except yaml.MarkedYAMLError as error:
-        raise BadYaml(error.problem or "not YAML", error.problem_mark.line if error.problem_mark else 0) from None
+        line = error.problem_mark.line if error.problem_mark else 0
+        raise BadYaml(error.problem or "not YAML", line) from None
     except (yaml.YAMLError, UnicodeError):
         raise BadYaml("it holds a character that YAML does not allow") from None
 
 
 def _check_bounds(text: str) -> None:
-    depth = aliases = 0
+    """Refuse deep nesting and many aliases from the parser's events, before any value is built."""
+    depth = 0
+    aliases = 0
     for event in yaml.parse(text, Loader=_LOADER):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        aliases += isinstance(event, yaml.AliasEvent)
-        if depth > MAX_DEPTH or aliases > MAX_ALIASES:
-            cause = f"nested over {MAX_DEPTH} deep" if depth > MAX_DEPTH else f"over {MAX_ALIASES} aliases"
-            raise BadYaml(cause, event.start_mark.line if event.start_mark else 0)
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+            if depth > MAX_DEPTH:
+                raise BadYaml(f"nested over {MAX_DEPTH} deep", _line_of(event))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
+        elif isinstance(event, yaml.AliasEvent):
+            aliases += 1
+            if aliases > MAX_ALIASES:
+                raise BadYaml(f"over {MAX_ALIASES} aliases", _line_of(event))
+
+
+def _line_of(event: yaml.Event) -> int:
+    return event.start_mark.line if event.start_mark else 0
 
 
 def quote(text: str) -> str:
-    """One line that every YAML reader takes for this very string."""
-    if _PLAIN.fullmatch(text) and " #" not in text and text.lower() not in _RETYPED:
+    """Return one line that every YAML reader takes for this very string. Plain words are left without quotes."""
+    can_stand_bare = _PLAIN.fullmatch(text) and " #" not in text and text.lower() not in _RETYPED
+    if can_stand_bare:
         return text
     quoted = json.dumps(text, ensure_ascii=False)
-    return re.sub("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]", lambda match: f"\\u{ord(match[0]):04x}", quoted)
+    return re.sub(_NEEDS_ESCAPE, lambda char: f"\\u{ord(char[0]):04x}", quoted)
 
 
 def without_tabs(text: str) -> str:
-    """People indent with tabs, which YAML forbids."""
+    """Turn each tab at the start of a line into two spaces. People indent with tabs, which YAML forbids."""
     return re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), text)
