@@ -18,7 +18,7 @@ from notebook_memory.consolidate.conflicts import Conflicts
 from notebook_memory.notes.blocks import canonical
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.secrets import find_secrets
-from notebook_memory.recall.view import Loaded
+from notebook_memory.reading.view import Loaded
 
 OLD = datetime(2020, 1, 1, tzinfo=UTC)
 

@@ -1,6 +1,6 @@
 """Fit the ranking weights, holding out whole conversations: python -m benchmarks.fit --data DIR
 
-Prints the weights for `recall/weights.py`, the held-out figures, and what leaving out each signal costs.
+Prints the weights for `ranking/weights.py`, the held-out figures, and what leaving out each signal costs.
 """
 
 from collections.abc import Sequence
@@ -15,10 +15,11 @@ from benchmarks.measures import ALL_ROWS, print_table
 from benchmarks.workspace import arguments, workspace
 from notebook_memory import Drive
 from notebook_memory.index.arrays import Array
-from notebook_memory.recall.filters import Filters
-from notebook_memory.recall.search import weigh
-from notebook_memory.recall.signals import Evidence
-from notebook_memory.recall.weights import CHOSEN, FITTED, Signal
+from notebook_memory.ranking.evidence import Evidence, Signal
+from notebook_memory.ranking.signals import identifier
+from notebook_memory.ranking.weights import CHOSEN, FITTED
+from notebook_memory.recall.candidates import Searched, find_candidates
+from notebook_memory.recall.query import Query
 
 FOLDS = 5
 # How much each data set counts, whatever its number of questions.
@@ -41,13 +42,13 @@ def examples_of(corpus: Corpus, number: int, scratch: Path) -> list[Example]:
     snapshot, examples = view.snapshot(), []
     passages = {path: [one.text for one in view.load(path).document.passages_at(path)] for path in corpus.notes}
     for place, question in enumerate(corpus.questions):
-        if not (weighed := weigh([(view, snapshot)], question.text, 50, Filters())):
+        if not (candidates := find_candidates([Searched(view, snapshot)], Query(question.text, limit=50))):
             continue
-        evidence, hits = weighed[0], []
-        for source, row in zip(evidence.pool.source, evidence.pool.row, strict=True):
-            segment = snapshot.parts[source].segment
-            path = segment.paths[note := segment.note[row]]
-            hits.append((path, passages[path][row - segment.note_start[note]]))
+        evidence, hits = candidates.evidence, []
+        for part, row in zip(evidence.pool.part, evidence.pool.passage, strict=True):
+            segment = snapshot.parts[part].segment
+            path = segment.paths[note := segment.layout.note_of[row]]
+            hits.append((path, passages[path][row - segment.layout.note_start[note]]))
         targets = [np.flatnonzero([path == note for path, _ in hits]) for note in sorted(question.notes)]
         if corpus.dataset in ("locomo", "observations"):
             exact = ([path in question.notes and text in wanted for path, text in hits] for wanted in question.evidence)
@@ -93,7 +94,7 @@ def held_out(examples: Sequence[Example], signals: Sequence[Signal]) -> Array:
     scores: list[list[float]] = [[] for _ in ALL_ROWS]
     for example in examples:
         total = table(example, signals) @ weights[example.fold] + table(example, list(CHOSEN)) @ list(CHOSEN.values())
-        hits = [example.hits[row] for row in np.argsort(-total)[:50]]
+        hits = [example.hits[row] for row in np.lexsort((-total, -example.evidence[identifier]))[:50]]
         for column, (_, dataset, measure) in zip(scores, ALL_ROWS, strict=True):
             column += [measure(example.question, hits)] if dataset == example.dataset else []
     return np.array([np.mean(column) for column in scores])

@@ -17,10 +17,10 @@ from benchmarks.measures import print_table
 from benchmarks.workspace import arguments, workspace
 from notebook_memory import Drive
 from notebook_memory.index.arrays import Array
-from notebook_memory.recall import confidence
-from notebook_memory.recall.filters import Filters
-from notebook_memory.recall.search import weigh
-from notebook_memory.recall.weights import WEIGHTS
+from notebook_memory.ranking import confidence
+from notebook_memory.ranking.scoring import score
+from notebook_memory.recall.candidates import Searched, find_candidates
+from notebook_memory.recall.query import Query
 
 KEPT = 0.97  # of answerable questions; above the target of 0.95, for data that the fit has not seen
 
@@ -45,14 +45,12 @@ def corpora(data: Path) -> Iterator[tuple[int, Corpus]]:
         yield from ((fold, _cut(facts, size, number)) for size, count in ((5, 30), (50, 4)) for number in range(count))
 
 
-def _clues(folder: Path, questions: list[str]) -> Iterator[dict[str, float] | None]:
+def _clues(folder: Path, questions: list[str]) -> Iterator[confidence.Clues | None]:
     view = Drive(folder).memory().mount.view(None)
-    searched = [(view, view.snapshot())]
+    searched = [Searched(view, view.snapshot())]
     for text in questions:
-        evidence = weighed[0] if (weighed := weigh(searched, text, 5, Filters())) else None
-        yield evidence and confidence.clues(
-            evidence, sum(weight * evidence[signal] for signal, weight in WEIGHTS.items())
-        )
+        candidates = find_candidates(searched, Query(text))
+        yield confidence.clues(candidates.evidence, score(candidates.evidence)) if candidates else None
 
 
 def fit(values: Array, answerable: Array, groups: Array) -> Array:
@@ -84,7 +82,7 @@ def main() -> None:
             for place, clues in enumerate(_clues(corpus.write(scratch), texts)):
                 rows += [(fold, corpus.dataset, place < len(corpus.questions), clues)] if clues else []
     folds, groups, answerable = (np.array([row[column] for row in rows]) for column in range(3))
-    values, odds = np.array([list(row[3].values()) for row in rows]), np.zeros(len(rows))
+    values, odds = np.array([list(row[3]) for row in rows]), np.zeros(len(rows))
     for fold in set(folds):
         rest = folds != fold
         odds[~rest] = values[~rest] @ fit(values[rest], answerable[rest], groups[rest])
@@ -102,7 +100,7 @@ def main() -> None:
             for yes, no in [((groups == name) & answerable, (groups == name) & ~answerable)]
         ],
     )
-    print(dict(zip(rows[0][3], fit(values, answerable, groups).round(2).tolist(), strict=True)))
+    print(confidence.Clues._make(fit(values, answerable, groups).round(2).tolist()))
 
 
 if __name__ == "__main__":

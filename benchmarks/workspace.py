@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from notebook_memory.index.models import choose_model
+from notebook_memory.models.choice import choose_model
 from notebook_memory.store.cache import cache_root
 
 

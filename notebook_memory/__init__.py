@@ -1,7 +1,21 @@
-"""Long-term memory for AI agents, kept as a folder of Markdown. Importing this loads nothing heavy."""
+"""Long-term memory for AI agents, kept as a folder of Markdown.
+
+Open a `Drive`, take one owner's `Memory` from it, and call that:
+
+    from notebook_memory import Drive
+
+    memory = Drive.init("memory").memory("alice")
+    memory.remember("Uses pnpm, never npm.", source="chat/42", confirmed=True)
+    print(memory.search("which package manager?").hits[0].text)
+
+`help(Drive)` and `help(Memory)` describe every call. Each refusal is a `NotebookError`. The other classes here are
+what those calls return. `notebook_memory.exchange` moves memory in and out, and `notebook_memory.agents` has the
+tools for agents.
+"""
 
 from importlib import import_module
 
+from notebook_memory import former_modules
 from notebook_memory.errors import (
     AccessDenied,
     Conflict,
@@ -21,23 +35,64 @@ from notebook_memory.errors import (
 
 TYPE_CHECKING = False  # type checkers read this as true, and `typing` need not be imported
 if TYPE_CHECKING:
+    from notebook_memory.changes.filing import Deleted
+    from notebook_memory.changes.forget import Forgotten
+    from notebook_memory.changes.review import ReviewItem, Side
+    from notebook_memory.changes.undo import Undone
     from notebook_memory.consolidate.llm import Llm
+    from notebook_memory.consolidate.runs import Report, Run, RunChange
     from notebook_memory.drive import Drive
     from notebook_memory.memory import Memory
-    from notebook_memory.recall.results import Hit, Note, SearchResult
+    from notebook_memory.reading.lineage import Origin, Provenance
+    from notebook_memory.reading.past import Revision
+    from notebook_memory.recall.context import Context
+    from notebook_memory.recall.related import Links
+    from notebook_memory.results import Hit, Note, Notes, Pending, SearchResult, Similar
+    from notebook_memory.upkeep.doctor import Checkup, Finding
+    from notebook_memory.upkeep.status import NotebookStatus, Status
+    from notebook_memory.upkeep.sync import Synced
+    from notebook_memory.upkeep.watch import Watcher
 
 __version__ = "0.1.0"
 __all__ = [
-    "AccessDenied", "Conflict", "Drive", "DriveUnavailable", "Hit", "InvalidInput", "InvalidPath", "Llm", "Memory",
-    "MissingExtra", "ModelUnavailable", "NotFound", "Note", "NotebookError", "SearchResult", "SecretRefused",
-    "SettingsError", "StorageError", "TooLarge", "WriteRefused",
+    "AccessDenied", "Checkup", "Conflict", "Context", "Deleted", "Drive", "DriveUnavailable", "Finding", "Forgotten",
+    "Hit", "InvalidInput", "InvalidPath", "Links", "Llm", "Memory", "MissingExtra", "ModelUnavailable", "NotFound",
+    "Note", "NotebookError", "NotebookStatus", "Notes", "Origin", "Pending", "Provenance", "Report", "ReviewItem",
+    "Revision", "Run", "RunChange", "SearchResult", "SecretRefused", "SettingsError", "Side", "Similar", "Status",
+    "StorageError", "Synced", "TooLarge", "Undone", "Watcher", "WriteRefused",
 ]  # fmt: skip
-_HOMES = {"Drive": "drive", "Memory": "memory", "Llm": "consolidate.llm"} | dict.fromkeys(
-    ("Hit", "Note", "SearchResult"), "recall.results"
-)
+
+# These modules are imported when one of their names is first used, so that importing the package loads nothing heavy.
+_NAMES_BY_MODULE = {
+    "changes.filing": ["Deleted"],
+    "changes.forget": ["Forgotten"],
+    "changes.review": ["ReviewItem", "Side"],
+    "changes.undo": ["Undone"],
+    "consolidate.llm": ["Llm"],
+    "consolidate.runs": ["Report", "Run", "RunChange"],
+    "drive": ["Drive"],
+    "memory": ["Memory"],
+    "reading.lineage": ["Origin", "Provenance"],
+    "reading.past": ["Revision"],
+    "recall.context": ["Context"],
+    "recall.related": ["Links"],
+    "results": ["Hit", "Note", "Notes", "Pending", "SearchResult", "Similar"],
+    "upkeep.doctor": ["Checkup", "Finding"],
+    "upkeep.status": ["NotebookStatus", "Status"],
+    "upkeep.sync": ["Synced"],
+    "upkeep.watch": ["Watcher"],
+}
 
 
 def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    for module, names in _NAMES_BY_MODULE.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*__all__, *(name for name in globals() if name.startswith("__"))} - {"__getattr__", "__dir__"})
+
+
+former_modules.install()

@@ -1,34 +1,37 @@
-"""`Drive`: a drive of notebooks, or any folder of Markdown."""
+"""`Drive`: a drive of notebooks, or any folder of Markdown.
+
+A name such as `upkeep.fleet` loads its module on first use (see `lazy.py`), so that a one-shot search starts fast.
+"""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from notebook_memory import access
+from notebook_memory import access, changes, upkeep
+from notebook_memory import consolidate as consolidation
 from notebook_memory.memory import Memory
+from notebook_memory.models.choice import prepare_model
 from notebook_memory.notes.dates import utc_now
-from notebook_memory.recall.mount import Mount
-
-if TYPE_CHECKING:
-    from notebook_memory.changes.undo import Undone
-    from notebook_memory.consolidate.llm import Llm
-    from notebook_memory.consolidate.runs import Report, Run
-    from notebook_memory.index.index import Progress
-    from notebook_memory.recall.results import Note
-    from notebook_memory.upkeep.status import Status
-    from notebook_memory.upkeep.sync import Synced
-    from notebook_memory.upkeep.watch import Watcher
+from notebook_memory.reading.mount import Mount
+from notebook_memory.results import Note, Progress
 
 
 class Drive:
-    """Opening one is cheap: it loads no model and scans nothing. It is safe to share between threads.
+    """A folder with one notebook for each owner, or any folder of Markdown as a single notebook.
 
-    `before_write` gets each note about to be written, and refuses it by returning False or a reason.
-    `identity` is the age key file that opens sealed notes; by default `NOTEBOOK_IDENTITY`.
+        drive = Drive.init("memory")
+        drive.memory("alice").remember("Uses pnpm.")
+
+    Reading and writing go through `memory`. The other methods look after all notebooks at once. Opening a drive is
+    cheap, since it loads no model and scans nothing, and it is safe to share between threads.
+
+    Any method can raise `SettingsError`, `DriveUnavailable` or `StorageError` when the settings, the mount or the
+    disk are at fault.
     """
 
     def __init__(
@@ -39,89 +42,211 @@ class Drive:
         identity: str | os.PathLike[str] | None = None,
         clock: Callable[[], datetime] = utc_now,
     ) -> None:
+        """Open a drive or a plain folder that exists. `Drive.init` makes a new one.
+
+        Args:
+            path: The folder.
+            before_write: Gets each note that a caller is about to write. It refuses the write by returning False, or
+                a text that says why.
+            identity: The age key file that opens sealed notes; by default the one that `NOTEBOOK_IDENTITY` names.
+            clock: Gives the present time, with its zone. It is for tests.
+
+        Raises:
+            DriveUnavailable: There is no such folder.
+        """
         key_file = os.fspath(identity) if identity else os.environ.get("NOTEBOOK_IDENTITY")
-        self._mount = Mount(path, clock, key_file, before_write)
+        self._mount = Mount(path, clock, identity_file=key_file, before_write=before_write)
 
     @classmethod
     def init(cls, path: str | os.PathLike[str], *, notebook: bool = False, owner: str | None = None) -> Drive:
-        """Make a drive or, with `notebook`, turn a plain folder into a notebook. What is there stays."""
-        from notebook_memory.upkeep.setup import init
+        """Make a drive, or open it if it is there. No file that exists is changed.
 
-        return cls(init(path, notebook=notebook, owner=owner))
+        Args:
+            path: The folder, which is made if need be.
+            notebook: Make the folder one notebook and not a drive, as for a vault that you already have.
+            owner: With `notebook`, whose it is.
+
+        Returns:
+            The opened drive.
+
+        Raises:
+            InvalidInput: The folder has notes and cannot be a drive, or is a drive and cannot be a notebook.
+        """
+        return cls(upkeep.setup.init(path, notebook=notebook, owner=owner))
 
     def __repr__(self) -> str:
         return f"Drive({self._mount.root!r})"
 
     @property
     def path(self) -> Path:
+        """The folder's absolute path, with links resolved."""
         return Path(self._mount.root)
 
     @property
     def is_drive(self) -> bool:
-        """False for a plain folder or a notebook by itself."""
+        """False for a plain folder, or a notebook by itself."""
         return self._mount.is_drive
 
     def memory(self, owner: str | None = None) -> Memory:
+        """Give one owner's memory. Their notebook is made by their first write.
+
+        Args:
+            owner: Any text that names them, such as a user's id. In a plain folder it may be left out.
+
+        Returns:
+            An object that reaches only their notebook and the shared ones that are open to them.
+
+        Raises:
+            AccessDenied: No owner was named on a drive.
+            InvalidInput: The name is empty, or over 512 characters.
+        """
         if owner is None:
             self._mount.refuse_if_drive()
-        return Memory(self._mount, None if owner is None else access.check_owner(owner))
+            return Memory(self._mount, None)
+        return Memory(self._mount, access.check_owner(owner))
 
     def all_owners(self) -> Memory:
-        """An operator's view of every notebook."""
+        """Give an operator's memory. Never hand it to an agent.
+
+        Returns:
+            An object that reads and writes every notebook.
+        """
         return Memory(self._mount, None, operator=True)
 
     def folder(self, owner: str) -> str:
-        """The name of the owner's folder on a drive."""
+        """Give the name of an owner's folder on a drive, whether or not it exists.
+
+        Args:
+            owner: Their name.
+
+        Returns:
+            A plain lower-case name as it is, and for any other a portable name that no other owner can get.
+
+        Raises:
+            InvalidInput: The name is empty, or over 512 characters.
+        """
         return access.folder_for(owner)
 
     def notebooks(self) -> list[str]:
+        """List the notebooks.
+
+        Returns:
+            The names of their folders. A plain folder has one notebook, whose name is "".
+        """
         return self._mount.names(None)
 
-    def sync(self, *, jobs: int = 1, scheduler: str | None = None, progress: Progress | None = None) -> Synced:
-        """Bring every index, history and pack up to date. A notebook that fails is named in `failed`."""
-        from notebook_memory.upkeep.fleet import for_each_notebook
-        from notebook_memory.upkeep.sync import Synced, sync
+    def sync(
+        self, *, jobs: int = 1, scheduler: str | None = None, progress: Progress | None = None
+    ) -> upkeep.sync.Synced:
+        """Bring every notebook's index, history and pack up to date, as `Memory.sync` does for one owner.
 
-        return for_each_notebook(self._mount, sync, Synced(), jobs, scheduler, progress)
+        Args:
+            jobs: How many notebooks to work on at once, each in a process of its own.
+            scheduler: The address of a Dask cluster that mounts the drive at the same path, to work there instead.
+            progress: Called as `progress(what, done, total)` during long work.
+
+        Returns:
+            The totals. On a drive, a notebook that fails stops no other, and is named in `failed`.
+
+        Raises:
+            InvalidInput: `jobs` is not from 1 to 1,024.
+            MissingExtra: A scheduler was given, and the "dask" extra is not installed.
+        """
+        total = upkeep.sync.Synced()
+        return upkeep.fleet.for_each_notebook(
+            self._mount, upkeep.sync.sync, total, jobs=jobs, scheduler=scheduler, progress=progress
+        )
 
     def consolidate(
         self,
         *,
         dry_run: bool = False,
         if_due: bool = False,
-        llm: Llm | None = None,
+        llm: consolidation.llm.Llm | None = None,
         jobs: int = 1,
         scheduler: str | None = None,
         progress: Progress | None = None,
-    ) -> Run:
-        """The nightly pass, over every notebook. A notebook that fails is named in `failed`."""
-        from functools import partial
+    ) -> consolidation.runs.Run:
+        """Run the nightly pass on every notebook, as `Memory.consolidate` does for one.
 
-        from notebook_memory.consolidate.runs import Run, new_run_id
-        from notebook_memory.upkeep.fleet import for_each_notebook
-        from notebook_memory.upkeep.nightly import nightly_pass
+        Args:
+            dry_run: Write nothing, and give the `diff` instead.
+            if_due: Leave out each notebook whose nightly hour has not passed since its last run.
+            llm: A language model that writes a summary above each topic. None is needed.
+            jobs: How many notebooks to work on at once, each in a process of its own.
+            scheduler: The address of a Dask cluster that mounts the drive at the same path, to work there instead.
+            progress: Called as `progress(what, done, total)` during long work.
 
-        run = Run(new_run_id(self._mount.clock()), dry_run)
-        task = partial(nightly_pass, run_id=run.id, dry_run=dry_run, if_due=if_due, llm=llm)
-        return for_each_notebook(self._mount, task, run, jobs, scheduler, progress)
+        Returns:
+            One run for all of them. On a drive, a notebook that fails stops no other, and is named in `failed`.
 
-    def watch(self, *, wait: bool = True, llm: Llm | None = None, progress: Progress | None = None) -> Watcher:
-        """Keep everything up to date in the background, until the watcher is stopped or its `with` block ends."""
+        Raises:
+            InvalidInput: `jobs` is not from 1 to 1,024.
+            MissingExtra: A scheduler was given, and the "dask" extra is not installed.
+        """
+        run = consolidation.runs.Run(id=consolidation.runs.new_run_id(self._mount.clock()), dry_run=dry_run)
+        task = partial(upkeep.nightly.nightly_pass, run_id=run.id, dry_run=dry_run, if_due=if_due, llm=llm)
+        return upkeep.fleet.for_each_notebook(self._mount, task, run, jobs=jobs, scheduler=scheduler, progress=progress)
+
+    def watch(
+        self, *, wait: bool = True, llm: consolidation.llm.Llm | None = None, progress: Progress | None = None
+    ) -> upkeep.watch.Watcher:
+        """Keep every notebook in sync from a background thread, and run the nightly passes.
+
+        Args:
+            wait: Return only once each notebook has been scanned.
+            llm: A language model for the nightly pass.
+            progress: Called as `progress(what, done, total)` during long work, on the watcher's thread.
+
+        Returns:
+            The watcher, which runs until its `stop` is called or its `with` block ends.
+        """
         return self.all_owners().watch(wait=wait, llm=llm, progress=progress)
 
-    def undo(self, run: str | None = None) -> Undone:
+    def undo(self, run: str | None = None) -> changes.undo.Undone:
+        """Reverse a run in every notebook that it changed. A note that has changed since is left as it is.
+
+        Args:
+            run: The run's id. By default the last pass that changed something.
+
+        Returns:
+            The paths that were restored, removed and skipped.
+
+        Raises:
+            NotFound: History has no such run.
+        """
         return self.all_owners().undo(run)
 
-    def runs(self) -> list[Report]:
+    def runs(self) -> list[consolidation.runs.Report]:
+        """List the past passes over every notebook.
+
+        Returns:
+            A report for each run and notebook, newest first.
+        """
         return self.all_owners().runs()
 
-    def status(self, *, progress: Progress | None = None) -> Status:
+    def status(self, *, progress: Progress | None = None) -> upkeep.status.Status:
+        """Say how every notebook is doing. It brings their indexes up to date, and writes nothing else.
+
+        Args:
+            progress: Called as `progress(what, done, total)` during any indexing.
+
+        Returns:
+            Counts for each notebook, the model, the watcher, the last pass, and every notice.
+        """
         return self.all_owners().status(progress=progress)
 
     def prepare_model(self, *, copy: bool = False) -> str:
-        """Get the embedding model into the cache now and, with `copy`, onto the drive. Returns its folder."""
-        from notebook_memory.index.models import prepare_model
+        """Get the embedding model now, so that the first search need not wait for it.
 
+        Args:
+            copy: Also put it on the drive, for sandboxes with no network.
+
+        Returns:
+            The model's folder: in the cache or, with `copy`, on the drive.
+
+        Raises:
+            ModelUnavailable: It could be neither downloaded nor read, or the `model` setting is "none".
+        """
         mount = self._mount
-        settings = mount.settings()[0] if mount.is_drive else mount.view(None).settings
-        return prepare_model(mount.root, mount.cache, settings.model, copy=copy)
+        return prepare_model(mount.root, mount.cache, mount.overall_settings().model, copy=copy)

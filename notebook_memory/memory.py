@@ -1,6 +1,6 @@
-"""`Memory`: what one owner may read and change. Each method checks access and delegates.
+"""`Memory`: what one owner may read and change. Each method finds the caller's view of a notebook, and delegates.
 
-Modules that only writing needs are imported where they are used, so that a one-shot search starts fast.
+A name such as `changes.editing` loads its module on first use (see `lazy.py`), so that a one-shot search starts fast.
 """
 
 from __future__ import annotations
@@ -8,41 +8,58 @@ from __future__ import annotations
 import builtins
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from datetime import date
-from functools import partial
-from typing import TYPE_CHECKING
+from datetime import date, datetime
 
-from notebook_memory.errors import InvalidInput, NotFound
+from notebook_memory import changes, reading, recall, upkeep
+from notebook_memory import consolidate as consolidation
+from notebook_memory.errors import InvalidInput
 from notebook_memory.notes.dates import as_time
-from notebook_memory.recall import lookup, search
-from notebook_memory.recall.filters import read_filters
+from notebook_memory.reading import lookup
+from notebook_memory.reading.filters import read_filters
+from notebook_memory.reading.mount import Mount, Route
+from notebook_memory.reading.view import View
+from notebook_memory.recall.query import Query
+from notebook_memory.recall.search import search
+from notebook_memory.results import Note, Notes, Progress, SearchResult
 from notebook_memory.store.paths import clean_path
 
-if TYPE_CHECKING:
-    from notebook_memory.changes.filing import Deleted
-    from notebook_memory.changes.forget import Forgotten
-    from notebook_memory.changes.review import ReviewItem
-    from notebook_memory.changes.undo import Undone
-    from notebook_memory.consolidate.llm import Llm
-    from notebook_memory.consolidate.runs import Report, Run
-    from notebook_memory.index.index import Progress
-    from notebook_memory.recall.context import Context
-    from notebook_memory.recall.graph import Links
-    from notebook_memory.recall.mount import Mount
-    from notebook_memory.recall.past import Provenance, Revision
-    from notebook_memory.recall.results import Note, Notes, SearchResult
-    from notebook_memory.recall.view import View
-    from notebook_memory.upkeep.doctor import Checkup
-    from notebook_memory.upkeep.status import Status
-    from notebook_memory.upkeep.sync import Synced
-    from notebook_memory.upkeep.watch import Watcher
-
-When = date | str | None
-Words = str | Iterable[str] | None
+When = date | str | None  # a date, a datetime, or text such as "2026-11-03"; with no zone, UTC
+Words = str | Iterable[str] | None  # a list, or one text with commas
 
 
 class Memory:
+    """One owner's memory: their own notebook, and the shared ones that are open to them.
+
+    Get one from `Drive.memory`. It is safe to share between threads.
+
+        memory = Drive.init("memory").memory("alice")
+        note = memory.remember("Lives in Paris.", key="city", source="chat/1", confirmed=True)
+        memory.search("where does she live?").hits[0].text
+
+    These words mean the same in every method:
+
+    - A `path` is relative to the folder that was opened, so on a drive it starts with the notebook: "alice/tea.md".
+    - A time is a `date`, a `datetime` or text such as "2026-11-03". With no zone it is UTC.
+    - `source` says where a text came from: a chat, a URL, a file or a person.
+    - `confirmed` says that a person stated or checked it. An agent's own inference is not confirmed.
+    - `expect` is a `Note.version`. The change is refused with `Conflict` unless the note is still at that version.
+    - `progress` is called as `progress(what, done, total)` during long work. What it raises goes on to the caller.
+
+    Besides the errors that it names, any method can raise:
+
+    - `InvalidInput` for an argument that cannot be used, with `InvalidPath` and `TooLarge` as special cases.
+    - `AccessDenied` for a notebook that the caller may not write to. One that they may not read gives `NotFound`.
+    - `SettingsError`, `DriveUnavailable` or `StorageError` when the settings, the mount or the disk are at fault.
+
+    A method that writes text can also raise `SecretRefused` when the text holds a credential, and `WriteRefused` when
+    the drive's `before_write` says no. A refused call has changed nothing.
+
+    Attributes:
+        owner: Whose memory it is. It is None for an operator, and in a plain folder where none was named.
+    """
+
     def __init__(self, mount: Mount, owner: str | None, *, operator: bool = False) -> None:
+        """Not for direct use: `Drive.memory` and `Drive.all_owners` make one."""
         self._mount = mount
         self._operator = operator
         self.owner = owner
@@ -52,21 +69,24 @@ class Memory:
 
     @property
     def mount(self) -> Mount:
-        """For the package's own adapters; not part of the stable interface."""
+        """The opened folder. It is for the package's own adapters, and not a part of the stable interface."""
         if self.owner is None and not self._operator:
             self._mount.refuse_if_drive()
         return self._mount
 
-    def _views(self) -> builtins.list[View]:
-        return self.mount.views(self.owner)
-
-    def _at(self, path: str, *, to_write: bool = False) -> tuple[View, str]:
-        return self.mount.route(self.owner, path, to_write=to_write)
-
     @property
     def home(self) -> str:
         """What the paths in the caller's own notebook start with: "alice/" on a drive, "" in a plain folder."""
-        return self.mount.view(self.owner).notebook.prefix
+        return self._view().notebook.prefix
+
+    def _view(self, notebook: str | None = None) -> View:
+        return self.mount.view(self.owner, notebook)
+
+    def _views(self) -> builtins.list[View]:
+        return self.mount.views(self.owner)
+
+    def _route(self, path: str, *, to_write: bool = False) -> Route:
+        return self.mount.route(self.owner, path, to_write=to_write)
 
     # Reading
 
@@ -85,11 +105,35 @@ class Memory:
         explain: bool = False,
         progress: Progress | None = None,
     ) -> SearchResult:
-        filters = read_filters(kind, tags, since, until, confirmed, under)
-        views = self._views()
-        for view in views:
-            view.progress = progress
-        return search.search(views, question, limit, filters, deep=deep, explain=explain)
+        """Find the passages that answer a question, in every notebook that the caller may read.
+
+            result = memory.search("which package manager?")
+            if result.match != "none":
+                print(result.hits[0].text, result.hits[0].source)
+
+        Args:
+            question: Plain words, which are never read as query syntax. Dates and identifiers in it count.
+            limit: The most hits to return, from 0 to 1,000.
+            kind: Only notes of this kind, or of any of these kinds.
+            tags: Only notes that have all of these tags.
+            since: Only statements from this time on.
+            until: Only statements up to this time. A date includes the whole day.
+            confirmed: Only confirmed statements for True, and only unconfirmed ones for False.
+            under: Only notes in this folder.
+            deep: Rerank the best hits with a transformer, which is much slower.
+            explain: Fill each hit's `signals` with the parts of its score.
+            progress: Hears about any indexing that has to come first.
+
+        Returns:
+            The hits, best first, and how sure they are. When its `match` is "none", any hits are only near misses.
+
+        Raises:
+            InvalidInput: The question is empty, or a filter cannot be used.
+            TooLarge: The question is over 10,000 characters.
+        """
+        filters = read_filters(kind=kind, tags=tags, since=since, until=until, confirmed=confirmed, under=under)
+        query = Query(question, limit=limit, filters=filters, deep=deep, explain=explain, progress=progress)
+        return search(self._views(), query)
 
     def context(
         self,
@@ -98,53 +142,139 @@ class Memory:
         tokens: int = 1000,
         under: str = "",
         count: Callable[[str], int] | None = None,
-    ) -> Context:
-        """Text for a prompt. `count` is your model's token counter; by default a cautious estimate."""
-        from notebook_memory.recall.context import context
+    ) -> recall.context.Context:
+        """Give text for a prompt: the pinned notes, then the statements that matter most, each with its source.
 
-        return context(self._views(), question, tokens, read_filters(under=under), count)
+        Args:
+            question: The task or question at hand. With none, it gives an overview of the most important notes.
+            tokens: The budget, from 1 to 200,000. Statements are never cut to fit it.
+            under: Only notes in this folder.
+            count: Your model's token counter. By default an estimate that errs high is used.
+
+        Returns:
+            The `text`, with the hits that are in it and how many were left out.
+
+        Raises:
+            InvalidInput: The budget is out of range.
+            TooLarge: The question is over 10,000 characters.
+        """
+        return recall.context.context(self._views(), question, tokens, read_filters(under=under), count)
 
     def get(self, key: str, *, as_of: When = None) -> Note | None:
+        """Give the current value of a key. The caller's own notebook is asked before the shared ones.
+
+        Args:
+            key: The key that it was remembered with. Case does not count.
+            as_of: Give the value that it had at this time instead.
+
+        Returns:
+            The note, whose `body` is the value. None if there is no value, or if it has expired.
+
+        Raises:
+            InvalidInput: The key is not text, or `as_of` is not a time.
+        """
         if not isinstance(key, str):
             raise InvalidInput("a key is text, such as home-city")
-        return lookup.get(self._views(), key, None if as_of is None else as_time(as_of, "as_of", end_of_day=True))
+        return lookup.get(self._views(), key, _moment(as_of))
 
     def read(self, path: str, *, as_of: When = None, version: str | None = None) -> Note:
-        view, inner = self._at(path)
-        return lookup.read(view, inner, None if as_of is None else as_time(as_of, "as_of", end_of_day=True), version)
+        """Read one note.
+
+        Args:
+            path: The note. The path of one that was merged leads to its topic, with a notice.
+            as_of: Read it as it was at this time.
+            version: Read this version, as `history` lists it.
+
+        Returns:
+            The note, even if it has expired.
+
+        Raises:
+            NotFound: There is no such note, or it has no such version.
+        """
+        view, inner = self._route(path)
+        return lookup.read(view, inner, _moment(as_of), version)
 
     def list(self, *, under: str = "") -> Notes:
+        """List every note that the caller may read.
+
+        Args:
+            under: Only notes in this folder.
+
+        Returns:
+            A list of notes, by notebook and then by path. Its `notices` name the files that were left out.
+        """
         return lookup.list_notes(self._views(), clean_path(under, folder=True))
 
-    def links(self, path: str) -> Links:
-        from notebook_memory.recall.graph import links_of
+    def links(self, path: str) -> recall.related.Links:
+        """Find the notes that a note links to, those that link to it, and those that resemble it.
 
-        views, (view, inner) = self._views(), self._at(self.read(path).path)
-        return links_of(views, next(one for one in views if one.notebook.root == view.notebook.root), view.load(inner))
+        Args:
+            path: The note.
 
-    def history(self, path: str) -> builtins.list[Revision]:
-        """Newest first."""
-        from notebook_memory.recall.past import revisions
+        Returns:
+            Their paths, and the links that lead nowhere.
 
-        return revisions(*self._at(path))
+        Raises:
+            NotFound: There is no such note.
+        """
+        views = self._views()
+        routed, inner = self._route(self.read(path).path)
+        view = next(one for one in views if one.notebook.root == routed.notebook.root)
+        return recall.related.links_of(views, view, view.load(inner))
+
+    def history(self, path: str) -> builtins.list[reading.past.Revision]:
+        """List the versions of a note, also under the paths that it had before a `move`.
+
+        Args:
+            path: The note, which may have been deleted.
+
+        Returns:
+            Who changed it, when and why, newest first. An edit by hand is there once `sync` has recorded it.
+
+        Raises:
+            NotFound: There is no such note, and there never was.
+        """
+        view, inner = self._route(path)
+        return reading.past.revisions(view, inner)
 
     def diff(self, path: str, old: str, new: str | None = None) -> str:
-        """Two versions compared; by default with the present one."""
-        from notebook_memory.recall.past import unified_diff
+        """Compare two versions of a note.
 
-        one, other = self.read(path, version=old), self.read(path, version=new)
-        return unified_diff(one.text, other.text, f"{one.path}@{one.version}", f"{other.path}@{other.version}")
+        Args:
+            path: The note.
+            old: A version, as `history` lists it.
+            new: Another one; by default the present one.
 
-    def why(self, path: str) -> builtins.list[Provenance]:
-        from notebook_memory.recall.past import why
+        Returns:
+            A unified diff, which is empty if they have the same lines.
 
-        return why(*self._at(path))
+        Raises:
+            NotFound: There is no such note, or it has no such version.
+        """
+        return reading.past.diff(self.read(path, version=old), self.read(path, version=new))
 
-    def deleted(self) -> builtins.list[Revision]:
-        """The last version of each deleted or expired note that `restore` can bring back."""
-        from notebook_memory.recall.past import deleted
+    def why(self, path: str) -> builtins.list[reading.lineage.Provenance]:
+        """Trace each statement of a note to where it came from, through merges and moves.
 
-        return [revision for view in self._views() for revision in deleted(view)]
+        Args:
+            path: The note. For one that was merged, it gives the statements that it brought into its topic.
+
+        Returns:
+            Each statement with its source, and with the notes that it was in before as its `origins`.
+
+        Raises:
+            NotFound: There is no such note.
+        """
+        view, inner = self._route(path)
+        return reading.lineage.why(view, inner)
+
+    def deleted(self) -> builtins.list[reading.past.Revision]:
+        """List the deleted and expired notes that `restore` can bring back.
+
+        Returns:
+            The removal of each, with the note's last version as its `version`.
+        """
+        return [revision for view in self._views() for revision in reading.past.deleted(view)]
 
     # Writing
 
@@ -170,19 +300,66 @@ class Memory:
         fields: Mapping[str, str | builtins.list[str]] | None = None,
         notebook: str | None = None,
     ) -> Note:
-        from notebook_memory.changes import remember, saving
-        from notebook_memory.recall.graph import similar_to
+        """Store one fact. It is on disk, and can be found, when this returns.
 
-        view = self.mount.view(self.owner, notebook)
-        given = {"key": key, "kind": kind, "title": title, "tags": tags, "applies_to": applies_to, "author": author}
-        header = remember.checked_fields(
-            {**given, "importance": importance, "pinned": pinned, "expires": expires, "verify": verify, "merge": merge,
-             "sealed": sealed, "updated": updated},
-            fields,
-        )  # fmt: skip
-        statement = remember.checked_statement(text)
-        note = remember.remember(view, statement, saving.new_stamp(view, source, confirmed), header)
-        return note if note.sealed else replace(note, similar=similar_to([view], statement, note.path, scan=False))
+            memory.remember("Uses pnpm, never npm.", source="chat/42", confirmed=True, key="package-manager")
+
+        A new fact becomes a note, and one that is known already makes no second note. With a `key` it replaces that
+        key's value, except that an unconfirmed value never replaces a confirmed one: it waits in `review`.
+
+        Args:
+            text: The fact, in words that make sense without the conversation.
+            source: Where it came from.
+            confirmed: Whether a person stated or checked it.
+            key: A name for a fact that has one current value, such as "home-city".
+            kind: "fact", "preference", "decision", "lesson", "episode", "procedure", or a word of your own.
+            title: The note's title.
+            tags: Its tags.
+            applies_to: Where it holds, if not everywhere. This is always shown with it.
+            importance: From 1 to 5; 3 by default.
+            pinned: Put it first in every context.
+            expires: From this time on, leave it out of search, `get` and context.
+            verify: How to check the fact live. It is shown, and never run.
+            merge: False keeps the nightly pass from merging it.
+            sealed: Encrypt it to the keys of the `sealing.recipients` setting. It may then hold a secret.
+            author: Who wrote it, where that is not the owner.
+            updated: When it was said, if not now.
+            fields: Header fields of your own, with lower-case names. They are searched too.
+            notebook: A shared notebook to store it in, in place of the caller's own.
+
+        Returns:
+            The note that holds the fact. Its `outcome` is "created", "updated", "unchanged" or "pending", and its
+            `similar` has up to three notes that it may correct. With "pending" it is the note that stays as it was.
+
+        Raises:
+            InvalidInput: The text is empty, or a field cannot be used.
+            SecretRefused: The text or a field holds a credential.
+            Conflict: Twenty corrections of this key wait in review already.
+        """
+        view = self._view(notebook)
+        given = {
+            "key": key,
+            "kind": kind,
+            "title": title,
+            "tags": tags,
+            "applies_to": applies_to,
+            "author": author,
+            "importance": importance,
+            "pinned": pinned,
+            "expires": expires,
+            "verify": verify,
+            "merge": merge,
+            "sealed": sealed,
+            "updated": updated,
+        }
+        header = changes.arguments.checked_fields(given, fields)
+        statement = changes.arguments.checked_statement(text)
+        stamp = changes.arguments.new_stamp(view, source, confirmed=confirmed)
+        note = changes.remember.remember(view, statement, stamp, header)
+        if note.sealed:
+            return note
+        similar = recall.related.similar_to([view], statement, note.path)
+        return replace(note, similar=similar, notices=list(dict.fromkeys(note.notices + view.told)))
 
     def write(
         self,
@@ -194,23 +371,52 @@ class Memory:
         expect: str | None = None,
         body_only: bool = False,
     ) -> Note:
-        """A whole file or, with `body_only`, all below its header. It replaces a note only with `expect`."""
-        from notebook_memory.changes import editing, saving
+        """Write a whole note at a path of your choice. The header gets the fields that say where it came from.
 
-        view, inner = self._at(path, to_write=True)
-        stamp = saving.new_stamp(view, source, confirmed)
-        return editing.write(view, inner, text, stamp, confirmed=confirmed, expect=expect, body_only=body_only)
+        Args:
+            path: Where the note goes. It ends in ".md".
+            text: The whole file, with or without a header.
+            source: Where the new text came from.
+            confirmed: Whether a person stated or checked it. By default a new note's own header decides, and new text
+                in an existing note is unconfirmed.
+            expect: The version to replace. It is required where the note exists.
+            body_only: The text is only the body, and the header stays.
+
+        Returns:
+            The note, with its `outcome`.
+
+        Raises:
+            Conflict: The note exists and is not at `expect`, or another note has its key.
+            InvalidInput: The text has a broken header, or the note is sealed.
+            NotFound: `expect` is given, and there is no such note.
+        """
+        view, inner = self._route(path, to_write=True)
+        stamp = changes.arguments.new_stamp(view, source, confirmed=confirmed)
+        return changes.editing.write(view, inner, text, stamp, confirmed=confirmed, expect=expect, body_only=body_only)
 
     def append(
         self, path: str, text: str, *, source: str | None = None, confirmed: bool = False, expect: str | None = None
     ) -> Note:
-        """Add one stamped statement, creating the note if need be."""
-        from notebook_memory.changes import editing, remember, saving
+        """Add one statement at the end of a note, as a list item with a stamp of its own.
 
-        view, inner = self._at(path, to_write=True)
-        return editing.append(
-            view, inner, remember.checked_statement(text), saving.new_stamp(view, source, confirmed), expect
-        )
+        Args:
+            path: The note, which is created if it is not there.
+            text: The statement.
+            source: Where it came from.
+            confirmed: Whether a person stated or checked it.
+            expect: The version that the note must be at.
+
+        Returns:
+            The note, with its `outcome`.
+
+        Raises:
+            Conflict: The note is not at `expect`.
+            InvalidInput: The text is empty, or the note is sealed or has expired.
+        """
+        view, inner = self._route(path, to_write=True)
+        statement = changes.arguments.checked_statement(text)
+        stamp = changes.arguments.new_stamp(view, source, confirmed=confirmed)
+        return changes.editing.append(view, inner, statement, stamp, expect)
 
     def edit(
         self,
@@ -222,49 +428,147 @@ class Memory:
         confirmed: bool = False,
         expect: str | None = None,
     ) -> Note:
-        """Replace text that is in the note exactly once."""
-        from notebook_memory.changes import editing, saving
+        """Replace a piece of text in a note.
 
-        view, inner = self._at(path)
-        return editing.edit(view, inner, old, new, saving.new_stamp(view, source, confirmed), expect)
+        A changed list item gets a stamp of its own. For a changed paragraph the header takes the edit's source and
+        state, and so speaks for the note's other unstamped text too.
+
+        Args:
+            path: The note.
+            old: Text that is in the note exactly once.
+            new: What to put in its place.
+            source: Where the new text came from.
+            confirmed: Whether a person stated or checked the new text.
+            expect: The version that the note must be at.
+
+        Returns:
+            The note, with its `outcome`.
+
+        Raises:
+            NotFound: There is no such note, or `old` is not in it.
+            InvalidInput: `old` is in it more than once, the note is sealed, or the edit would change the header's
+                owner, author, source or state.
+            Conflict: The note is not at `expect`.
+        """
+        view, inner = self._route(path)
+        stamp = changes.arguments.new_stamp(view, source, confirmed=confirmed)
+        return changes.editing.edit(view, inner, old, new, stamp=stamp, expect=expect)
 
     def confirm(
         self, path: str, *, line: int | None = None, source: str | None = None, expect: str | None = None
     ) -> Note:
-        from notebook_memory.changes import editing, saving
+        """Mark a note, or one statement of it, as checked by a person. It keeps its own source and date.
 
-        view, inner = self._at(path)
-        return editing.confirm(view, inner, saving.new_stamp(view, source, True), line, expect)
+        Args:
+            path: The note.
+            line: Only the statement on this line, as a `Hit` gives it.
+            source: On what ground it is confirmed. That goes into the note's history.
+            expect: The version that the note must be at.
+
+        Returns:
+            The note, with its `outcome`.
+
+        Raises:
+            NotFound: There is no such note, or no statement on that line.
+            InvalidInput: The line is in a table or in code, which can only be confirmed with its whole note.
+            Conflict: The note is not at `expect`.
+        """
+        view, inner = self._route(path)
+        stamp = changes.arguments.new_stamp(view, source, confirmed=True)
+        return changes.editing.confirm(view, inner, stamp, line, expect)
 
     def pin(self, path: str, *, pinned: bool = True, expect: str | None = None) -> Note:
-        from notebook_memory.changes.editing import pin
+        """Put a note first in every context, or stop doing so.
 
-        return pin(*self._at(path), pinned, expect)
+        Args:
+            path: The note.
+            pinned: False takes the pin off.
+            expect: The version that the note must be at.
+
+        Returns:
+            The note, with its `outcome`.
+
+        Raises:
+            NotFound: There is no such note.
+            Conflict: The note is not at `expect`.
+        """
+        view, inner = self._route(path)
+        return changes.editing.pin(view, inner, pinned, expect)
 
     def seal(self, path: str, *, expect: str | None = None) -> Note:
-        """Encrypt a note's body, and forget its plain text. A name made from that text changes too."""
-        from notebook_memory.changes.sealing import seal_note
+        """Encrypt a note's body, and forget its plain text for good. The header stays readable.
 
-        return seal_note(*self._at(path), expect)
+        Args:
+            path: The note.
+            expect: The version that the note must be at.
+
+        Returns:
+            The note. Its `path` is a new one if its name was made from its text.
+
+        Raises:
+            SettingsError: The `sealing.recipients` setting has no usable key.
+            NotFound: There is no such note.
+            Conflict: The note is not at `expect`.
+        """
+        view, inner = self._route(path)
+        return changes.sealing.seal_note(view, inner, expect)
 
     def move(self, path: str, to: str, *, expect: str | None = None) -> Note:
-        from notebook_memory.changes import filing
+        """Move a note. Within a notebook its history goes with it. Links to it are named in a notice, and not changed.
 
-        (view, inner), (target, new) = self._at(path), self._at(to, to_write=True)
+        Args:
+            path: The note.
+            to: Its new path, which may be in another notebook that the caller may write to.
+            expect: The version that the note must be at.
+
+        Returns:
+            The note at its new path.
+
+        Raises:
+            NotFound: There is no such note.
+            Conflict: A note is at `to`, the other notebook has its key already, or it is not at `expect`.
+        """
+        view, inner = self._route(path)
+        target, new_inner = self._route(to, to_write=True)
         if target.notebook.root == view.notebook.root:
-            return filing.move(view, inner, new, expect)
-        return filing.move_across(view, inner, target, new, expect)
+            return changes.filing.move(view, inner, new_inner, expect)
+        return changes.filing.move_across(view, inner, target, new_inner, expect)
 
-    def delete(self, path: str, *, line: int | None = None, expect: str | None = None) -> Deleted:
-        """It stays restorable; `forget` is for good."""
-        from notebook_memory.changes.filing import delete
+    def delete(self, path: str, *, line: int | None = None, expect: str | None = None) -> changes.filing.Deleted:
+        """Delete a note or one statement. It stays in history, so `restore` brings it back; `forget` is for good.
 
-        return delete(*self._at(path), line, expect)
+        Args:
+            path: The note.
+            line: Only the statement or table row on this line. A note with nothing else in it goes too.
+            expect: The version that the note must be at.
+
+        Returns:
+            The path and the version that `restore` takes.
+
+        Raises:
+            NotFound: There is no such note, or no statement on that line.
+            Conflict: The note is not at `expect`.
+        """
+        view, inner = self._route(path)
+        return changes.filing.delete(view, inner, line, expect)
 
     def restore(self, path: str, version: str | None = None, *, expect: str | None = None) -> Note:
-        from notebook_memory.changes.filing import restore
+        """Put an earlier version of a note back, as a new step in its history.
 
-        return restore(*self._at(path), version, expect)
+        Args:
+            path: The note.
+            version: As `history` or `delete` gives it. For a deleted note it is the last one by default.
+            expect: The version that the note must be at now.
+
+        Returns:
+            The note, with its `outcome`.
+
+        Raises:
+            NotFound: History has no such version, or none was named for a note that is not deleted.
+            Conflict: Another note has its key by now, or it is not at `expect`.
+        """
+        view, inner = self._route(path)
+        return changes.filing.restore(view, inner, version, expect)
 
     def forget(
         self,
@@ -277,52 +581,93 @@ class Memory:
         notebook: str | None = None,
         expect: str | None = None,
         dry_run: bool = False,
-    ) -> Forgotten:
-        """Remove every trace, for good. Give one of `path`, `key`, `source` and `everything`."""
-        from notebook_memory.changes import forget, traces
+    ) -> changes.forget.Forgotten:
+        """Remove every trace of something from notes, history, review and indexes. It cannot be undone.
 
-        asked = [path is not None, key is not None, source is not None, everything is True]
-        if sum(asked) != 1 or "" in (key, source) or (path is None and (line, expect) != (None, None)):
+        Give exactly one of `path`, `key`, `source` and `everything`.
+
+            print(memory.forget(source="chat/42", dry_run=True).removed)
+
+        Args:
+            path: A note, which may have been deleted or merged.
+            line: With `path`, only the statement on this line.
+            key: Every value that this key has had.
+            source: All that came from this source. "chat/42" covers "chat/42#3".
+            everything: The whole notebook.
+            notebook: Without `path`, a shared notebook in place of the caller's own.
+            expect: With `path`, the version that the note must be at.
+            dry_run: Only report what would go.
+
+        Returns:
+            What went, and what is `out_of_reach`, such as backups and git history.
+
+        Raises:
+            InvalidInput: Not exactly one thing to forget was named.
+            NotFound: There is no such note, or no statement on that line.
+            Conflict: The note is not at `expect`, or an editor saved it at that very moment.
+        """
+        named = [path is not None, key is not None, source is not None, everything is True]
+        lacks_path = path is None and (line is not None or expect is not None)
+        if named.count(True) != 1 or "" in (key, source) or lacks_path:
             raise InvalidInput(
                 "say what to forget: one of a path (with a line, if you like), a key, a source, or everything"
             )
         if path is not None:
-            view, inner = self._at(path)
-            return forget.forget(view, partial(forget.note_or_line, inner, line, expect), dry_run)
-        view = self.mount.view(self.owner, notebook)
-        target = (
-            partial(traces.by_key, key) if key else partial(traces.by_source, source) if source else traces.everything
-        )
-        report = forget.forget(view, target, dry_run)
-        if self.owner and not key:
-            shared = [other for other in self._views() if other.notebook.root != view.notebook.root]
-            report.out_of_reach += forget.left_in_shared(shared, self.owner, source)
-        if everything and not dry_run:
-            report.out_of_reach += forget.other_files(view)
-        return report
+            view, inner = self._route(path)
+            return changes.forget.forget_path(view, inner, line=line, expect=expect, dry_run=dry_run)
+        view = self._view(notebook)
+        if key is not None:
+            return changes.forget.forget_key(view, key, dry_run=dry_run)
+        readable = self._views() if self.owner else []
+        others = [other for other in readable if other.notebook.root != view.notebook.root]
+        if source is not None:
+            return changes.forget.forget_source(view, source, others=others, dry_run=dry_run)
+        return changes.forget.forget_everything(view, others=others, dry_run=dry_run)
 
     # Review
 
-    def review(self) -> builtins.list[ReviewItem]:
-        from notebook_memory.changes.review import review
+    def review(self) -> builtins.list[changes.review.ReviewItem]:
+        """List what waits for a person: unconfirmed corrections, and the conflicts that the nightly pass found.
 
-        return [item for view in self._views() for item in review(view)]
+        Returns:
+            The items with their `sides`, by notebook and then oldest first.
+        """
+        return [item for view in self._views() for item in changes.review.review(view)]
 
     def accept(
         self, item: str, *, keep: int | None = None, source: str | None = None, expect: str | None = None
     ) -> Note:
-        """Take a proposed correction, or keep side 1 or 2 of a conflict."""
-        from notebook_memory.changes import review, saving
+        """Take a proposed correction, with every field that it states, or keep one side of a conflict.
 
-        view, path = review.find_item(self._views(), item)
-        return review.accept(view, path, keep, saving.new_stamp(view, source, True).source, expect)
+        Args:
+            item: The `id` of a `ReviewItem` or a `Pending`.
+            keep: For a conflict, the side that is right: 1 or 2. The other one is deleted, and can be restored.
+            source: On what ground it is accepted. That goes into history.
+            expect: For a correction whose note has changed since it was proposed, that note's present version.
+
+        Returns:
+            The note that holds the value now.
+
+        Raises:
+            NotFound: No such item waits.
+            InvalidInput: `keep` is missing for a conflict, or is 1 for a correction.
+            Conflict: A note has changed since the item was raised.
+        """
+        view, path = changes.review.find_item(self._views(), item)
+        return changes.review.accept(view, path, keep, changes.arguments.checked_source(source), expect)
 
     def reject(self, item: str, *, source: str | None = None) -> None:
-        """Drop a proposed correction, or dismiss a conflict for good."""
-        from notebook_memory.changes import review, saving
+        """Drop a proposed correction, or keep both sides of a conflict and never raise it again.
 
-        view, path = review.find_item(self._views(), item)
-        review.reject(view, path, saving.new_stamp(view, source, True).source)
+        Args:
+            item: The `id` of a `ReviewItem` or a `Pending`.
+            source: On what ground it is rejected. That goes into history.
+
+        Raises:
+            NotFound: No such item waits.
+        """
+        view, path = changes.review.find_item(self._views(), item)
+        changes.review.reject(view, path, changes.arguments.checked_source(source))
 
     # Upkeep
 
@@ -332,60 +677,108 @@ class Memory:
         dry_run: bool = False,
         if_due: bool = False,
         notebook: str | None = None,
-        llm: Llm | None = None,
+        llm: consolidation.llm.Llm | None = None,
         progress: Progress | None = None,
-    ) -> Run:
-        """The nightly pass, over the caller's own notebook."""
-        from notebook_memory.consolidate.runs import new_run_id
-        from notebook_memory.upkeep.nightly import nightly_pass
+    ) -> consolidation.runs.Run:
+        """Run the nightly pass on one notebook: merge stale notes, retire expired ones, and send conflicts to review.
 
-        view = self.mount.view(self.owner, notebook)
-        return nightly_pass(view, new_run_id(view.now), dry_run=dry_run, if_due=if_due, llm=llm, progress=progress)
+        Args:
+            dry_run: Write nothing, and give the `diff` instead.
+            if_due: Do nothing unless the notebook's nightly hour has passed since its last run.
+            notebook: A shared notebook, in place of the caller's own.
+            llm: A language model that writes a summary above each topic. None is needed.
+            progress: Hears how far it is.
 
-    def runs(self) -> builtins.list[Report]:
-        """The reports of past passes, newest first."""
-        from notebook_memory.consolidate.runs import reports
+        Returns:
+            The run with its `changes`. `undo` takes its `id`.
+        """
+        view = self._view(notebook)
+        run_id = consolidation.runs.new_run_id(view.now)
+        return upkeep.nightly.nightly_pass(view, run_id, dry_run=dry_run, if_due=if_due, llm=llm, progress=progress)
 
-        return sorted((one for view in self._views() for one in reports(view)), key=lambda one: one.id, reverse=True)
+    def runs(self) -> builtins.list[consolidation.runs.Report]:
+        """List the past passes over the caller's notebooks.
 
-    def undo(self, run: str | None = None) -> Undone:
-        """Reverse a run or a commit; by default the last pass that changed something."""
-        from notebook_memory.changes.undo import Undone, has_run, undo, was_undone
+        Returns:
+            Their reports, newest first. A notebook keeps its last 90.
+        """
+        return upkeep.undoing.list_runs(self._views())
 
-        reported = self.runs()
-        standing = (one.id for one in reported if one.changes and not any(was_undone(v, one.id) for v in self._views()))
-        run = run or next(standing, None)
-        views = [view for view in self._views() if isinstance(run, str) and has_run(view, run)]
-        if not run or not (views or any(report.id == run for report in reported)):
-            raise NotFound(f"no run {run or 'to undo'} is in history; `consolidate --log` lists the runs")
-        outcome = Undone(run)
-        for view in [view for view in views if view.writable] or views:
-            undo(view, run, outcome)
-        return outcome
+    def undo(self, run: str | None = None) -> changes.undo.Undone:
+        """Reverse a pass, an import, a fix or a single commit. A note that has changed since is left as it is.
 
-    def sync(self, *, progress: Progress | None = None) -> Synced:
-        from notebook_memory.upkeep.sync import Synced, sync
+        Args:
+            run: The id of a run, or a `Revision.commit`. By default the last pass that changed something.
 
-        total = Synced()
+        Returns:
+            The paths that were restored, removed and skipped.
+
+        Raises:
+            NotFound: History has no such run.
+        """
+        return upkeep.undoing.undo_run(self._views(), run)
+
+    def sync(self, *, progress: Progress | None = None) -> upkeep.sync.Synced:
+        """Bring the index, history and pack of the caller's notebooks up to date with their files.
+
+        Searches need no `sync`. Call it to get edits by hand into history, and to leave a pack for the next sandbox.
+
+        Args:
+            progress: Hears how far it is.
+
+        Returns:
+            How many notes there are, and how many were indexed and recorded.
+        """
+        total = upkeep.sync.Synced()
         for view in self._views():
-            total.include(sync(view, progress))
+            total.include(upkeep.sync.sync(view, progress))
         return total
 
-    def watch(self, *, wait: bool = True, llm: Llm | None = None, progress: Progress | None = None) -> Watcher:
-        """Watch the notebooks that the caller may read. With `wait`, returns once they have been scanned."""
-        from notebook_memory.upkeep.watch import Watcher
+    def watch(
+        self, *, wait: bool = True, llm: consolidation.llm.Llm | None = None, progress: Progress | None = None
+    ) -> upkeep.watch.Watcher:
+        """Keep the caller's notebooks in sync from a background thread, and run their nightly passes.
 
-        watcher = Watcher(self.mount, self.owner, llm, progress)
+            with memory.watch():
+                memory.search("no longer starts with a scan")
+
+        Args:
+            wait: Return only once each notebook has been scanned.
+            llm: A language model for the nightly pass.
+            progress: Hears about long work, on the watcher's thread.
+
+        Returns:
+            The watcher, which runs until its `stop` is called or its `with` block ends. Its problems are not raised,
+            but shown in its `notices` and in those of searches.
+        """
+        watcher = upkeep.watch.Watcher(self.mount, self.owner, llm, progress)
         if wait:
             watcher.wait()
         return watcher
 
-    def status(self, *, progress: Progress | None = None) -> Status:
-        from notebook_memory.upkeep.status import status
+    def status(self, *, progress: Progress | None = None) -> upkeep.status.Status:
+        """Say how the caller's notebooks are doing. It brings their indexes up to date, and writes nothing else.
 
-        return status(self.mount, self.owner, progress)
+        Args:
+            progress: Hears about any indexing.
 
-    def doctor(self, *, fix: bool = False) -> Checkup:
-        from notebook_memory.upkeep.doctor import check_up
+        Returns:
+            Counts for each notebook, the model, the watcher, the last pass, and every notice.
+        """
+        return upkeep.status.status(self.mount, self.owner, progress)
 
-        return check_up(self.mount, self.owner, fix)
+    def doctor(self, *, fix: bool = False) -> upkeep.doctor.Checkup:
+        """Look for broken headers, dead links, secrets, conflict copies and what the mount cannot do.
+
+        Args:
+            fix: Write the missing header fields, with the values that they count as having. `undo` reverses it.
+
+        Returns:
+            The `findings`, each with its path, line and next step.
+        """
+        return upkeep.doctor.check_up(self.mount, self.owner, fix)
+
+
+def _moment(as_of: When) -> datetime | None:
+    """A bare date stands for the end of that day."""
+    return None if as_of is None else as_time(as_of, "as_of", end_of_day=True)

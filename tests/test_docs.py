@@ -11,8 +11,8 @@ import notebook_memory
 from notebook_memory import Drive, Memory, agents, exchange
 from notebook_memory.agents.tools import TOOLS
 from notebook_memory.cli.main import COMMANDS
-from notebook_memory.notes.header import KNOWN
-from notebook_memory.recall.weights import WEIGHTS
+from notebook_memory.notes.fields import KNOWN
+from notebook_memory.ranking.weights import WEIGHTS
 from notebook_memory.settings import OPTIONS
 from tests.support import ROOT
 

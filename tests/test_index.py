@@ -9,8 +9,8 @@ import pytest
 from model2vec import StaticModel
 
 from notebook_memory import Drive
-from notebook_memory.index.model import Model
-from notebook_memory.recall.mount import MAX_OPEN
+from notebook_memory.models.static import Model
+from notebook_memory.reading.opened import MAX_OPEN
 from notebook_memory.store.locks import locked
 from tests.support import files, put, run_json, texts
 

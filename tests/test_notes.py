@@ -14,7 +14,7 @@ from notebook_memory.notes.dates import parse_time
 from notebook_memory.notes.document import MAX_NOTE_BYTES, Document
 from notebook_memory.notes.header import compose
 from notebook_memory.notes.stamps import Stamp, defuse, render_statement
-from notebook_memory.recall.periods import find_periods
+from notebook_memory.ranking.periods import find_periods
 from tests.support import put, texts
 
 CLEAN = "---\nowner: alice\nsource: chat/1\nconfirmed: true\nupdated: 2026-11-03\ntags: [tea, café]\n---\nLikes café crème.\n"

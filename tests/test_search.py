@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from notebook_memory import Drive
-from notebook_memory.recall.context import estimate_tokens
+from notebook_memory.recall.prompt import estimate_tokens
 from tests.support import DATA, files, needs_data, put, stale, texts
 
 EXACT = {

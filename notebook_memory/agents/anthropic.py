@@ -8,7 +8,7 @@ from typing import Any
 
 from notebook_memory.errors import InvalidPath, MissingExtra, NotebookError, NotFound
 from notebook_memory.memory import Memory
-from notebook_memory.recall.results import Note
+from notebook_memory.results import Note
 from notebook_memory.store.paths import clean_path, is_note_name
 
 try:

@@ -17,8 +17,8 @@ from notebook_memory.memory import Memory
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.header import compose
 from notebook_memory.notes.yaml_text import BadYaml, load_yaml
-from notebook_memory.recall.results import Note
-from notebook_memory.recall.search import MAX_LIMIT
+from notebook_memory.recall.query import MAX_LIMIT
+from notebook_memory.results import Note
 
 try:
     from langgraph.store.base import BaseStore, GetOp, Item, ListNamespacesOp, Op, PutOp, Result, SearchItem, SearchOp

@@ -6,8 +6,8 @@ from typing import Annotated, Any, NamedTuple
 
 from notebook_memory.errors import AccessDenied, InvalidInput, NotFound
 from notebook_memory.memory import Memory
-from notebook_memory.recall.context import as_data, describe, fenced
-from notebook_memory.recall.results import Note
+from notebook_memory.recall.prompt import as_data, describe, fenced
+from notebook_memory.results import Note
 
 PAGE = 6000  # characters of a note
 _LISTED = 50
@@ -37,7 +37,7 @@ class Binding:
         mount, owner = self.memory.mount, self.memory.owner
         view = mount.route(owner, path)[0] if path else mount.view(owner)
         # A notebook's own settings can be stricter than the drive's, never looser.
-        return view.settings.agents_may_confirm and mount.settings()[0].agents_may_confirm
+        return view.settings.agents_may_confirm and mount.settings().settings.agents_may_confirm
 
 
 def _with_notices(text: str, notices: list[str]) -> str:

@@ -1,1 +1,12 @@
-"""An intent to a commit: remember, edit, review, forget, undo."""
+"""An intent to a commit: remember, edit, review, forget and undo."""
+
+from typing import TYPE_CHECKING
+
+from notebook_memory.lazy import modules_on_demand
+
+if TYPE_CHECKING:
+    from notebook_memory.changes import arguments, editing, filing, forget, remember, review, saving, sealing, undo
+
+    __all__ = ["arguments", "editing", "filing", "forget", "remember", "review", "saving", "sealing", "undo"]
+else:
+    __getattr__ = modules_on_demand(__name__)

@@ -6,17 +6,17 @@ from notebook_memory.errors import Conflict, InvalidInput, NotFound
 from notebook_memory.notes.blocks import Block, canonical, replace_blocks
 from notebook_memory.notes.document import Document, check_size
 from notebook_memory.notes.encoding import clean_text
-from notebook_memory.notes.fields import UNKNOWN_SOURCE, same_key
+from notebook_memory.notes.fields import UNKNOWN_SOURCE, names_where, same_key
 from notebook_memory.notes.header import Value, compose, set_fields, with_body
 from notebook_memory.notes.restamp import keeps_unstamped_text, restamped, with_stamps
 from notebook_memory.notes.sealing import ARMOUR
 from notebook_memory.notes.secrets import unmask
 from notebook_memory.notes.stamps import Stamp, render_statement
-from notebook_memory.recall.lookup import holders
-from notebook_memory.recall.results import Note
-from notebook_memory.recall.view import Loaded, View
+from notebook_memory.reading.lookup import holders
+from notebook_memory.reading.view import Loaded, View
+from notebook_memory.results import Note
 
-_NOT_BY_EDIT = ("owners", "author", "confirmed", "source", "sealed", "merged_from")
+_NOT_BY_EDIT = names_where(lambda rule: not rule.editable)
 
 
 def _draft(view: View, path: str, text: str, old: Document | None) -> Document:
@@ -95,7 +95,7 @@ def _header_for_write(
 
 
 def _same(name: str, one: Document, other: Document) -> bool:
-    return bool(getattr(one.fields, name) == getattr(other.fields, name))
+    return bool(one.fields.value_of(name) == other.fields.value_of(name))
 
 
 def append(view: View, path: str, text: str, stamp: Stamp, expect: str | None) -> Note:
@@ -127,7 +127,7 @@ def _repeated_from_new_source(document: Document, text: str, stamp: Stamp) -> Bl
     return None
 
 
-def edit(view: View, path: str, old_text: str, new_text: str, stamp: Stamp, expect: str | None) -> Note:
+def edit(view: View, path: str, old_text: str, new_text: str, *, stamp: Stamp, expect: str | None) -> Note:
     old_text, new_text = clean_text(old_text, "the old text"), clean_text(new_text, "the new text")
     if not old_text:
         raise InvalidInput("the old text is empty; quote the words to replace, or use `append`")

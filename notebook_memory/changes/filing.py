@@ -1,6 +1,6 @@
 """Move, delete and restore notes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from notebook_memory.changes import saving
 from notebook_memory.changes.editing import statement_at
@@ -11,10 +11,10 @@ from notebook_memory.notes.fields import same_key
 from notebook_memory.notes.header import set_fields
 from notebook_memory.notes.links import keys_for
 from notebook_memory.notes.stamps import Stamp
-from notebook_memory.recall import past
-from notebook_memory.recall.lookup import holders
-from notebook_memory.recall.results import Note
-from notebook_memory.recall.view import Loaded, View
+from notebook_memory.reading import past
+from notebook_memory.reading.lookup import holders
+from notebook_memory.reading.view import Loaded, View
+from notebook_memory.results import Note
 from notebook_memory.store.swaps import Change
 
 
@@ -23,6 +23,7 @@ class Deleted:
     path: str
     version: str  # `restore` brings it back
     line: int | None = None
+    notices: list[str] = field(default_factory=list)
 
 
 def _check_free(view: View, path: str) -> None:
@@ -43,11 +44,9 @@ def move(view: View, path: str, to: str, expect: str | None) -> Note:
         _check_free(view, to)
         arrival = saving.screen(view, to, document.data, document)._replace(before=None)
         saving.save(view, "move", [arrival, Change(path, document.version, None)])
-        linking = {
-            one for key in set(keys_for(path)) - set(keys_for(to)) for one in view.snapshot().having("link", key)
-        }
+        linking = {one for key in set(keys_for(path)) - set(keys_for(to)) for one in view.paths_with("link", key)}
         for other in view.readable(sorted(linking)):
-            view.notices = [*view.notices, f"{view.shown(other.path)} links to the old name; edit that link"]
+            view.tell(f"{view.shown(other.path)} links to the old name; edit that link")
         return saving.written(view, arrival, "updated")
 
 
@@ -63,7 +62,7 @@ def move_across(view: View, path: str, target: View, to: str, expect: str | None
         _check_key_free(target, loaded, to)
         arrival = saving.screen(target, to, document.revised(text), document)._replace(before=None)
         saving.save(target, "write", [arrival], MOVED_IN)
-    delete(view, path, None, document.version)
+    target.tell(*delete(view, path, None, document.version).notices)
     return saving.written(target, arrival, "updated")
 
 
@@ -76,7 +75,7 @@ def delete(view: View, path: str, line: int | None, expect: str | None) -> Delet
             if len(document.passages) > sum(passage.block is block for passage in document.passages):
                 data = document.revised(replace_blocks(document.text, {block: None}))
         saving.save(view, "delete", [Change(path, document.version, data)])
-        return Deleted(view.shown(path), document.version, line)
+        return Deleted(path=view.shown(path), version=document.version, line=line, notices=view.told)
 
 
 def restore(view: View, path: str, version: str | None, expect: str | None) -> Note:
@@ -97,8 +96,5 @@ def restore(view: View, path: str, version: str | None, expect: str | None) -> N
         change = change._replace(before=current.document.version if current else None)
         saving.save(view, "restore", [change], version)
         if view.expired(wanted):
-            view.notices = [
-                *view.notices,
-                f'{view.shown(path)} has expired; change its "expires", or it is retired again',
-            ]
+            view.tell(f'{view.shown(path)} has expired; change its "expires", or it is retired again')
         return saving.written(view, change)

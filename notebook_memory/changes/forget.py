@@ -5,20 +5,21 @@ import posixpath
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 from notebook_memory.access import same_name
 from notebook_memory.changes import saving
 from notebook_memory.changes.editing import statement_at
 from notebook_memory.changes.scrub import Scrubber, Spared, without_references
-from notebook_memory.changes.traces import Doomed, Holdings, by_line, by_path
+from notebook_memory.changes.traces import Inventory, Traces, by_key, by_line, by_path, by_source, everything
 from notebook_memory.errors import Conflict
 from notebook_memory.notes.blocks import fingerprint
 from notebook_memory.notes.document import Document, version_of
 from notebook_memory.notes.links import keys_for, link_key
 from notebook_memory.notes.names import file_name, generated_words
-from notebook_memory.notes.statements import merge_units
-from notebook_memory.recall.lookup import list_notes
-from notebook_memory.recall.view import REVIEW, View, parse
+from notebook_memory.notes.statements import movable_blocks
+from notebook_memory.reading.lookup import list_notes
+from notebook_memory.reading.view import REVIEW, View, parse
 from notebook_memory.store.config import in_git
 from notebook_memory.store.files import names_in
 from notebook_memory.store.history import chain_of, open_history
@@ -27,7 +28,7 @@ from notebook_memory.store.records import Entry
 from notebook_memory.store.rewrites import erase
 from notebook_memory.store.swaps import Change
 
-Target = Callable[[Holdings, Doomed], None]
+Target = Callable[[Inventory, Traces], None]
 
 
 @dataclass
@@ -45,7 +46,7 @@ class Forgotten:
 class Erasure:
     """The files and history of a notebook as they will be."""
 
-    def __init__(self, held: Holdings, doomed: Doomed, report: Forgotten) -> None:
+    def __init__(self, held: Inventory, doomed: Traces, report: Forgotten) -> None:
         self._held, self._doomed, self._report = held, doomed, report
         self._scrubber = Scrubber(doomed)
         self._moved: dict[str, str | None] = {}
@@ -84,7 +85,7 @@ class Erasure:
         doomed = self._doomed
         if path in doomed.files or path.startswith(STATE) or doomed.source:
             return set()
-        blocks = [*current.statements, *merge_units(current), *current.rows] if current else []
+        blocks = [*current.statements, *movable_blocks(current), *current.rows] if current else []
         own = {fingerprint(block.text) for block in blocks}
         if path in doomed.scope:
             chosen = doomed.chosen
@@ -207,7 +208,7 @@ class Erasure:
             )
 
 
-def note_or_line(path: str, line: int | None, expect: str | None, held: Holdings, doomed: Doomed) -> None:
+def _note_or_line(path: str, line: int | None, expect: str | None, held: Inventory, doomed: Traces) -> None:
     if line is None and expect is None:
         return by_path(held, path, doomed)
     loaded = saving.expecting(held.view, path, expect)
@@ -216,12 +217,40 @@ def note_or_line(path: str, line: int | None, expect: str | None, held: Holdings
     return by_line(held, path, loaded.document, statement_at(held.view, loaded, line), doomed)
 
 
-def forget(view: View, target: Target, dry_run: bool) -> Forgotten:
+def forget_path(view: View, path: str, *, line: int | None, expect: str | None, dry_run: bool) -> Forgotten:
+    """Forget a note, or the statement on one of its lines."""
+    return _forget(view, partial(_note_or_line, path, line, expect), dry_run)
+
+
+def forget_key(view: View, key: str, *, dry_run: bool) -> Forgotten:
+    """Forget every value that a key has had."""
+    return _forget(view, partial(by_key, key), dry_run)
+
+
+def forget_source(view: View, source: str, *, others: Sequence[View], dry_run: bool) -> Forgotten:
+    """Forget all that came from a source. What the caller's other notebooks have of it is only pointed out."""
+    report = _forget(view, partial(by_source, source), dry_run)
+    if view.caller:
+        report.out_of_reach += _left_in_shared(others, view.caller, source)
+    return report
+
+
+def forget_everything(view: View, *, others: Sequence[View], dry_run: bool) -> Forgotten:
+    """Forget a whole notebook. What the caller wrote in their other notebooks is only pointed out."""
+    report = _forget(view, everything, dry_run)
+    if view.caller:
+        report.out_of_reach += _left_in_shared(others, view.caller, None)
+    if not dry_run:
+        report.out_of_reach += _other_files(view)
+    return report
+
+
+def _forget(view: View, target: Target, dry_run: bool) -> Forgotten:
     saving.check_writable(view)
     report = Forgotten(dry_run)
     with nullcontext() if report.dry_run else saving.changing(view):
         with open_history(view.notebook) as history:
-            held, doomed = Holdings(view, history), Doomed()
+            held, doomed = Inventory(view, history), Traces()
             target(held, doomed)
             erasure = Erasure(held, doomed, report)
         report.out_of_reach += dict.fromkeys(held.out_of_reach)
@@ -235,9 +264,9 @@ def forget(view: View, target: Target, dry_run: bool) -> Forgotten:
     return report
 
 
-def left_in_shared(views: Sequence[View], caller: str, source: str | None) -> list[str]:
+def _left_in_shared(views: Sequence[View], caller: str, source: str | None) -> list[str]:
     """What the owner wrote in shared notebooks belongs to the group, and is only pointed out."""
-    doomed = Doomed(source=source)
+    doomed = Traces(source=source)
     return [
         f"{note.path} is in a shared notebook; forget it by its path"
         for note in list_notes(views, "")
@@ -249,7 +278,7 @@ def left_in_shared(views: Sequence[View], caller: str, source: str | None) -> li
     ]
 
 
-def other_files(view: View) -> list[str]:
+def _other_files(view: View) -> list[str]:
     """After everything was forgotten: what is in the folder and is not one of the caller's notes."""
     count = 0
     for _, folders, files in os.walk(view.notebook.root):

@@ -1,77 +1,29 @@
 """Remember a statement: as a new note, as a key's new value, or as a repeat of what is known."""
 
-import re
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from datetime import datetime
-from typing import Any
 
 from notebook_memory.changes import saving
 from notebook_memory.changes.repeats import differing, restate
 from notebook_memory.changes.review import clear_proposals, propose
 from notebook_memory.changes.sealing import replace_with_sealed
-from notebook_memory.errors import InvalidInput, TooLarge
 from notebook_memory.index.snapshot import Snapshot
 from notebook_memory.notes.blocks import Block, canonical, fingerprint
-from notebook_memory.notes.dates import as_time
-from notebook_memory.notes.document import MAX_NOTE_BYTES, Document
-from notebook_memory.notes.encoding import clean_text
-from notebook_memory.notes.fields import read_tags
-from notebook_memory.notes.header import KNOWN, Value, compose, set_fields, with_body
+from notebook_memory.notes.document import Document
+from notebook_memory.notes.header import Value, compose, set_fields, with_body
 from notebook_memory.notes.names import generated_words
 from notebook_memory.notes.sealing import seal
-from notebook_memory.notes.stamps import Stamp, defuse
-from notebook_memory.recall.filters import Filters
-from notebook_memory.recall.lookup import holders
-from notebook_memory.recall.results import Note
-from notebook_memory.recall.search import MAX_QUESTION, find
-from notebook_memory.recall.view import Loaded, View
+from notebook_memory.notes.stamps import Stamp
+from notebook_memory.reading.lookup import holders
+from notebook_memory.reading.view import Loaded, View
+from notebook_memory.recall.query import MAX_QUESTION, Query
+from notebook_memory.recall.search import find
+from notebook_memory.results import Note
 from notebook_memory.store.swaps import Change
 
 _QUICK_SCAN_SECONDS = 0.005
 _SCOPES = ("key", "title")  # under another of these, the same words are another statement
-
-
-def checked_fields(given: Mapping[str, Any], custom: Mapping[str, Any] | None) -> dict[str, Value]:
-    fields: dict[str, Value] = {}
-    for name, value in given.items():
-        if value is None:
-            continue
-        if name in ("updated", "expires"):
-            fields[name] = as_time(value, name).replace(microsecond=0)
-        elif name in ("pinned", "merge", "sealed"):
-            if not isinstance(value, bool):
-                raise InvalidInput(f"{name} must be True or False")
-            fields[name] = value
-        elif name == "importance":
-            if isinstance(value, bool) or value not in range(1, 6):
-                raise InvalidInput("importance must be a whole number from 1 to 5")
-            fields[name] = int(value)
-        elif name == "tags":
-            items = (
-                value
-                if isinstance(value, Iterable) and not isinstance(value, str)
-                else read_tags(saving.short_text(value, name))
-            )
-            fields[name] = read_tags([saving.short_text(tag, "a tag") for tag in items]) or None
-        elif text := saving.short_text(value, name):
-            fields[name] = text.lower() if name == "kind" else text
-        elif name == "key":
-            raise InvalidInput("the key is empty; name the fact, such as home-city, or leave the key out")
-    for name, value in (custom or {}).items():
-        if not re.fullmatch(r"[a-z]\w{0,63}", str(name)) or name in KNOWN:
-            raise InvalidInput(f"{str(name)[:70]!r} cannot be a field of your own; use a new, lower-case name")
-        many = isinstance(value, list | tuple)
-        fields[name] = [saving.short_text(item, name) for item in value] if many else saving.short_text(value, name)
-    return {name: value for name, value in fields.items() if value is not None}
-
-
-def checked_statement(text: object) -> str:
-    if isinstance(text, str) and len(text) > MAX_NOTE_BYTES:
-        raise TooLarge(f"the text is over the limit of {MAX_NOTE_BYTES >> 20} MiB for a note; split it")
-    if not (statement := clean_text(text, "the text").strip()):
-        raise InvalidInput("the text is empty; say what to remember")
-    return defuse(statement)
 
 
 def remember(view: View, text: str, stamp: Stamp, fields: dict[str, Value]) -> Note:
@@ -91,11 +43,8 @@ def remember(view: View, text: str, stamp: Stamp, fields: dict[str, Value]) -> N
                 return saving.result(view, known[0], "unchanged")
             return restate(view, *known, stamp, fields, is_latest=not _contradicted_since(view, *known, text))
         if fields.get("sealed"):
-            plain = view.readable(view.index.healing(lambda: _recent_index(view).stating(fingerprint(text))))
-            view.notices = [
-                *view.notices,
-                *(f"{view.shown(one.path)} says this unsealed; seal or forget it" for one in plain),
-            ]
+            plain = view.readable(view.healing(lambda: _recent_index(view).stating(fingerprint(text))))
+            view.tell(*(f"{view.shown(one.path)} says this unsealed; seal or forget it" for one in plain))
         return _create(view, text, stamp, fields)
 
 
@@ -135,10 +84,7 @@ def _correct(view: View, current: list[Loaded], text: str, stamp: Stamp, fields:
     if not same:
         fields.setdefault("expires", None)  # it belonged to the old value
         if kept := [name for name in ("applies_to", "verify") if getattr(old.fields, name) and name not in fields]:
-            view.notices = [
-                *view.notices,
-                f"{view.shown(holder.path)} keeps its {' and '.join(kept)}; check that it holds",
-            ]
+            view.tell(f"{view.shown(holder.path)} keeps its {' and '.join(kept)}; check that it holds")
     if same and old.fields.confirmed == stamp.confirmed:
         new = set_fields(old.text, differing(old, fields))
     else:
@@ -159,13 +105,13 @@ def _recent_index(view: View) -> Snapshot:
     """In a large notebook a write does not wait for a scan. At worst it repeats a note typed a moment ago."""
     index = view.index
     slow = index.scan_seconds > _QUICK_SCAN_SECONDS
-    if slow and time.monotonic() - index.scanned_at < 100 * index.scan_seconds and index.folder.load().manifest:
+    if slow and time.monotonic() - index.scanned_at < 100 * index.scan_seconds and index.folder.load().exists:
         return index.folder.load()
-    return view.current(patient=True)
+    return view.snapshot(patient=True)
 
 
 def _already_known(view: View, text: str, stamp: Stamp, fields: Mapping[str, Value]) -> tuple[Loaded, Block] | None:
-    paths = view.index.healing(lambda: _recent_index(view).stating(fingerprint(text)))
+    paths = view.healing(lambda: _recent_index(view).stating(fingerprint(text)))
     for loaded in view.readable(paths):
         document = loaded.document
         clashes = any(getattr(document.fields, name) not in (None, fields[name]) for name in _SCOPES if name in fields)
@@ -199,7 +145,7 @@ def _stating(document: Document, text: str, fields: Mapping[str, Value]) -> list
 def _contradicted_since(view: View, loaded: Loaded, block: Block, text: str) -> bool:
     """Whether something like it was said later, so that saying it again is news."""
     stated = loaded.document.stamp(block, loaded.file_time).at, loaded.file_time, block.line
-    found = find([view], text[:MAX_QUESTION], 8, Filters(), scan=False).found
+    found = find([view], Query(text[:MAX_QUESTION], limit=8, scan=False)).found
     return any(
         one.coverage >= 0.3
         and one.hit.text not in text

@@ -8,8 +8,8 @@ from notebook_memory.notes.document import Document
 from notebook_memory.notes.header import Value, set_fields
 from notebook_memory.notes.restamp import with_stamps
 from notebook_memory.notes.stamps import Stamp
-from notebook_memory.recall.results import Note
-from notebook_memory.recall.view import Loaded, View
+from notebook_memory.reading.view import Loaded, View
+from notebook_memory.results import Note
 
 MAX_STAMPS = 12  # past this, a repeat takes the place of the one before it
 

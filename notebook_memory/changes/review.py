@@ -11,18 +11,17 @@ from notebook_memory.errors import Conflict, InvalidInput, NotFound
 from notebook_memory.notes.blocks import Block, canonical, fingerprint, replace_blocks
 from notebook_memory.notes.conflicts import split_conflict
 from notebook_memory.notes.document import Document
-from notebook_memory.notes.fields import same_key
-from notebook_memory.notes.header import Value, compose, set_fields, with_body
-from notebook_memory.notes.statements import merge_units
-from notebook_memory.recall import past
-from notebook_memory.recall.lookup import holders
-from notebook_memory.recall.results import Note
-from notebook_memory.recall.view import REVIEW, Loaded, View, review_id
+from notebook_memory.notes.fields import RULES, names_where, same_key
+from notebook_memory.notes.header import Value, Verbatim, compose, set_fields, with_body
+from notebook_memory.notes.statements import movable_blocks
+from notebook_memory.reading import lineage
+from notebook_memory.reading.lookup import holders
+from notebook_memory.reading.view import REVIEW, Loaded, View, review_id
+from notebook_memory.results import Note
 from notebook_memory.store.swaps import Change
 
 DISMISSED = f"{REVIEW}dismissed/"
 MAX_PROPOSALS = 20  # for one key
-_CARRIED = ("source", "updated", "author", "kind", "title", "tags", "applies_to", "expires", "verify", "sealed")
 
 
 @dataclass(frozen=True)
@@ -100,9 +99,9 @@ def _located(view: View, item: Loaded) -> list[tuple[Loaded, Block | None]]:
     for side in sides if isinstance(sides, list) else ():
         path, _, statement = str(side).rpartition("#")
         found = view.readable([path]) if not path.startswith(".") else iter(())
-        if loaded := next(found, None) or next(view.readable([past.merged_home(view, path) or ""]), None):
+        if loaded := next(found, None) or next(view.readable([lineage.merged_home(view, path) or ""]), None):
             whole = _custom(item.document, "conflict") in ("key", "markers", "copy")
-            blocks: list[Block | None] = [None] if whole else [*merge_units(loaded.document)]
+            blocks: list[Block | None] = [None] if whole else [*movable_blocks(loaded.document)]
             texts = ((block, block.text if block else loaded.document.body) for block in blocks)
             located += [(loaded, block) for block, text in texts if f"{fingerprint(text):016x}" == statement][:1]
     return located
@@ -170,7 +169,7 @@ def _settled(view: View, item: Loaded, keep: int | None) -> tuple[list[Change], 
 
 def _removal(loaded: Loaded, block: Block | None) -> Change:
     document = loaded.document
-    rest = block and len(merge_units(document)) > 1 and replace_blocks(document.text, {block: None})
+    rest = block and len(movable_blocks(document)) > 1 and replace_blocks(document.text, {block: None})
     return Change(loaded.path, document.version, document.revised(rest) if rest else None)
 
 
@@ -185,12 +184,19 @@ def _accepted(view: View, item: Loaded, current: list[Loaded], expect: str | Non
             f"{view.shown(current[0].path)} has changed since this was proposed; "
             f"to replace it all the same, accept with expect={old.version}"
         )
-    given = {field.name for field in proposal.header.fields}
-    header = {name: getattr(proposal.fields, name) for name in _CARRIED if name in given}
-    text = with_body(
-        set_fields(old.text, {"expires": None, "sealed": None} | header | {"confirmed": True}), proposal.body
-    )
+    text = with_body(set_fields(old.text, _accepted_fields(proposal)), proposal.body)
     return saving.screen(view, current[0].path, old.revised(text), old)
+
+
+def _accepted_fields(proposal: Document) -> dict[str, Value]:
+    """What accepting a proposal changes in its note's header, by the table of fields. Own fields are taken too."""
+    header: dict[str, Value] = dict.fromkeys(names_where(lambda rule: rule.on_accept == "replaced"))
+    for field in proposal.header.fields:
+        if field.name not in RULES:
+            header[field.name] = Verbatim("\n".join(proposal.lines[field.start : field.end]))
+        elif RULES[field.name].on_accept != "kept":
+            header[field.name] = proposal.fields.value_of(field.name)
+    return header | {"confirmed": True}
 
 
 def reject(view: View, path: str, why: str) -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 
 from notebook_memory.access import folder_for, same_name
 from notebook_memory.errors import (
@@ -17,19 +16,16 @@ from notebook_memory.errors import (
 )
 from notebook_memory.notes.digest import DIGEST_PATH, without_links_to
 from notebook_memory.notes.document import Document
-from notebook_memory.notes.encoding import clean_text
 from notebook_memory.notes.fields import UNKNOWN_SOURCE
 from notebook_memory.notes.header import Value
 from notebook_memory.notes.names import file_name
 from notebook_memory.notes.secrets import find_secrets
 from notebook_memory.notes.stamps import Stamp
-from notebook_memory.recall.results import Note, Outcome
-from notebook_memory.recall.view import Loaded, View, parse
+from notebook_memory.reading.view import Loaded, View, parse
+from notebook_memory.results import Note, Outcome
 from notebook_memory.store.commits import Commit, commit, writing
 from notebook_memory.store.paths import STATE
 from notebook_memory.store.swaps import Change
-
-MAX_FIELD = 2000
 
 
 def check_writable(view: View) -> None:
@@ -66,21 +62,6 @@ def _secret_refused(where: str, line: int, kind: str) -> SecretRefused:
         f"{where}, line {line}, holds a secret ({kind}), so nothing was stored; "
         "store where the secret is kept instead, or seal the note"
     )
-
-
-def short_text(value: object, name: str) -> str:
-    text = clean_text(value, name).strip()
-    if len(text) > MAX_FIELD:
-        raise InvalidInput(f"{name} is over {MAX_FIELD} characters; shorten it")
-    refuse_secrets(text, name)
-    return text
-
-
-def new_stamp(view: View, source: str | None, confirmed: bool | None) -> Stamp:
-    if confirmed is not None and not isinstance(confirmed, bool):
-        raise InvalidInput("confirmed must be True or False")
-    named = short_text(source, "source") if source is not None else ""
-    return Stamp(view.now.replace(microsecond=0), bool(confirmed), named or UNKNOWN_SOURCE)
 
 
 def provenance(view: View, stamp: Stamp) -> dict[str, Value]:
@@ -161,10 +142,10 @@ def save(view: View, verb: str, changes: Sequence[Change], why: str = "") -> str
 def reindex(view: View, paths: Sequence[str]) -> None:
     notes = [path for path in paths if not path.startswith(STATE)]
     try:
-        if view.index.healing(lambda: view.index.folder.load().manifest):
-            view.index.healing(partial(view.index.refresh, notes))
+        if view.stored_snapshot().exists:
+            view.refresh(notes)
     except StorageError as error:
-        view.notices = [*view.notices, f"the change is on disk, but not in the index: {error}"]
+        view.tell(f"the change is on disk, but not in the index: {error}")
 
 
 def written(view: View, change: Change, outcome: Outcome | None = None) -> Note:

@@ -3,23 +3,24 @@
 import re
 from collections.abc import Mapping
 
-from notebook_memory.changes.traces import Doomed
+from notebook_memory.changes.traces import Traces
 from notebook_memory.index.words import STOP_WORDS
 from notebook_memory.notes.blocks import Block, canonical, fingerprint, replace_blocks
 from notebook_memory.notes.digest import without_links_to
 from notebook_memory.notes.document import Document
-from notebook_memory.notes.fields import UNKNOWN_SOURCE
-from notebook_memory.notes.header import KNOWN, Value, set_fields
+from notebook_memory.notes.fields import KNOWN, UNKNOWN_SOURCE, names_where
+from notebook_memory.notes.header import Value, set_fields
 from notebook_memory.notes.names import generated_words, name_words
 from notebook_memory.notes.restamp import with_stamps
-from notebook_memory.notes.statements import merge_units
+from notebook_memory.notes.statements import movable_blocks
 
 Spared = set[int | tuple[int, tuple[str, ...]]]  # statements that stay: everywhere, or under these headings
+_QUOTING_TEXTS = names_where(lambda rule: rule.may_quote and rule.form == "free text")
 _TELLING = 12  # characters; shorter text turns up inside other statements by chance
 
 
 class Scrubber:
-    def __init__(self, doomed: Doomed) -> None:
+    def __init__(self, doomed: Traces) -> None:
         self.doomed = doomed
         self._words = {word for text in doomed.statements.values() for word in name_words(text)} - STOP_WORDS
         self._texts = [text.lower() for text in doomed.statements.values() if len(text) >= _TELLING][:50]
@@ -49,7 +50,7 @@ class Scrubber:
                 elif not block.stamps and fingerprint(block.text) in doomed.unstamped.get(path, ()):
                     found[block] = None
             return found
-        for block in (*merge_units(document), *document.statements, *document.rows):
+        for block in (*movable_blocks(document), *document.statements, *document.rows):
             statement = fingerprint(block.text)
             if (
                 statement in spared
@@ -89,7 +90,7 @@ class Scrubber:
         for field in rest.header.fields:
             if field.name not in KNOWN and field.value and self.gives_away(str(field.value), rest.body):
                 header[field.name] = None
-        for name in ("title", "verify", "applies_to"):
+        for name in _QUOTING_TEXTS:
             label = getattr(rest.fields, name)
             if label and (words := self.gives_away(label, rest.body)):
                 header[name] = _without(label, words) if name == "title" else None

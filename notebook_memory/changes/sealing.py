@@ -7,8 +7,8 @@ from notebook_memory.changes.forget import Erasure, Forgotten
 from notebook_memory.notes.header import compose, set_fields, with_body
 from notebook_memory.notes.names import file_name, generated_words
 from notebook_memory.notes.sealing import seal
-from notebook_memory.recall.results import Note
-from notebook_memory.recall.view import View, parse
+from notebook_memory.reading.view import View, parse
+from notebook_memory.results import Note
 from notebook_memory.store.commits import SEEN, Commit, commit_all
 from notebook_memory.store.history import open_history
 from notebook_memory.store.swaps import Change
@@ -33,7 +33,7 @@ def replace_with_sealed(view: View, change: Change) -> Note:
         path = posixpath.join(posixpath.dirname(path), file_name(fields.title or " ".join(fields.tags) or "sealed"))
     report = Forgotten(dry_run=False)
     with open_history(view.notebook) as history:
-        held, doomed = traces.Holdings(view, history), traces.Doomed()
+        held, doomed = traces.Inventory(view, history), traces.Traces()
         traces.by_path(held, change.path, doomed)
         doomed.sources.clear()
         erasure = Erasure(held, doomed, report)
@@ -41,7 +41,8 @@ def replace_with_sealed(view: View, change: Change) -> Note:
     erasure.changes = [arrival, *(other for other in erasure.changes if other.path != path)]
     erasure.carry_out()
     commit_all(view.notebook, [Commit(SEEN, [arrival._replace(before=None)], view.caller, view.now, "sealed")])
-    view.notices = [*view.notices, *report.out_of_reach]
-    view.notices += [f"{report.review_items} items about it were dropped from review"] * bool(report.review_items)
+    view.tell(*report.out_of_reach)
+    if report.review_items:
+        view.tell(f"{report.review_items} items about it were dropped from review")
     view.reload_pending()
     return saving.written(view, arrival, "updated")

@@ -11,8 +11,8 @@ from notebook_memory.notes.blocks import Block, canonical, fingerprint
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.fields import UNKNOWN_SOURCE, same_key
 from notebook_memory.notes.names import name_words
-from notebook_memory.notes.statements import merge_units
-from notebook_memory.recall.view import REVIEW, View, parse
+from notebook_memory.notes.statements import movable_blocks
+from notebook_memory.reading.view import REVIEW, View, parse
 from notebook_memory.store.files import names_in
 from notebook_memory.store.history import History
 from notebook_memory.store.notebook import no_such_note
@@ -23,7 +23,7 @@ MOVED_IN = "from another notebook"
 
 
 @dataclass
-class Doomed:
+class Traces:
     files: set[str] = field(default_factory=set)  # removed whole
     entries: set[tuple[str, str]] = field(default_factory=set)  # commit and path: dropped from history whole
     statements: dict[int, str] = field(default_factory=dict)  # by fingerprint; taken out of all history
@@ -46,7 +46,7 @@ class Doomed:
         return bool(self.source and source and (source == self.source or source.startswith(self.source + "#")))
 
 
-class Holdings:
+class Inventory:
     """All that a notebook holds, now and in history, as far as the caller may see it."""
 
     def __init__(self, view: View, history: History) -> None:
@@ -170,10 +170,10 @@ def _rewordings(old: Document, new: Document, doomed: Container[int]) -> list[Bl
 
 
 def _every_block(document: Document) -> list[Block]:
-    return [*document.statements, *merge_units(document)]
+    return [*document.statements, *movable_blocks(document)]
 
 
-def by_path(held: Holdings, path: str, doomed: Doomed) -> None:
+def by_path(held: Inventory, path: str, doomed: Traces) -> None:
     current, lives = held.current(path), held.lives(path)
     if path in held.present and not current:
         held.view.load(path)
@@ -214,7 +214,7 @@ def by_path(held: Holdings, path: str, doomed: Doomed) -> None:
             doomed.add(new, _rewordings(old, new, doomed.statements))
 
 
-def by_line(held: Holdings, path: str, document: Document, block: Block, doomed: Doomed) -> None:
+def by_line(held: Inventory, path: str, document: Document, block: Block, doomed: Traces) -> None:
     doomed.add(document, [block])
     doomed.scope.add(path)
     doomed.chosen = block
@@ -223,7 +223,7 @@ def by_line(held: Holdings, path: str, document: Document, block: Block, doomed:
     doomed.related |= doomed.variants_in
 
 
-def by_key(key: str, held: Holdings, doomed: Doomed) -> None:
+def by_key(key: str, held: Inventory, doomed: Traces) -> None:
     def has_key(document: Document | None) -> bool:
         return bool(document and same_key(document.fields.key or "") == same_key(key))
 
@@ -236,7 +236,7 @@ def by_key(key: str, held: Holdings, doomed: Doomed) -> None:
                 doomed.entries |= {(entry.commit, path)} if entry else set()
 
 
-def by_source(source: str, held: Holdings, doomed: Doomed) -> None:
+def by_source(source: str, held: Inventory, doomed: Traces) -> None:
     """Unstamped text is from the source that the header named when that text first appeared."""
     doomed.source = source
     inherited: list[tuple[str, int, bool]] = []  # text that came with a note from another path, and the header's word
@@ -287,7 +287,7 @@ def by_source(source: str, held: Holdings, doomed: Doomed) -> None:
     doomed.sources = {source}
 
 
-def everything(held: Holdings, doomed: Doomed) -> None:
+def everything(held: Inventory, doomed: Traces) -> None:
     for path in held.paths:
         if held.current(path):
             doomed.files.add(path)

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from notebook_memory.changes import saving
 from notebook_memory.notes.document import version_of
-from notebook_memory.recall.view import View, parse
+from notebook_memory.reading.view import View, parse
 from notebook_memory.store.commits import SEEN, Commit, commit_in_batches
 from notebook_memory.store.history import History, open_history
 from notebook_memory.store.paths import STATE
@@ -19,6 +19,7 @@ class Undone:
     restored: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)  # each names a path and why
+    notices: list[str] = field(default_factory=list)
 
 
 def _visible(view: View, history: History, entries: list[Entry]) -> bool:

@@ -12,8 +12,8 @@ from notebook_memory.cli.command import Call, command
 from notebook_memory.cli.output import harmless, indented, progress_bars, state, styled
 
 if TYPE_CHECKING:
-    from notebook_memory.recall.past import Origin, Provenance
-    from notebook_memory.recall.results import Hit, Note, SearchResult
+    from notebook_memory.reading.lineage import Origin, Provenance
+    from notebook_memory.results import Hit, Note, SearchResult
 
 as_of_option = click.option("--as-of", metavar="TIME", help="As it was then.")
 under_option = click.option("--under", default="", metavar="FOLDER", help="Only notes in this folder.")

@@ -177,8 +177,8 @@ def model(call: Call) -> None:
     """Get the embedding model into the cache; with --drive, also copy it to that drive."""
     import os
 
-    from notebook_memory.index.model import prepared_facts
-    from notebook_memory.index.models import prepare_model
+    from notebook_memory.models.choice import prepare_model
+    from notebook_memory.models.static import prepared_facts
     from notebook_memory.store.cache import cache_root
 
     copy = click.get_current_context().get_parameter_source("drive") == click.core.ParameterSource.COMMANDLINE

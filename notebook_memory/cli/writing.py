@@ -24,7 +24,7 @@ from notebook_memory.errors import InvalidInput, NotebookError
 if TYPE_CHECKING:
     from notebook_memory.changes.forget import Forgotten
     from notebook_memory.changes.review import ReviewItem
-    from notebook_memory.recall.results import Note
+    from notebook_memory.results import Note
 
 
 def _written(call: Call, note: Note) -> None:

@@ -10,9 +10,9 @@ from notebook_memory.index.words import STOP_WORDS, cached_term
 from notebook_memory.notes.blocks import fingerprint
 from notebook_memory.notes.conflicts import original_of, split_conflict
 from notebook_memory.notes.fields import same_key
-from notebook_memory.notes.statements import merge_units
-from notebook_memory.recall.periods import NUMBERS
-from notebook_memory.recall.view import Loaded
+from notebook_memory.notes.statements import movable_blocks
+from notebook_memory.ranking.periods import NUMBERS
+from notebook_memory.reading.view import Loaded
 
 _MAX_LENGTH = 300
 _SERIES = 5  # more look-alikes than this are a log or a table, not a contradiction
@@ -92,7 +92,7 @@ class Conflicts:
             self._keys.setdefault((owner, same_key(fields.key)), []).append((path, whole))
         # Only remembered statements: a person's own prose, and an account of one day, are not claims to check.
         if fields.kind != "episode" and not split_conflict(document.text):
-            for block in merge_units(document):
+            for block in movable_blocks(document):
                 if len(block.text) <= _MAX_LENGTH and (block.stamps or fields.source):
                     scope = owner, fields.applies_to, block.headings
                     self._statements.append(

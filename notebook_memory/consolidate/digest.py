@@ -7,7 +7,7 @@ from typing import NamedTuple
 from notebook_memory.access import may_see
 from notebook_memory.notes.digest import link_to
 from notebook_memory.notes.names import generated_words
-from notebook_memory.recall.view import Loaded, View
+from notebook_memory.reading.view import Loaded, View
 
 MAX_LINES = 200
 

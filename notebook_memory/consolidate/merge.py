@@ -12,6 +12,7 @@ from notebook_memory.consolidate.stale import Mergeable, Statement
 from notebook_memory.consolidate.topics import subject_words
 from notebook_memory.notes.blocks import Block, fingerprint, replace_blocks
 from notebook_memory.notes.document import Document
+from notebook_memory.notes.fields import RULES
 from notebook_memory.notes.header import Value, compose, set_fields
 from notebook_memory.notes.names import file_name
 from notebook_memory.notes.restamp import with_stamps
@@ -74,17 +75,15 @@ def new_topic(notes: Sequence[Mergeable], everywhere: Counter[int]) -> tuple[str
     statements, like = list(_folded(notes).values()), notes[0].likeness
     title = _title(statements, everywhere)
     header: dict[str, Value] = {
-        "owner": like.owner,
+        "owner": like.owners[0],
         "source": SOURCE,
         "confirmed": like.confirmed,
         "updated": statements[-1].stamps[-1].at,
         "author": like.author,
         "title": title,
-        "kind": like.kind,
-        "tags": like.tags or None,
-        "importance": like.importance if like.importance != 3 else None,
-        "merged_from": origins(notes),
     }
+    header |= {name: like.value_of(name) for name in RULES if name not in header and like.is_set(name)}
+    header["merged_from"] = origins(notes)
     folder = posixpath.commonpath([posixpath.dirname(note.path) for note in notes]) or TOPICS_FOLDER
     name = file_name(title, hashlib.sha256("\n".join(origins(notes)).encode()).digest())
     body = "".join(render_statement(*statement) + "\n" for statement in statements)

@@ -10,13 +10,14 @@ from notebook_memory.consolidate import merge, summaries
 from notebook_memory.consolidate.conflicts import Conflicts, Found
 from notebook_memory.consolidate.digest import Listed, digest_lines, listing
 from notebook_memory.consolidate.llm import Llm, LlmFailed
-from notebook_memory.consolidate.stale import Likeness, Mergeable, mergeable, was_undone
+from notebook_memory.consolidate.stale import Mergeable, mergeable, was_undone
 from notebook_memory.consolidate.topics import find_topics
-from notebook_memory.index.index import Progress
 from notebook_memory.notes.digest import DIGEST_PATH, digest_blocks, with_digest
 from notebook_memory.notes.document import Document
+from notebook_memory.notes.fields import Fields
 from notebook_memory.notes.header import compose
-from notebook_memory.recall.view import REVIEW, Loaded, View
+from notebook_memory.reading.view import REVIEW, Loaded, View
+from notebook_memory.results import Progress
 from notebook_memory.store.files import names_in
 from notebook_memory.store.history import open_history
 from notebook_memory.store.swaps import Change
@@ -43,12 +44,12 @@ class Plan:
 
 def make_plan(view: View, llm: Llm | None, progress: Progress | None = None) -> Plan:
     plan = Plan(view.notebook.epoch())
-    snapshot = view.index.healing(lambda: view.index.refresh(progress=progress))
-    linked = {key for key, _ in snapshot.values("link")}
+    snapshot = view.refresh(progress=progress)
+    linked = view.healing(lambda: {key for key, _ in view.stored_snapshot().values("link")})
     with open_history(view.notebook) as history:
         recorded = history.by_path()
     conflicts = Conflicts()
-    alike: dict[Likeness, list[Mergeable]] = {}
+    alike: dict[Fields, list[Mergeable]] = {}
     paths, cutoff = sorted(snapshot.versions()), view.now - timedelta(days=view.settings.stale_after_days)
     for number, loaded in enumerate(view.readable(paths)):
         if progress and number % 200 == 0:

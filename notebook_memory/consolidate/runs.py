@@ -8,9 +8,9 @@ from datetime import UTC, datetime, timedelta
 from notebook_memory.changes import saving
 from notebook_memory.consolidate.plan import Plan, Step, digest_step
 from notebook_memory.notes.dates import format_time
+from notebook_memory.notes.diffs import unified_diff
 from notebook_memory.notes.document import Document
-from notebook_memory.recall.past import unified_diff
-from notebook_memory.recall.view import View, review_id
+from notebook_memory.reading.view import View, review_id
 from notebook_memory.store.commits import Commit, commit_in_batches
 from notebook_memory.store.files import names_in, remove, replace_file, storage_errors
 from notebook_memory.store.paths import STATE

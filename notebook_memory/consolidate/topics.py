@@ -8,8 +8,8 @@ import numpy as np
 
 from notebook_memory.consolidate.stale import Mergeable
 from notebook_memory.index.arrays import Array
-from notebook_memory.index.model import SCALE, Model
 from notebook_memory.index.words import STOP_WORDS, cached_term, words_of
+from notebook_memory.models.static import SCALE, Model
 from notebook_memory.notes.blocks import fingerprint
 
 MAX_STATEMENTS = 30

@@ -11,14 +11,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from notebook_memory.changes import saving
-from notebook_memory.changes.traces import Holdings
+from notebook_memory.changes.traces import Inventory
 from notebook_memory.errors import InvalidInput, NotebookError, TooLarge
 from notebook_memory.exchange.inputs import MAX_INPUT_BYTES, FilePath, as_text, json_values
 from notebook_memory.exchange.intake import Imported
 from notebook_memory.memory import Memory
 from notebook_memory.notes.document import Document, version_of
 from notebook_memory.notes.header import set_fields
-from notebook_memory.recall.view import REVIEW, View
+from notebook_memory.reading.view import REVIEW, View
 from notebook_memory.settings import FORMAT
 from notebook_memory.store.files import replace_file, storage_errors
 from notebook_memory.store.history import chain_of, open_history
@@ -52,7 +52,7 @@ def export(memory: Memory, file: FilePath, *, notebook: str | None = None) -> Ex
     result, zipped, buffer = Exported(target), target.lower().endswith(".zip"), io.BytesIO()
     lines: list[dict[str, Any]] = [{"type": _MARK, "format": FORMAT, "owner": view.owner}]
     with open_history(view.notebook) as history, zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        held = Holdings(view, history)
+        held = Inventory(view, history)
         for path in held.paths:
             if current := held.current(path):
                 result.notes += not path.startswith(STATE)
@@ -200,4 +200,5 @@ def import_export(view: View, data: bytes, file: FilePath, report: Imported) -> 
                     os.utime(view.notebook.locate(change.path), (min(max(notes[change.path][1], 0), 2**33),) * 2)
             saving.reindex(view, [change.path for change in changes])
     report.added += (view.shown(change.path) for change in changes if not change.path.startswith(STATE))
+    report.notices += view.told
     return report

@@ -14,13 +14,13 @@ from notebook_memory.exchange.intake import Imported, Row, taking_in
 from notebook_memory.exchange.tables import DATE_COLUMNS, TEXT_COLUMNS, column_name, read_table
 from notebook_memory.memory import Memory
 from notebook_memory.notes.document import Document
-from notebook_memory.notes.fields import UNKNOWN_SOURCE
+from notebook_memory.notes.fields import UNKNOWN_SOURCE, names_where
 from notebook_memory.notes.secrets import unmask
 from notebook_memory.settings import as_bool
 from notebook_memory.store.paths import is_note_name
 
 FOLDER = "imported"
-_AS_THEY_ARE = ("key", "kind", "title", "applies_to", "verify", "expires")
+_AS_THEY_ARE = names_where(lambda rule: rule.imported)
 
 Record = tuple[str, dict[str, Any]]  # where it stands, and its fields
 

@@ -8,13 +8,13 @@ from datetime import datetime
 from typing import Any
 
 from notebook_memory.changes import saving
-from notebook_memory.changes.remember import checked_fields, checked_statement
+from notebook_memory.changes.arguments import checked_fields, checked_statement, new_stamp
 from notebook_memory.errors import InvalidInput, SecretRefused, WriteRefused
 from notebook_memory.notes.blocks import fingerprint
 from notebook_memory.notes.fields import same_key
 from notebook_memory.notes.header import compose
 from notebook_memory.notes.names import file_name
-from notebook_memory.recall.view import View
+from notebook_memory.reading.view import View
 from notebook_memory.store.commits import Commit, commit_in_batches
 from notebook_memory.store.history import open_history
 from notebook_memory.store.rewrites import forgotten_sources
@@ -47,12 +47,16 @@ class Intake:
     def __init__(self, view: View, report: Imported, verb: str) -> None:
         self.view, self.report, self._verb = view, report, verb
         self.is_forgotten = forgotten_sources(view.notebook)
-        snapshot = view.index.healing(lambda: view.current(patient=True))
+        view.healing(self._read_index)
+        with open_history(view.notebook) as history:
+            self._used.update(history.latest_versions())
+        self._changes: list[Change] = []
+
+    def _read_index(self) -> None:
+        snapshot = self.view.snapshot(patient=True)
         self._keys = {key for key, _ in snapshot.values("key")}
         self._stated = snapshot.fingerprints()
-        with open_history(view.notebook) as history:
-            self._used = history.latest_versions().keys() | snapshot.files().keys()
-        self._changes: list[Change] = []
+        self._used = set(snapshot.files())
 
     def is_used(self, path: str) -> bool:
         return path in self._used
@@ -76,7 +80,7 @@ class Intake:
                 raise InvalidInput(f'the key "{key}" has a value already; use `remember` to replace it')
             else:
                 saving.refuse_secrets(text, "the text")
-                stamp = saving.new_stamp(self.view, row.source, row.confirmed)._replace(at=row.updated)
+                stamp = new_stamp(self.view, row.source, confirmed=row.confirmed)._replace(at=row.updated)
                 data = compose(saving.provenance(self.view, stamp) | fields, text + "\n").encode()
                 self.put(saving.screen(self.view, path, data))
                 self._keys |= {key} - {""}
@@ -106,3 +110,4 @@ def taking_in(view: View, report: Imported, verb: str, run_id: str) -> Iterator[
         intake = Intake(view, report, verb)
         yield intake
         intake.finish(run_id)
+    report.notices += [notice for notice in view.told if notice not in report.notices]

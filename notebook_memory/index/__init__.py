@@ -1,1 +1,1 @@
-"""One notebook's derived state: model, BM25, vectors, manifest and packs."""
+"""One notebook's derived state: segments, their manifest and packs. `index.py` keeps it in step with the files."""

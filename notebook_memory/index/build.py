@@ -1,164 +1,278 @@
 """Parsed notes to the columns of a segment."""
 
-import math
 import re
 from array import array
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from notebook_memory.index.arrays import Array
-from notebook_memory.index.model import Model
-from notebook_memory.index.segment import CONFIRMED, FACETS, OPENS_UNIT, QUESTION, Draft, Facet
-from notebook_memory.index.words import cached_term, chunk_words, meant_by, number_of, only_stop_words
-from notebook_memory.index.words import stem as stem_of
+from notebook_memory.index.columns import (
+    CONFIRMED,
+    FACETS,
+    NEVER,
+    NO_FINGERPRINT,
+    NO_SPEAKER,
+    NO_TIME,
+    NO_VERSION,
+    OPENS_SECTION,
+    QUESTION,
+    STORED,
+    Draft,
+    Facet,
+    NoteColumns,
+    NotesByValue,
+    PassageColumns,
+    WordColumns,
+)
+from notebook_memory.index.words import cached_term, chunk_words, meant_by, number_of, only_stop_words, stem
+from notebook_memory.models.static import Model
+from notebook_memory.notes import names
 from notebook_memory.notes.blocks import Block, fingerprint
 from notebook_memory.notes.document import Document
-from notebook_memory.notes.fields import same_key
+from notebook_memory.notes.fields import DEFAULT_IMPORTANCE, Fields, same_key
 from notebook_memory.notes.links import link_key
-from notebook_memory.notes.names import generated_words, stem
+from notebook_memory.notes.passages import Passage
 from notebook_memory.notes.stamps import in_force
 
 MAX_PASSAGES = 65_536  # to a segment: bounds the memory of a build and the cost of a merge
-_ENCODED_AT_ONCE = 2048
-_MAX_LABEL = 300
-_MAX_PROBLEMS = 5
+_MAX_WORDS = 3 * MAX_PASSAGES  # different ones
+_ENCODED_AT_ONCE = 2048  # passages
+_MAX_LABEL = 300  # characters
+_MAX_PROBLEMS = 5  # for one note
 _SPEAKER = re.compile(r"\**([^\W\d_][\w'-]{0,30})(?: [^\W\d_][\w'-]{0,30})?\**:\**\s")
 _ASKS = re.compile(r"[?？][^.!?]{0,3}(?:\s*[\[(][^\[\]()]*[\])])?$")
-_TYPES = {
-    "note_size": "i", "note_version": "Q", "note_print": "Q", "note_expires": "d", "note_importance": "B",
-    "size": "i", "own": "i", "print": "Q", "time": "d", "flags": "B", "speaker": "Q", "words": "i",
-}  # fmt: skip
 
 
 class _Vocabulary(dict[str, tuple[int, ...]]):
-    """A run of text without spaces -> the places of its words. Most runs repeat, so each is analysed once."""
+    """From a run of text without spaces to the rows of its words. Most runs repeat, so each is analysed once."""
 
     def __init__(self) -> None:
         self.words: dict[str, int] = {}
 
     def __missing__(self, chunk: str) -> tuple[int, ...]:
-        self[chunk] = places = tuple(map(self.place, chunk_words(chunk)))
-        return places
+        rows = tuple(map(self.row_of, chunk_words(chunk)))
+        self[chunk] = rows
+        return rows
 
-    def place(self, word: str) -> int:
+    def row_of(self, word: str) -> int:
         return self.words.setdefault(word, len(self.words))
 
-    def places(self, text: str) -> list[int]:
-        return [place for chunk in text.split() for place in self[chunk]]
+    def rows_in(self, text: str) -> list[int]:
+        return [row for chunk in text.split() for row in self[chunk]]
 
 
-def note_label(path: str, document: Document) -> str:
-    """What every passage of a note is also found by. Names that the product made only repeat the text."""
-    fields = document.fields
-    made = generated_words(path) is not None
-    title = "" if made and fields.merged_from else fields.title or ("" if made else stem(path))
-    rest = () if fields.sealed else (fields.key, fields.applies_to)
-    return " ".join(filter(None, (title, *fields.tags, *rest)))[:_MAX_LABEL]
+class _Vectors:
+    """Texts to vectors. The model works without the interpreter's lock, so it runs while more notes are parsed."""
+
+    def __init__(self, model: Model | None) -> None:
+        self._model = model
+        self._batches: list[Future[Array]] = []
+        self._thread: ThreadPoolExecutor | None = None
+        self.waiting: list[str] = []
+
+    def encode(self, texts: list[str]) -> Array:
+        if self._model is None:
+            return np.zeros((len(texts), 0), np.int8)
+        return self._model.encode_small(texts)
+
+    def start_if_many_wait(self) -> None:
+        if len(self.waiting) >= _ENCODED_AT_ONCE:
+            self._thread = self._thread or ThreadPoolExecutor(1)
+            self._batches.append(self._thread.submit(self.encode, self.waiting))
+            self.waiting = []
+
+    def finish(self) -> Array:
+        vectors = np.concatenate([*(batch.result() for batch in self._batches), self.encode(self.waiting)])
+        if self._thread:
+            self._thread.shutdown()
+        return vectors
+
+
+class _Label(NamedTuple):
+    """What a passage is also found by: its note's title, tags and key, and the headings above it."""
+
+    headings: tuple[str, ...]
+    text: str
+    words: list[int]
 
 
 class Builder:
+    """Takes notes one by one, and gives the draft of a segment."""
+
     def __init__(self, model: Model | None) -> None:
-        self._model = model
+        self._paths: list[str] = []
+        self._facets: dict[Facet, NotesByValue] = {facet: {} for facet in FACETS}
+        self._notes = _growing_columns(NoteColumns)
+        self._passages = _growing_columns(PassageColumns)
+        self._words = array("i")
         self._vocabulary = _Vocabulary()
-        self._columns: dict[str, array[Any]] = {name: array(code) for name, code in _TYPES.items()}
-        self._facets: dict[str, Facet] = {name: {} for name in FACETS}
-        self._texts: list[str] = []
-        self._vectors: list[Future[Array]] = []
-        self._encoder: ThreadPoolExecutor | None = None
-        self.paths: list[str] = []
+        self._vectors = _Vectors(model)
 
     @property
-    def full(self) -> bool:
-        return max(len(self._columns["size"]), len(self.paths), len(self._vocabulary.words) // 3) >= MAX_PASSAGES
-
-    def _mark(self, facet: str, value: str) -> None:
-        notes = self._facets[facet].setdefault(value, [])
-        if not notes or notes[-1] != len(self.paths):
-            notes.append(len(self.paths))
-
-    def _close_note(self, path: str, *values: Any) -> None:
-        for name, value in zip(_TYPES, values, strict=False):
-            self._columns[name].append(value)
-        self.paths.append(path)
-
-    def add_skipped(self, path: str, why: str) -> None:
-        """Keep the file's state, so that it is reported on every search and not read again until it changes."""
-        self._mark("problem", f": skipped: {why}")
-        self._mark("flag", "skipped")
-        self._close_note(path, 0, 0, 0, math.inf, 3)
+    def is_full(self) -> bool:
+        """Whether it holds as much as one segment should."""
+        rows = max(len(self._passages["size"]), len(self._paths))
+        return rows >= MAX_PASSAGES or len(self._vocabulary.words) >= _MAX_WORDS
 
     def add(self, path: str, document: Document) -> None:
+        """Add a note."""
         fields = document.fields
+        passages = document.passages_at(path)
         self._add_facets(path, document)
-        label, passages = note_label(path, document), document.passages_at(path)
-        header = fields.updated.timestamp() if fields.updated else math.nan, fields.confirmed
-        columns, places = self._columns, self._vocabulary.places
+        self._add_passages(passages, fields, _note_label(path, fields))
+        self._vectors.start_if_many_wait()
+        self._add_note(
+            path,
+            size=len(passages),
+            version=int(document.version, 16),
+            fingerprint=self._body_fingerprint(document),
+            expires=fields.expires.timestamp() if fields.expires else NEVER,
+            importance=fields.importance,
+        )
+
+    def add_skipped(self, path: str, *, why: str) -> None:
+        """Add a file that could not be read, so that every search reports it and none reads it until it changes."""
+        self._mark("problem", f": skipped: {why}")
+        self._mark("flag", "skipped")
+        self._add_note(
+            path, size=0, version=NO_VERSION, fingerprint=NO_FINGERPRINT, expires=NEVER, importance=DEFAULT_IMPORTANCE
+        )
+
+    def draft(self) -> Draft:
+        """The columns of all that was added. Call it once."""
+        words = list(self._vocabulary.words)
+        numbers = dict(zip(words, map(number_of, words), strict=True))
+        vocabulary = WordColumns(
+            number=np.array(list(numbers.values()), np.uint64),
+            term=np.array([numbers.get(term) or number_of(term) for term in map(stem, words)], np.uint64),
+            vector=self._vectors.encode([meant_by(word) for word in words]),
+        )
+        return Draft(
+            paths=self._paths,
+            facets=self._facets,
+            notes=NoteColumns(**_as_numpy(self._notes)),
+            passages=PassageColumns(**_as_numpy(self._passages), vector=self._vectors.finish()),
+            vocabulary=vocabulary,
+            words=np.array(self._words, np.int32),
+        )
+
+    def _add_note(self, path: str, **values: float) -> None:
+        for name, value in values.items():
+            self._notes[name].append(value)
+        self._paths.append(path)
+
+    def _body_fingerprint(self, document: Document) -> int:
+        if document.fields.sealed:
+            return NO_FINGERPRINT
+        blocks = document.blocks
+        if len(blocks) == 1 and blocks[0].kind == "paragraph":
+            return int(self._passages["fingerprint"][-1])  # most notes are so, and it spares them a second hash
+        return fingerprint(document.body)
+
+    def _add_passages(self, passages: list[Passage], fields: Fields, note_label: str) -> None:
+        columns = self._passages
+        header_time = fields.updated.timestamp() if fields.updated else NO_TIME
+        label: _Label | None = None
         previous: Block | None = None
         for passage in passages:
-            block, opens = passage.block, False
-            if block is not previous:
-                opens = previous is None or bool(block.stamps or previous.stamps)
-                stamp = in_force(block.stamps) if block.stamps else None
-                time, confirmed = (stamp.at.timestamp(), stamp.confirmed) if stamp else header
-                speaker = _SPEAKER.match(block.text)
-                spoken_by = cached_term(names[0]) if speaker and (names := chunk_words(speaker[1])) else 0
-                if previous is None or block.headings != previous.headings:
-                    context = " ".join([label, *block.headings])[: 2 * _MAX_LABEL]
-                    context_words = list(dict.fromkeys(places(context)))
-                block_print, previous = fingerprint(block.text), block
-            own = places(passage.text) or list(map(self._vocabulary.place, only_stop_words(passage.text)))
-            columns["words"].extend(own + context_words)
-            columns["size"].append(len(own) + len(context_words))
-            columns["own"].append(len(own))
-            columns["print"].append(block_print)
+            block = passage.block
+            if label is None or label.headings != block.headings:
+                label = self._label(note_label, block.headings)
+            self._add_text(passage.text, label)
+
+            time, confirmed = header_time, fields.confirmed
+            if block.stamps:
+                stamp = in_force(block.stamps)
+                time, confirmed = stamp.at.timestamp(), stamp.confirmed
             columns["time"].append(time)
-            asks = ("?" in passage.text or "？" in passage.text) and bool(_ASKS.search(passage.text))
-            columns["flags"].append(confirmed * CONFIRMED | asks * QUESTION | opens * OPENS_UNIT)
-            columns["speaker"].append(spoken_by)
-            self._texts.append(f"{passage.text} {context}")
-        if len(self._texts) >= _ENCODED_AT_ONCE:
-            # The model works without the interpreter's lock, so it can run while the next notes are parsed.
-            self._encoder = self._encoder or ThreadPoolExecutor(1)
-            self._vectors.append(self._encoder.submit(self._encode, self._texts))
-            self._texts = []
-        expires = fields.expires.timestamp() if fields.expires else math.inf
-        is_one = len(blocks := document.blocks) == 1 and blocks[0].kind == "paragraph"
-        whole = 0 if fields.sealed else block_print if is_one else fingerprint(document.body)
-        self._close_note(path, len(passages), int(document.version, 16), whole, expires, fields.importance)
+            columns["flags"].append(_flags(passage, previous, confirmed=confirmed))
+            if block is previous:  # a further piece of one long statement
+                columns["fingerprint"].append(columns["fingerprint"][-1])
+                columns["speaker"].append(columns["speaker"][-1])
+            else:
+                columns["fingerprint"].append(fingerprint(block.text))
+                columns["speaker"].append(_speaker(block.text))
+            previous = block
+
+    def _label(self, note_label: str, headings: tuple[str, ...]) -> _Label:
+        text = " ".join([note_label, *headings])[: 2 * _MAX_LABEL]
+        return _Label(headings, text, list(dict.fromkeys(self._vocabulary.rows_in(text))))
+
+    def _add_text(self, text: str, label: _Label) -> None:
+        own = self._vocabulary.rows_in(text) or list(map(self._vocabulary.row_of, only_stop_words(text)))
+        self._words.extend(own + label.words)
+        self._passages["size"].append(len(own) + len(label.words))
+        self._passages["own_size"].append(len(own))
+        self._vectors.waiting.append(f"{text} {label.text}")
+
+    def _mark(self, facet: Facet, value: str) -> None:
+        """Give the note that is being added this value."""
+        note = len(self._paths)
+        notes = self._facets[facet].setdefault(value, [])
+        if not notes or notes[-1] != note:
+            notes.append(note)
 
     def _add_facets(self, path: str, document: Document) -> None:
-        fields = document.fields
-        for owner in fields.owners:
-            self._mark("owner", owner)
-        if fields.kind:
-            self._mark("kind", fields.kind)
-        if fields.key:
-            self._mark("key", same_key(fields.key))
-        for tag in fields.tags:
-            self._mark("tag", tag.casefold())
+        self._add_header_facets(document.fields)
         for link in document.links:
             if key := link_key(link, path):
                 self._mark("link", key)
         for line, message in document.problems[:_MAX_PROBLEMS]:
             self._mark("problem", f":{line}: {message}")
-        for flag, raised in (("pinned", fields.pinned), ("secret", document.secrets), ("topic", fields.merged_from)):
-            if raised:
-                self._mark("flag", flag)
+        if document.secrets:
+            self._mark("flag", "secret")
 
-    def _encode(self, texts: list[str]) -> Array:
-        return self._model.encode_small(texts) if self._model else np.zeros((len(texts), 0), np.int8)
+    def _add_header_facets(self, fields: Fields) -> None:
+        for owner in fields.owners:
+            self._mark("owner", owner)
+        for tag in fields.tags:
+            self._mark("tag", tag.casefold())
+        if fields.kind:
+            self._mark("kind", fields.kind)
+        if fields.key:
+            self._mark("key", same_key(fields.key))
+        if fields.pinned:
+            self._mark("flag", "pinned")
+        if fields.merged_from:
+            self._mark("flag", "topic")
 
-    def draft(self) -> Draft:
-        columns = {name: np.array(values, np.dtype(values.typecode).str) for name, values in self._columns.items()}
-        words = list(self._vocabulary.words)
-        numbers = dict(zip(words, map(number_of, words), strict=True))
-        columns["word_number"] = np.array(list(numbers.values()), np.uint64)
-        terms = [numbers.get(term) or number_of(term) for term in map(stem_of, words)]
-        columns["word_term"] = np.array(terms, np.uint64)
-        columns["word_vector"] = self._encode([meant_by(word) for word in words])
-        columns["vector"] = np.concatenate([*(batch.result() for batch in self._vectors), self._encode(self._texts)])
-        if self._encoder:
-            self._encoder.shutdown()
-        return Draft(self.paths, self._facets, columns)
+
+def _growing_columns(kind: type) -> dict[str, "array[Any]"]:
+    """Empty columns that take far less memory than lists. Vectors are gathered apart."""
+    return {name: array(np.dtype(stored.dtype).char) for name, stored in STORED[kind].items() if name != "vector"}
+
+
+def _as_numpy(columns: dict[str, "array[Any]"]) -> dict[str, Array]:
+    return {name: np.array(values, np.dtype(values.typecode).str) for name, values in columns.items()}
+
+
+def _note_label(path: str, fields: Fields) -> str:
+    """What every passage of a note is also found by. Names and titles that the product made only repeat the text."""
+    title: str | None
+    if names.generated_words(path) is None:
+        title = fields.title or names.stem(path)
+    else:
+        title = None if fields.merged_from else fields.title
+    parts = [title, *fields.tags]
+    if not fields.sealed:
+        parts += [fields.key, fields.applies_to]
+    return " ".join(filter(None, parts))[:_MAX_LABEL]
+
+
+def _flags(passage: Passage, previous: Block | None, *, confirmed: bool) -> int:
+    flags = CONFIRMED if confirmed else 0
+    text, block = passage.text, passage.block
+    if ("?" in text or "？" in text) and _ASKS.search(text):
+        flags |= QUESTION
+    if previous is None or (block is not previous and (block.stamps or previous.stamps)):
+        flags |= OPENS_SECTION
+    return flags
+
+
+def _speaker(text: str) -> int:
+    """The term of the name in an opening such as "Anna: " or "**Anna Berg:** "."""
+    match = _SPEAKER.match(text)
+    words = chunk_words(match[1]) if match else ()
+    return cached_term(words[0]) if words else NO_SPEAKER

@@ -1,39 +1,102 @@
 """A second process that takes a share of a large update, since parsing holds the interpreter's lock.
 
-It publishes like any other writer. Whatever it leaves undone, its parent finds in the next comparison.
+It publishes like any other writer. Whatever it leaves undone, its parent indexes afterwards.
 """
 
-import json
+import gc
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+import tempfile
+from collections.abc import Callable
 from pathlib import Path
+from typing import IO, NamedTuple
+
+from notebook_memory.index.damage import writing_index
+from notebook_memory.index.manifest import Folder
+from notebook_memory.index.publishing import index_backlog
+from notebook_memory.index.scanning import Backlog
+from notebook_memory.models.static import Model
+from notebook_memory.store.cache import cache_root, read_json, write_json
+from notebook_memory.store.files import remove
+from notebook_memory.store.notebook import Notebook
 
 _WORTH_IT = 4000  # files
-_START_UP = 900  # the files that the parent gets through while the helper starts
+_HEAD_START = 900  # the files that the parent gets through while the helper starts
+_ERROR_BYTES = 2000  # how much of the end of its error output is read
 
 
-def share_for_helper(count: int) -> int:
+class Job(NamedTuple):
+    """What a helper is to index."""
+
+    root: str
+    on_drive: bool
+    model_folder: str | None
+    paths: list[str]
+
+
+def share_for_helper(new_files: int) -> int:
+    """How many of these files a helper should take. It is 0 where a helper would not pay, or could not be started."""
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     # In an embedded interpreter, sys.executable is some other program.
     is_python = os.path.basename(sys.executable or "").lower().startswith("python")
-    return (count - _START_UP) // 2 if count >= _WORTH_IT and cores > 1 and is_python else 0
+    if new_files < _WORTH_IT or cores < 2 or not is_python:
+        return 0
+    return (new_files - _HEAD_START) // 2
 
 
-@contextmanager
-def helping(job: dict[str, object], job_file: str) -> Iterator[None]:
-    with open(job_file, "w", encoding="utf-8") as file:
-        json.dump(job, file)
-    start = f"import sys; sys.path.append({str(Path(__file__).parents[2])!r}); "
-    start += "from notebook_memory.index.index import help_with; help_with(sys.argv[1])"
-    quiet = subprocess.DEVNULL
-    command, variables = [sys.executable, "-P", "-c", start, job_file], os.environ | {"OPENBLAS_NUM_THREADS": "1"}
-    with subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, env=variables) as helper:
+def run_helper(job: Job, folder: Folder, *, meanwhile: Callable[[], None]) -> str | None:
+    """Have a helper do the job while this process does other work. Returns why it failed, or None if it did not.
+
+    If `meanwhile` raises, the helper is stopped and the exception goes on to the caller.
+    """
+    job_file = os.path.join(folder.path, "job.json")
+    with writing_index(folder.path):
+        write_json(job_file, job._asdict())
+        errors = tempfile.TemporaryFile(dir=folder.path)  # noqa: SIM115 (a pipe could fill up and stall the helper)
+    try:
         try:
-            yield
-        except BaseException:
-            helper.kill()
-            raise
-    os.unlink(job_file)
+            helper = _start(job_file, errors)
+        except OSError as error:
+            meanwhile()
+            return f"it could not be started: {error.strerror}"
+        with helper:
+            try:
+                meanwhile()
+            except BaseException:
+                helper.kill()
+                raise
+        return _failure(helper.returncode, errors)
+    finally:
+        errors.close()
+        remove(job_file)
+
+
+def _start(job_file: str, errors: IO[bytes]) -> subprocess.Popen[bytes]:
+    package_home = str(Path(__file__).parents[2])
+    program = f"import sys; sys.path.append({package_home!r}); from {__name__} import main; main(sys.argv[1])"
+    return subprocess.Popen(
+        [sys.executable, "-P", "-c", program, job_file],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=errors,
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+    )
+
+
+def _failure(status: int, errors: IO[bytes]) -> str | None:
+    if status == 0:
+        return None
+    ending = f"it was killed by signal {-status}" if status < 0 else f"exit status {status}"
+    errors.seek(max(errors.seek(0, os.SEEK_END) - _ERROR_BYTES, 0))
+    lines = errors.read().decode(errors="replace").strip().splitlines()
+    return f"{ending}: {lines[-1][:200]}" if lines else ending
+
+
+def main(job_file: str) -> None:
+    """What the helper process does."""
+    job = Job(**read_json(job_file))
+    notebook = Notebook(job.root, cache_root(), on_drive=job.on_drive)
+    model = Model(job.model_folder) if job.model_folder else None
+    gc.disable()  # it makes no cycles, and ends with its job
+    index_backlog(notebook, model, Folder(os.path.dirname(job_file)), Backlog(job.paths, gone=[]))

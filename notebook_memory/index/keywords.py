@@ -1,14 +1,19 @@
-"""One segment's tantivy index: the best passages by BM25. Its tokens are the segment's term numbers."""
+"""One segment's tantivy index: the best passages by BM25. Its tokens are the places of the segment's terms."""
 
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 import tantivy
 
+from notebook_memory.errors import StorageError
 from notebook_memory.index.arrays import Array
+from notebook_memory.index.damage import damage_in, reading_index
+
+_WRITER_BYTES = 64_000_000
 
 
 @cache
@@ -19,35 +24,60 @@ def _schema() -> tantivy.Schema:
     return builder.build()
 
 
+def _token(place: int) -> str:
+    return f"{place:x}"
+
+
 @contextmanager
-def writing_keywords(folder: str, terms: Array, starts: Array) -> Iterator[None]:
+def _write_errors(folder: str) -> Iterator[None]:
+    """tantivy reports every failure of the disk as a ValueError."""
+    try:
+        yield
+    except ValueError as error:
+        if not os.path.isdir(folder):
+            raise damage_in(folder, "a part of it is gone") from error
+        raise StorageError(f"{folder}: {str(error)[:200]}; check the disk that the cache is on") from error
+
+
+@contextmanager
+def writing_keywords(folder: str, terms: Array, word_start: Array) -> Iterator[None]:
+    """Index each passage's terms into a new folder. tantivy works in its own thread until the `with` block ends."""
     os.mkdir(folder)
-    index = tantivy.Index(_schema(), folder)
-    index.config_reader("manual")
-    writer = index.writer(heap_size=64_000_000, num_threads=1)
-    names = np.array([f"{number:x}" for number in range(int(terms.max(initial=0)) + 1)], dtype=object)
-    tokens, bounds = names[terms].tolist(), starts.tolist()
-    for row in range(len(bounds) - 1):
-        document = tantivy.Document()
-        document.add_text("terms", " ".join(tokens[bounds[row] : bounds[row + 1]]))
-        document.add_unsigned("row", row)
-        writer.add_document(document)
+    token_of_place = np.array([_token(place) for place in range(int(terms.max(initial=0)) + 1)], dtype=object)
+    tokens = token_of_place[terms].tolist()
+    with _write_errors(folder):
+        index = tantivy.Index(_schema(), folder)
+        index.config_reader("manual")
+        writer = index.writer(heap_size=_WRITER_BYTES, num_threads=1)
+        for row, (start, end) in enumerate(pairwise(word_start.tolist())):
+            document = tantivy.Document()
+            document.add_text("terms", " ".join(tokens[start:end]))
+            document.add_unsigned("row", row)
+            writer.add_document(document)
     yield
-    writer.commit()
-    writer.wait_merging_threads()
+    with _write_errors(folder):
+        writer.commit()
+        writer.wait_merging_threads()
 
 
 class Keywords:
-    def __init__(self, folder: str) -> None:
-        index = tantivy.Index.open(folder)
-        index.config_reader("manual")
-        self._searcher = index.searcher()
+    """The open tantivy index of a segment with so many passages. Raises DamagedIndex where it cannot be read."""
 
-    def best(self, terms: Iterable[int], limit: int) -> Array:
-        """Rows, best first."""
-        schema = _schema()
-        query = tantivy.Query.boolean_query(
-            [(tantivy.Occur.Should, tantivy.Query.term_query(schema, "terms", f"{term:x}", "freq")) for term in terms]
-        )
-        hits = self._searcher.search(query, limit, count=False).hits
-        return np.array(self._searcher.fast_field_values("row", [address for _, address in hits]), np.int64)
+    def __init__(self, folder: str, passages: int) -> None:
+        self._folder = folder
+        self._passages = passages
+        with reading_index(folder):
+            index = tantivy.Index.open(folder)
+            index.config_reader("manual")
+            self._searcher = index.searcher()
+
+    def best(self, places: Iterable[int], limit: int) -> Array:
+        """The passages that have most of these terms, best first."""
+        terms = (tantivy.Query.term_query(_schema(), "terms", _token(place), "freq") for place in places)
+        query = tantivy.Query.boolean_query([(tantivy.Occur.Should, term) for term in terms])
+        with reading_index(self._folder):
+            addresses = [address for _, address in self._searcher.search(query, limit, count=False).hits]
+            rows = np.array(self._searcher.fast_field_values("row", addresses), np.int64)
+        if rows.max(initial=0) >= self._passages:
+            raise damage_in(self._folder, "it names a passage that is not there")
+        return rows

@@ -1,67 +1,54 @@
-"""Which segments to join, and how notes pass from one segment to another."""
+"""Join segments of like size, and rewrite those in which many notes no longer count."""
 
 from itertools import pairwise
 
-import numpy as np
-
-from notebook_memory.index.arrays import Array
-from notebook_memory.index.manifest import Listing
-from notebook_memory.index.segment import SMALL
-from notebook_memory.index.snapshot import DEAD, Part, Snapshot
-from notebook_memory.store.scan import FileState
+from notebook_memory.index.columns import join
+from notebook_memory.index.manifest import Folder, Wanted
+from notebook_memory.index.segment import COLUMNS_FILE
+from notebook_memory.index.snapshot import Part, Snapshot
+from notebook_memory.index.state_edits import StateEdits
+from notebook_memory.index.states import FileStates
 
 MAX_MERGE = 65_536  # passages
-DEAD_STATE = (DEAD, 0, 0, 0)
+_QUICK_MERGE = 4096  # the most passages that a write stops to merge
+_MANY_PARTS = 16  # that could still be merged; from here on, a write makes the larger merges too
+_LEAST_ALIVE = 0.7  # the share of a segment's passages below which it is rewritten
+_LIKE_SIZE = 3  # times
 
 
-def narrowed(part: Part, keep: Array) -> Part:
-    return Part(part.segment, np.where(keep[:, None], part.states, DEAD), part.listing)
+def merge_after_update(folder: Folder) -> Snapshot:
+    """Make the merges that are quick, and leave the others to `sync` while the segments are few."""
+    can_grow = sum(part.passage_count <= MAX_MERGE // 2 for part in folder.load().parts)
+    return merge_segments(folder, most=_QUICK_MERGE if can_grow < _MANY_PARTS else MAX_MERGE)
 
 
-class Edits:
-    """Changes to the file states of a snapshot's parts."""
-
-    def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot = snapshot
-        self._states: dict[str, Array] = {}
-
-    def _of(self, part: Part) -> Array:
-        if part.name not in self._states:
-            self._states[part.name] = part.states.copy()
-        return self._states[part.name]
-
-    def set(self, path: str, state: FileState) -> None:
-        if found := self._snapshot.find(path):
-            self._of(found[0])[found[1]] = state
-
-    def take(self, old: Part) -> Array:
-        """Hand the notes that lived in `old` to a new segment: their states now, dead for any that has moved on."""
-        current = next((part for part in self._snapshot.parts if part.name == old.name), None)
-        if not current:
-            return np.full((int(old.alive.sum()), 4), DEAD, np.int64)
-        states = self._of(current)
-        taken: Array = states[old.alive]
-        states[old.alive] = DEAD
-        return taken
-
-    def segments(self) -> list[tuple[Listing, Array | None]]:
-        return [(part.listing, self._states.get(part.name)) for part in self._snapshot.parts]
+def merge_segments(folder: Folder, *, most: int = MAX_MERGE) -> Snapshot:
+    """Merge until nothing is worth it, up to `most` passages at a time, and return the index."""
+    while True:
+        snapshot = folder.load()
+        parts = _worth_merging(snapshot.parts, most)
+        if not parts:
+            return snapshot
+        listing = folder.stage(join([part.segment.draft(part.alive) for part in parts]))
+        with folder.lock():
+            edits = StateEdits(folder.load())
+            states = FileStates.joined([edits.hand_over(part, part.alive) for part in parts])
+            segments = [*edits.segments(), Wanted(listing, states)]
+            # The largest first, so that the last is the small one that new notes join.
+            folder.publish(sorted(segments, key=lambda one: -one.listing.files[COLUMNS_FILE].size))
 
 
-def full_parts(snapshot: Snapshot) -> int:
-    return sum(part.passages > MAX_MERGE // 2 for part in snapshot.parts)
-
-
-def worth_merging(parts: list[Part], most: int) -> list[Part]:
+def _worth_merging(parts: list[Part], most: int) -> list[Part]:
     """Each passage is rewritten a logarithmic number of times, and few segments remain."""
-    for part in parts:
-        if part.segment.count > SMALL and part.passages < 0.7 * part.segment.count and part.passages <= most:
+    small = [part for part in parts if part.segment.is_small]
+    large = [part for part in parts if not part.segment.is_small]
+    for part in large:
+        if part.passage_count < _LEAST_ALIVE * part.segment.passage_count and part.passage_count <= most:
             return [part]
-    small = [part for part in parts if part.segment.count <= SMALL]
     if len(small) > 1:
         return small
-    ordered = sorted((part for part in parts if part.segment.count > SMALL), key=lambda part: part.passages)
-    for smaller, larger in pairwise(ordered):
-        if larger.passages <= 3 * smaller.passages and smaller.passages + larger.passages <= most:
+    for smaller, larger in pairwise(sorted(large, key=lambda part: part.passage_count)):
+        are_alike = larger.passage_count <= _LIKE_SIZE * smaller.passage_count
+        if are_alike and smaller.passage_count + larger.passage_count <= most:
             return [larger, smaller]
     return []

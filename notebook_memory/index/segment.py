@@ -1,42 +1,76 @@
-"""A segment: an immutable set of notes in columns, with its own BM25 index.
-
-A note has passages; a passage has words; a word has a term. A unit is a run of passages that belong
-together: one stamped statement, or the text between stamped statements. Ranking by units, not notes,
-is why a merge does not move a statement in the results.
-"""
+"""A segment: a set of notes that never changes, as one file of columns with its own BM25 index."""
 
 import json
 import os
 import zlib
 from contextlib import nullcontext
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from itertools import chain, compress
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from notebook_memory.index.arrays import Array, distinct, map_arrays, offsets, save_arrays, spans
+from notebook_memory.index.arrays import Array, distinct, spans
+from notebook_memory.index.columns import (
+    FACETS,
+    Draft,
+    Facet,
+    Holders,
+    Layout,
+    NoteColumns,
+    NotesByValue,
+    PassageColumns,
+    WordColumns,
+    count_holders,
+    from_stored,
+    layout_of,
+    rows_of,
+    to_stored,
+)
+from notebook_memory.index.damage import damage_in, reading_index
 from notebook_memory.index.keywords import Keywords, writing_keywords
-from notebook_memory.index.model import sign_bits
+from notebook_memory.index.sign_bits import sign_bits
+from notebook_memory.store.array_files import map_arrays, save_arrays
 
-CONFIRMED, QUESTION, OPENS_UNIT = 1, 2, 4
-# Up to this many passages all are scored, which costs a write far less than a tantivy commit.
+# Up to this many passages, all are scored. That costs a write far less than a tantivy commit would.
 SMALL = 128
-FACETS = ("owner", "kind", "key", "tag", "link", "problem", "flag")
-NOTE_COLUMNS = ("note_size", "note_version", "note_print", "note_expires", "note_importance")
-PASSAGE_COLUMNS = ("size", "own", "print", "time", "flags", "speaker", "vector")
-WORD_COLUMNS = ("word_number", "word_term", "word_vector")
-
-Facet = dict[str, list[int]]  # a value -> the notes that have it
+COLUMNS_FILE = "arrays"
+KEYWORDS_FOLDER = "bm25"
+_MAX_UNPACKED = 1 << 28  # bytes of one facet, or of the paths
 
 
-@dataclass
-class Draft:
-    """A segment before it is written."""
+class TermPlaces(NamedTuple):
+    """Where some terms are among a segment's terms."""
 
-    paths: list[str]
-    facets: dict[str, Facet]
-    columns: dict[str, Array]
+    places: Array  # meaningless for a term that is not present
+    present: Array
+
+
+def write_segment(folder: str, draft: Draft) -> None:
+    """Write the draft into a new folder."""
+    terms = distinct(draft.vocabulary.term)
+    vocabulary = draft.vocabulary._replace(term=np.searchsorted(terms, draft.vocabulary.term).astype(np.int32))
+    layout = layout_of(draft.notes, draft.passages, terms)
+    term_of_word = vocabulary.term[draft.words]
+    count = len(draft.passages.size)
+
+    os.mkdir(folder, 0o700)
+    keywords = writing_keywords(os.path.join(folder, KEYWORDS_FOLDER), term_of_word, layout.word_start)
+    with keywords if count > SMALL else nullcontext():
+        holders = count_holders(term_of_word, np.repeat(np.arange(count), draft.passages.size), layout)
+        arrays = {
+            **to_stored(draft.notes),
+            **to_stored(draft.passages),
+            **to_stored(vocabulary),
+            **to_stored(layout),
+            **to_stored(holders),
+            **{f"facet_{facet}": _packed(draft.facets[facet]) for facet in FACETS},
+            "words": draft.words,
+            "paths": _packed(draft.paths),
+        }
+        if count > SMALL:
+            arrays["bits"] = sign_bits(draft.passages.vector)
+        save_arrays(os.path.join(folder, COLUMNS_FILE), arrays)
 
 
 def _packed(value: object) -> Array:
@@ -44,125 +78,102 @@ def _packed(value: object) -> Array:
     return np.frombuffer(zlib.compress(json.dumps(value).encode(), 1), np.uint8)
 
 
-def count_holders(terms: Array, holders: Array, vocabulary: int) -> Array:
-    """For each term, how many different holders have it."""
-    pairs = distinct(holders.astype(np.int64) * vocabulary + terms)
-    return np.bincount(pairs % max(vocabulary, 1), minlength=vocabulary).astype(np.int32)
-
-
-def write_segment(folder: str, draft: Draft) -> None:
-    arrays = dict(draft.columns)
-    count = len(arrays["size"])
-    arrays["terms"] = distinct(arrays["word_term"])
-    arrays["word_term"] = np.searchsorted(arrays["terms"], arrays["word_term"]).astype(np.int32)
-    arrays["note_start"], arrays["start"] = offsets(arrays["note_size"]), offsets(arrays["size"])
-    arrays["note"] = np.repeat(np.arange(len(draft.paths), dtype=np.int32), arrays["note_size"])
-    opens = arrays["flags"] & OPENS_UNIT > 0
-    arrays["unit"] = np.cumsum(opens, dtype=np.int32) - 1
-    arrays["unit_start"] = np.append(np.flatnonzero(opens), count).astype(np.int32)
-    terms, vocabulary = arrays["word_term"][arrays["words"]], len(arrays["terms"])
-    os.mkdir(folder, 0o700)
-    # tantivy indexes in a thread of its own while the rest is worked out.
-    with writing_keywords(os.path.join(folder, "bm25"), terms, arrays["start"]) if count > SMALL else nullcontext():
-        arrays["passage_counts"] = count_holders(terms, np.repeat(np.arange(count), arrays["size"]), vocabulary)
-        arrays["unit_counts"] = count_holders(terms, np.repeat(arrays["unit"], arrays["size"]), vocabulary)
-        arrays["paths"] = _packed(draft.paths)
-        arrays |= {f"facet_{name}": _packed(draft.facets[name]) for name in FACETS}
-        if count > SMALL:
-            arrays["bits"] = sign_bits(arrays["vector"])
-        save_arrays(os.path.join(folder, "arrays"), arrays)
-
-
 class Segment:
+    """A segment that is open for reading. `columns.py` says what its attributes hold.
+
+    Notes and passages go by their row numbers. Whatever reads its files raises DamagedIndex where it cannot.
+    """
+
     def __init__(self, folder: str) -> None:
-        self.arrays = arrays = map_arrays(os.path.join(folder, "arrays"))
-        self.note_start, self.note = arrays["note_start"], arrays["note"]
-        self.unit_start, self.unit = arrays["unit_start"], arrays["unit"]
-        self.start, self.size, self.words = arrays["start"], arrays["size"], arrays["words"]
-        self.terms, self.word_term = arrays["terms"], arrays["word_term"]
-        self.count = len(self.size)
-        self.keywords = Keywords(os.path.join(folder, "bm25")) if self.count > SMALL else None
-        self._facets: dict[str, Facet] = {}
+        self.folder = folder
+        with reading_index(folder):
+            self._arrays = map_arrays(os.path.join(folder, COLUMNS_FILE))
+            self.notes = from_stored(NoteColumns, self._arrays)
+            self.passages = from_stored(PassageColumns, self._arrays)
+            self.vocabulary = from_stored(WordColumns, self._arrays)
+            self.layout = from_stored(Layout, self._arrays)
+            self.holders = from_stored(Holders, self._arrays)
+            self.words = self._arrays["words"]
+            self.note_count = len(self.notes.size)
+            self.passage_count = len(self.passages.size)
+            self.is_small = self.passage_count <= SMALL
+            self.bits = None if self.is_small else self._arrays["bits"]
+        self.keywords = None if self.is_small else Keywords(os.path.join(folder, KEYWORDS_FOLDER), self.passage_count)
+        self._facets: dict[Facet, NotesByValue] = {}
 
     def _unpacked(self, name: str) -> Any:
-        return json.loads(zlib.decompressobj().decompress(self.arrays[name].data, 1 << 28))
+        return json.loads(zlib.decompressobj().decompress(self._arrays[name].data, _MAX_UNPACKED))
 
     @cached_property
     def paths(self) -> list[str]:
-        return list(self._unpacked("paths"))
+        """Each note's path inside the notebook."""
+        with reading_index(self.folder):
+            paths = list(self._unpacked("paths"))
+            "".join(paths).encode()  # the quickest way to learn that each is text
+        if len(paths) != self.note_count:
+            raise damage_in(self.folder, "its paths do not fit its notes")
+        return paths
 
     @cached_property
-    def rows(self) -> dict[str, int]:
-        return {path: row for row, path in enumerate(self.paths)}
+    def note_at(self) -> dict[str, int]:
+        """The note that has each path."""
+        return {path: note for note, path in enumerate(self.paths)}
 
-    def facet(self, name: str) -> Facet:
-        if name not in self._facets:
-            self._facets[name] = self._unpacked(f"facet_{name}")
-        return self._facets[name]
+    def facet(self, facet: Facet) -> NotesByValue:
+        """For each value of the facet, the notes that have it."""
+        if facet not in self._facets:
+            with reading_index(self.folder):
+                notes_by_value = self._unpacked(f"facet_{facet}")
+                named = chain.from_iterable(notes_by_value.values())
+                fits = all(type(note) is int and 0 <= note < self.note_count for note in named)
+            if not fits:
+                raise damage_in(self.folder, "a facet names a note that is not there")
+            self._facets[facet] = notes_by_value
+        return self._facets[facet]
 
     def version(self, note: int) -> str:
-        return f"{self.arrays['note_version'][note]:016x}"
+        """The version that the note had when it was indexed."""
+        return f"{self.notes.version[note]:016x}"
 
-    def find_terms(self, numbers: Array) -> tuple[Array, Array]:
-        """Each term's place in this segment, and whether it is here at all."""
-        if not len(self.terms):
-            return np.zeros(len(numbers), np.int64), np.zeros(len(numbers), bool)
-        places = np.minimum(self.terms.searchsorted(numbers), len(self.terms) - 1)
-        return places, self.terms[places] == numbers
+    def find_terms(self, terms: Array) -> TermPlaces:
+        """Look terms up among those of this segment."""
+        known = self.layout.terms
+        if not len(known):
+            return TermPlaces(np.zeros(len(terms), np.int64), np.zeros(len(terms), bool))
+        places = np.minimum(known.searchsorted(terms), len(known) - 1)
+        return TermPlaces(places, known[places] == terms)
 
-    def words_in(self, rows: Array) -> Array:
-        return self.words.take(spans(self.start[rows], self.size[rows]))
+    def words_in(self, passages: Array) -> Array:
+        """The words of these passages, one after the other, as rows of the vocabulary."""
+        return self.words.take(spans(self.layout.word_start[passages], self.passages.size[passages]))
 
-    def check(self) -> None:
-        """For a segment from elsewhere: raise ValueError unless its columns fit together."""
-        arrays, notes = self.arrays, len(self.paths)
-        lengths = dict.fromkeys(NOTE_COLUMNS, notes) | dict.fromkeys((*PASSAGE_COLUMNS, "note", "unit"), self.count)
-        lengths |= dict.fromkeys(WORD_COLUMNS, len(self.word_term))
-        lengths |= dict.fromkeys(("passage_counts", "unit_counts"), len(self.terms))
-        bounds = ((self.note_start, self.count), (self.unit_start, self.count), (self.start, len(self.words)))
-        if not (
-            all(len(arrays[name]) == length for name, length in lengths.items())
-            and all(ends[0] == 0 and ends[-1] == total and (np.diff(ends) >= 0).all() for ends, total in bounds)
-            and np.array_equal(np.diff(self.start), self.size)
-            and np.array_equal(np.diff(self.note_start), arrays["note_size"])
-            and all(isinstance(path, str) for path in self.paths)
-        ):
-            raise ValueError("its columns do not fit together")
+    def holders_in(self, passages: Array) -> Holders:
+        """How many of these passages, and of their sections, have each term."""
+        terms = self.vocabulary.term[self.words_in(passages)]
+        return count_holders(terms, np.repeat(passages, self.passages.size[passages]), self.layout)
 
-    def draft(self, alive: Array) -> Draft:
-        """The living notes, with only the words that they use."""
-        rows = np.flatnonzero(alive[self.note])
-        words = self.words_in(rows)
-        used = np.zeros(len(self.word_term), bool)
-        used[words] = True
-        columns = {name: self.arrays[name][alive] for name in NOTE_COLUMNS}
-        columns |= {name: self.arrays[name][rows] for name in PASSAGE_COLUMNS}
-        columns |= {name: self.arrays[name][used] for name in WORD_COLUMNS}
-        columns["word_term"] = self.terms[columns["word_term"]]
-        columns["words"] = (np.cumsum(used, dtype=np.int32) - 1)[words]
-        living, places = alive.tolist(), (np.cumsum(alive) - 1).tolist()
-        facets = {
-            name: {
-                value: kept
-                for value, notes in self.facet(name).items()
-                if (kept := [places[note] for note in notes if living[note]])
-            }
-            for name in FACETS
-        }
-        return Draft([path for path, lives in zip(self.paths, living, strict=True) if lives], facets, columns)
+    def draft(self, keep: Array) -> Draft:
+        """A draft of the notes that the mask keeps, with only the words that they use."""
+        passages = np.flatnonzero(keep[self.layout.note_of])
+        words = self.words_in(passages)
+        is_used = np.zeros(len(self.vocabulary.term), bool)
+        is_used[words] = True
+        vocabulary = rows_of(self.vocabulary, is_used)
+        return Draft(
+            paths=list(compress(self.paths, keep.tolist())),
+            facets=self._facets_of(keep),
+            notes=rows_of(self.notes, keep),
+            passages=rows_of(self.passages, passages),
+            vocabulary=vocabulary._replace(term=self.layout.terms[vocabulary.term]),
+            words=(np.cumsum(is_used, dtype=np.int32) - 1)[words],
+        )
 
-
-def join(drafts: list[Draft]) -> Draft:
-    columns = {name: np.concatenate([draft.columns[name] for draft in drafts]) for name in drafts[0].columns}
-    _, first, places = np.unique(columns["word_number"], return_index=True, return_inverse=True)
-    columns |= {name: columns[name][first] for name in WORD_COLUMNS}
-    shifts = offsets([len(draft.columns["word_number"]) for draft in drafts])
-    shifts = np.repeat(shifts[:-1], [len(draft.columns["words"]) for draft in drafts])
-    columns["words"] = places.astype(np.int32)[columns["words"] + shifts]
-    joined = Draft([], {name: {} for name in FACETS}, columns)
-    for draft in drafts:
-        for name, facet in draft.facets.items():
-            for value, notes in facet.items():
-                joined.facets[name].setdefault(value, []).extend(note + len(joined.paths) for note in notes)
-        joined.paths += draft.paths
-    return joined
+    def _facets_of(self, keep: Array) -> dict[Facet, NotesByValue]:
+        is_kept = keep.tolist()
+        new_number = (np.cumsum(keep) - 1).tolist()
+        facets: dict[Facet, NotesByValue] = {facet: {} for facet in FACETS}
+        for facet in FACETS:
+            for value, notes in self.facet(facet).items():
+                if kept := [new_number[note] for note in notes if is_kept[note]]:
+                    facets[facet][value] = kept
+        return facets

@@ -1,139 +1,204 @@
-"""The index as it stood at one moment: segments, and which of their notes still count."""
+"""The index as it stood at one moment: its segments, and which of their notes still count."""
 
 from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
-from itertools import compress
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from notebook_memory.index.arrays import Array
-from notebook_memory.index.segment import Segment, count_holders
+from notebook_memory.index.columns import NO_VERSION, Facet, Holders
+from notebook_memory.index.listing import Listing
+from notebook_memory.index.segment import Segment
+from notebook_memory.index.states import FileStates
 from notebook_memory.store.scan import FileState
 
-DEAD = -1  # in place of a size
 T = TypeVar("T")
+_MAX_DERIVED = 32
+_NANOSECONDS = 1e9
+
+
+class Totals(NamedTuple):
+    """How much text the notes that count have, and how common each term is in it."""
+
+    passages: int
+    sections: int
+    words: int
+    holders: Holders
 
 
 class Part:
-    """A segment with the file state of each of its notes."""
+    """A segment, with the file state of each of its notes.
 
-    def __init__(self, segment: Segment, states: Array, listing: dict[str, Any]) -> None:
+    Attributes:
+        alive: For each note, whether it still counts.
+    """
+
+    def __init__(self, segment: Segment, states: FileStates, listing: Listing) -> None:
         self.segment = segment
         self.states = states
-        self.listing = listing  # its entry in the manifest
-        self.name: str = listing["name"]
-        self.alive: Array = states[:, 0] != DEAD
+        self.listing = listing
+        self.name = listing.name
+        self.alive = states.alive
         self._derived: dict[Hashable, Any] = {}
 
     def derived(self, key: Hashable, make: Callable[[], T]) -> T:
-        """Keep a value that depends only on this part and `key`."""
+        """Return `make()`, and keep it for the next call. It must depend only on this part and on `key`."""
         value: T | None = self._derived.get(key)
         if value is None:
-            if len(self._derived) > 32:
+            if len(self._derived) > _MAX_DERIVED:
                 self._derived.clear()
-            self._derived[key] = value = make()
+            value = make()
+            self._derived[key] = value
         return value
 
     @cached_property
-    def passages(self) -> int:
-        return int(self.segment.arrays["note_size"].sum(where=self.alive))
+    def passage_count(self) -> int:
+        """How many passages the notes that count have."""
+        return int(self.segment.notes.size.sum(where=self.alive))
 
     @cached_property
-    def counts(self) -> tuple[Array, Array, Array]:
-        """Without dead notes: passages with each term, units with each term, and [passages, units, words]."""
+    def totals(self) -> Totals:
+        """The segment's totals, less those of its dropped notes."""
         segment = self.segment
-        by_passage, by_unit = segment.arrays["passage_counts"], segment.arrays["unit_counts"]
-        totals = np.array([segment.count, len(segment.unit_start) - 1, len(segment.words)])
-        if self.passages == segment.count:
-            return by_passage, by_unit, totals
-        rows = np.flatnonzero(~self.alive[segment.note])
-        terms, holders = segment.word_term[segment.words_in(rows)], np.repeat(rows, segment.size[rows])
-        return (
-            by_passage - count_holders(terms, holders, len(segment.terms)),
-            by_unit - count_holders(terms, segment.unit[holders], len(segment.terms)),
-            totals - [len(rows), len(set(segment.unit[rows].tolist())), len(terms)],
+        sections = len(segment.layout.section_start) - 1
+        if self.passage_count == segment.passage_count:
+            return Totals(self.passage_count, sections, len(segment.words), segment.holders)
+        dropped = np.flatnonzero(~self.alive[segment.layout.note_of])
+        in_dropped = segment.holders_in(dropped)
+        return Totals(
+            passages=self.passage_count,
+            sections=sections - len(set(segment.layout.section_of[dropped].tolist())),
+            words=len(segment.words) - int(segment.passages.size[dropped].sum()),
+            holders=Holders(
+                passages=segment.holders.passages - in_dropped.passages,
+                sections=segment.holders.sections - in_dropped.sections,
+            ),
         )
 
     @cached_property
     def times(self) -> Array:
         """Each passage's time in seconds: its own, else its file's."""
-        times = self.segment.arrays["time"]
+        times = self.segment.passages.time
         undated = np.isnan(times)
-        return np.where(undated, self.states[self.segment.note, 1] / 1e9, times) if undated.any() else times
+        if not undated.any():
+            return times
+        return np.where(undated, self.states.modified[self.segment.layout.note_of] / _NANOSECONDS, times)
 
     @cached_property
     def note_times(self) -> Array:
-        latest = np.full(len(self.alive), -np.inf)
-        np.maximum.at(latest, self.segment.note, self.times)
+        """The time of each note's latest passage."""
+        latest = np.full(self.segment.note_count, -np.inf)
+        np.maximum.at(latest, self.segment.layout.note_of, self.times)
         return latest
 
     @cached_property
-    def files(self) -> dict[str, FileState]:
-        states = zip(self.segment.paths, zip(*self.states.T.tolist(), strict=True), strict=True)
-        return dict(compress(states, self.alive.tolist()))
+    def files(self) -> dict[str, tuple[int, ...]]:
+        """The file state of each note that counts, by its path."""
+        return self.states.by_path(self.segment.paths)
 
-    def having(self, facet: str, value: str) -> list[int]:
+    def having(self, facet: Facet, value: str) -> list[int]:
+        """The notes that count and have this value."""
         return [note for note in self.segment.facet(facet).get(value, ()) if self.alive[note]]
+
+    def marked(self, facet: Facet, values: tuple[str, ...]) -> Array:
+        """For each note, whether it has any of these values."""
+        marked = np.zeros(self.segment.note_count, bool)
+        for value in values:
+            marked[self.segment.facet(facet).get(value, [])] = True
+        return marked
+
+
+class IndexedNote(NamedTuple):
+    """Where a note is in a snapshot."""
+
+    part: Part
+    note: int
+
+    @property
+    def version(self) -> str:
+        """The version that was indexed."""
+        return self.part.segment.version(self.note)
+
+    @property
+    def state(self) -> FileState:
+        """The state that its file had then."""
+        return self.part.states.at(self.note)
 
 
 class Snapshot:
+    """The parts that one manifest lists. It knows nothing of access, so read a note through a view before showing it.
+
+    Attributes:
+        manifest: That manifest's bytes, which differ after every change. They are empty where there is no index yet.
+    """
+
     def __init__(self, parts: list[Part], manifest: bytes = b"") -> None:
         self.parts = parts
-        self.manifest = manifest  # empty where there is no index yet
+        self.manifest = manifest
 
-    def find(self, path: str) -> tuple[Part, int] | None:
+    @property
+    def exists(self) -> bool:
+        """Whether the notebook has been indexed on this machine, even if it has no notes."""
+        return bool(self.manifest)
+
+    def find(self, path: str) -> IndexedNote | None:
+        """The note at this path, if it is indexed."""
         for part in reversed(self.parts):
-            note = part.segment.rows.get(path)
+            note = part.segment.note_at.get(path)
             if note is not None and part.alive[note]:
-                return part, note
+                return IndexedNote(part, note)
         return None
 
     def version(self, path: str) -> str | None:
+        """The indexed version of the note at this path."""
         found = self.find(path)
-        return found[0].segment.version(found[1]) if found else None
+        return found.version if found else None
 
-    def files(self) -> dict[str, FileState]:
-        files: dict[str, FileState] = {}
+    def files(self) -> dict[str, tuple[int, ...]]:
+        """The state of every indexed file, by its path. That includes the files that could not be read."""
+        files: dict[str, tuple[int, ...]] = {}
         for part in self.parts:
             files.update(part.files)
         return files
 
     def versions(self) -> dict[str, str]:
-        """Of the notes that could be read."""
-        return {
-            path: f"{version:016x}"
-            for part in self.parts
-            for path, version, lives in zip(
-                part.segment.paths, part.segment.arrays["note_version"].tolist(), part.alive.tolist(), strict=True
-            )
-            if lives and version
-        }
+        """The version of every note that could be read, by its path."""
+        versions = {}
+        for part in self.parts:
+            paths, numbers = part.segment.paths, part.segment.notes.version
+            readable = np.flatnonzero(part.alive & (numbers != NO_VERSION))
+            for note, number in zip(readable.tolist(), numbers[readable].tolist(), strict=True):
+                versions[paths[note]] = f"{number:016x}"
+        return versions
 
-    def having(self, facet: str, value: str) -> list[str]:
+    def having(self, facet: Facet, value: str) -> list[str]:
+        """The paths of the notes that have this value."""
         return [part.segment.paths[note] for part in self.parts for note in part.having(facet, value)]
 
-    def values(self, facet: str) -> Iterator[tuple[str, str]]:
-        """Each value of a facet, with a path that has it."""
+    def values(self, facet: Facet) -> Iterator[tuple[str, str]]:
+        """Each value of a facet with each path that has it."""
         for part in self.parts:
             for value in part.segment.facet(facet):
-                yield from ((value, part.segment.paths[note]) for note in part.having(facet, value))
+                for note in part.having(facet, value):
+                    yield value, part.segment.paths[note]
 
     def fingerprints(self) -> set[int]:
-        """Of every body and every statement."""
+        """Those of every body and every statement."""
         found: set[int] = set()
         for part in self.parts:
-            arrays = part.segment.arrays
-            found.update(
-                arrays["note_print"][part.alive].tolist(), arrays["print"][part.alive[arrays["note"]]].tolist()
-            )
+            segment = part.segment
+            found.update(segment.notes.fingerprint[part.alive].tolist())
+            found.update(segment.passages.fingerprint[part.alive[segment.layout.note_of]].tolist())
         return found
 
-    def stating(self, statement: int) -> list[str]:
-        """The notes whose body, or one of whose statements, has this fingerprint."""
+    def stating(self, fingerprint: int) -> list[str]:
+        """The paths of the notes whose body, or one of whose statements, has this fingerprint."""
+        wanted = np.uint64(fingerprint)
         paths: list[str] = []
         for part in self.parts:
-            arrays, wanted = part.segment.arrays, np.uint64(statement)
-            notes = [*np.flatnonzero(arrays["note_print"] == wanted), *arrays["note"][arrays["print"] == wanted]]
-            paths += (part.segment.paths[note] for note in notes if part.alive[note])
+            segment = part.segment
+            as_body = np.flatnonzero(segment.notes.fingerprint == wanted)
+            as_statement = segment.layout.note_of[segment.passages.fingerprint == wanted]
+            paths += (segment.paths[note] for note in (*as_body, *as_statement) if part.alive[note])
         return list(dict.fromkeys(paths))

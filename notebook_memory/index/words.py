@@ -38,11 +38,24 @@ _CLITIC = re.compile(r"\b(?:can|won|don|ain|\w+n)'t\b|'(?:s|re|ve|ll|d|m)\b")
 _ORDINARY = re.compile(
     r"\d{1,4}(st|nd|rd|th|s|am|pm|k)?|\d{4}-\d\d(-\d\d)?|([a-z]\.)+[a-z]|[^\W\d_]+(-+[^\W\d_]+)*|\d{1,3}(-[a-z]+)+"
 )
+_PLAIN_LETTERS = str.maketrans(
+    {"’": "'", "ё": "е", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "‐": "-"}
+)
+_INDIC = "[\u0900-\u0dff]"  # scripts whose vowel signs are no word characters to `re`
+_SHORT_HASH = 7  # characters of a git hash
+_MAX_STEMMED = 40  # tantivy's stemmers drop longer words
+_NOT_PLURAL_BY_S = ("ss", "us", "is", "ics", "ses", "hes", "xes")
+_CACHED = 50_000
 
 
 @cache
-def _scripts() -> tuple[re.Pattern[str], re.Pattern[str]]:
-    return re.compile(f"[{_UNSPACED}]+"), re.compile(f"{_LETTERS}+")
+def _unspaced_runs() -> re.Pattern[str]:
+    return re.compile(f"[{_UNSPACED}]+")  # slow to compile, and most processes never need it
+
+
+@cache
+def _letter_runs() -> re.Pattern[str]:
+    return re.compile(f"{_LETTERS}+")
 
 
 @cache
@@ -51,7 +64,7 @@ def _stemmer(language: str) -> tantivy.TextAnalyzer:
 
 
 def is_identifier(word: str) -> bool:
-    """Such as dec-0054, 20.04, c++, snake_case or a git hash; not an ordinal, a year or a hyphenated word."""
+    """Whether it is such as dec-0054, 20.04, c++, snake_case or a git hash, and no ordinal, year or hyphenated word."""
     return word.isascii() and not word.isalpha() and not _ORDINARY.fullmatch(word)
 
 
@@ -60,46 +73,67 @@ def chunk_words(chunk: str) -> tuple[str, ...]:
     bare = chunk.strip('.,;:!?"()*')
     if bare.isascii() and bare.isalpha():
         word = bare.lower()
-        keep = word not in STOP_WORDS or bare in _ALSO_NAMES or (len(bare) > 1 and bare.isupper())
-        return (word,) if keep else ()
+        if word not in STOP_WORDS or _is_name(bare):
+            return (word,)
+        return ()
     if bare.isascii() and bare.isdigit():
         return (bare,)
+    return _mixed_words(chunk)
+
+
+def _is_name(stop_word: str) -> bool:
+    """Whether a stop word is written as a name is: "Will", or "IT"."""
+    return stop_word in _ALSO_NAMES or (len(stop_word) > 1 and stop_word.isupper())
+
+
+def _mixed_words(chunk: str) -> tuple[str, ...]:
     words: list[str] = []
     text = chunk.lower()
     if not text.isascii():
-        text = re.sub("(?<=[a-zα-ω])[\u0300-\u036f]+", "", unicodedata.normalize("NFKD", chunk.casefold()))
-        text = unicodedata.normalize("NFC", text).lower().translate(_PLAIN_LETTERS)
+        text = _without_accents(chunk)
     if not text.isascii():
-        unspaced, letters = _scripts()
-        for run in unspaced.findall(text):
-            words += [*run, *(run[i : i + 2] for i in range(len(run) - 1))]
-        text = unspaced.sub(" ", text)
-        if re.search("[\u0900-\u0dff]", text):
-            return (*words, *letters.findall(text))
-    for token in _TOKEN.findall(_CLITIC.sub(" ", text) if "'" in text else text):
+        for run in _unspaced_runs().findall(text):
+            words += _characters_and_pairs(run)
+        text = _unspaced_runs().sub(" ", text)
+        if re.search(_INDIC, text):
+            return (*words, *_letter_runs().findall(text))
+    if "'" in text:
+        text = _CLITIC.sub(" ", text)
+    for token in _TOKEN.findall(text):
         words += _token_words(token)
     return tuple(word for word in words if word not in STOP_WORDS)
 
 
-_PLAIN_LETTERS = str.maketrans(
-    {"’": "'", "ё": "е", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "‐": "-"}
-)
+def _without_accents(chunk: str) -> str:
+    """In lower case. Only Latin and Greek letters lose their marks, since in other scripts those tell words apart."""
+    bare = re.sub("(?<=[a-zα-ω])[\u0300-\u036f]+", "", unicodedata.normalize("NFKD", chunk.casefold()))
+    return unicodedata.normalize("NFC", bare).lower().translate(_PLAIN_LETTERS)
+
+
+def _characters_and_pairs(run: str) -> list[str]:
+    return [*run, *(run[start : start + 2] for start in range(len(run) - 1))]
 
 
 def _token_words(token: str) -> list[str]:
     if token.isalnum():
-        is_hash = len(token) > 7 and re.fullmatch(r"[0-9a-f]+", token) and not (token.isdigit() or token.isalpha())
-        return [token, token[:7]] if is_hash else [token]
-    parts = _PARTS.findall(token)
+        return [token, token[:_SHORT_HASH]] if _is_long_hash(token) else [token]
     # "ubuntu-20.04" holds "20.04", and "dec-0054.md" holds "dec-0054".
-    wholes = dict.fromkeys([token, *token.split("-"), *token.split(".")])
-    return [*(whole for whole in wholes if not whole.isalnum() and is_identifier(whole)), *parts]
+    pieces = dict.fromkeys([token, *token.split("-"), *token.split(".")])
+    identifiers = [piece for piece in pieces if not piece.isalnum() and is_identifier(piece)]
+    return identifiers + _PARTS.findall(token)
 
 
-_cached_words = lru_cache(maxsize=50_000)(chunk_words)
+def _is_long_hash(token: str) -> bool:
+    if len(token) <= _SHORT_HASH or token.isdigit() or token.isalpha():
+        return False
+    return bool(re.fullmatch(r"[0-9a-f]+", token))
+
+
+_cached_words = lru_cache(maxsize=_CACHED)(chunk_words)
 
 
 def words_of(text: str) -> list[str]:
+    """The words of a text, in order. Stop words are left out, unless the text has no others."""
     return [word for chunk in text.split() for word in _cached_words(chunk)] or only_stop_words(text)
 
 
@@ -115,27 +149,33 @@ def meant_by(word: str) -> str:
     """
     if not word.isalpha():
         return "" if word.isdigit() or is_identifier(word) else word
-    if len(word) > 4 and word.endswith("s") and not word.endswith(("ss", "us", "is", "ics", "ses", "hes", "xes")):
-        return word[:-3] + "y" if word.endswith("ies") and len(word) > 6 else word[:-1]
-    return word
+    is_plural = len(word) > 4 and word.endswith("s") and not word.endswith(_NOT_PLURAL_BY_S)
+    if not is_plural:
+        return word
+    if word.endswith("ies") and len(word) > 6:
+        return word.removesuffix("ies") + "y"
+    return word.removesuffix("s")
 
 
 def stem(word: str) -> str:
-    if word.isalpha() and len(word) < 40:
-        if word.isascii():
-            return _stemmer("english").analyze(_IRREGULAR.get(word, word))[0]
-        if "а" <= word[0] <= "я":
-            return _stemmer("russian").analyze(word)[0]
+    """The stem of an English or Russian word; any other word as it is."""
+    if not word.isalpha() or len(word) >= _MAX_STEMMED:
+        return word
+    if word.isascii():
+        return _stemmer("english").analyze(_IRREGULAR.get(word, word))[0]
+    if "а" <= word[0] <= "я":
+        return _stemmer("russian").analyze(word)[0]
     return word
 
 
 def number_of(text: str) -> int:
-    """The index holds these numbers in place of words."""
+    """The number that the index holds in place of a word or a stem."""
     return int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest())
 
 
 def term_of(word: str) -> int:
+    """What a word is matched by: the number of its stem."""
     return number_of(stem(word))
 
 
-cached_term = lru_cache(maxsize=50_000)(term_of)
+cached_term = lru_cache(maxsize=_CACHED)(term_of)

@@ -7,8 +7,9 @@ from functools import cached_property
 from notebook_memory.errors import InvalidInput, TooLarge
 from notebook_memory.notes.blocks import Block, missing_fence, replace_blocks, split_blocks
 from notebook_memory.notes.encoding import decode, encode_like, looks_misread
-from notebook_memory.notes.fields import UNKNOWN_SOURCE, read_fields
-from notebook_memory.notes.header import KNOWN, Problem, read_header
+from notebook_memory.notes.fields import UNKNOWN_SOURCE
+from notebook_memory.notes.header import read_fields, read_header
+from notebook_memory.notes.header_lines import Problem
 from notebook_memory.notes.links import Link, find_links
 from notebook_memory.notes.names import generated_words, stem
 from notebook_memory.notes.passages import Passage, split_passages
@@ -118,8 +119,8 @@ class Document:
         if self.fields.sealed:
             return []
         runs: list[range] = []
-        for field in self.header.fields:
-            if field.name in KNOWN or not field.value:
+        for field in self.header.own_fields:
+            if not field.value:
                 continue
             if runs and runs[-1].stop >= field.start:
                 runs[-1] = range(runs[-1].start, field.end)

@@ -1,113 +1,140 @@
-"""What a header's fields mean."""
+"""The one table of header fields. Parsing, results, arguments, review and merging all follow it.
 
-import re
+To add a field, give it a row in `Fields`. Tests then name each public place that still lacks it.
+"""
+
 from collections.abc import Callable
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
-from notebook_memory.notes.dates import parse_time
-from notebook_memory.notes.header import KNOWN, Header, Problem
-from notebook_memory.settings import as_bool
+from notebook_memory.notes import field_values as values
 
 UNKNOWN_SOURCE = "unknown"
+DEFAULT_IMPORTANCE = 3
+
+
+class Rule(NamedTuple):
+    """How every part of the product treats one field.
+
+    Attributes:
+        form: What kind of value it holds, which also decides how an argument for it is checked.
+            In "free text" a "#" with no space after it is part of the text, as in "fix #12".
+        read: Turns the header's text into the value, or raises ValueError with words that can follow the text.
+        shown_in: Which results have an attribute for it.
+        on_accept: What accepting a proposal does with it.
+            "kept": the note's own value stays.
+            "taken": the proposal's value counts, if the proposal states one.
+            "replaced": the same, but the note's value goes in any case, as it belonged to the old text.
+        on_merge: What it means for merging a note into a topic.
+            "stamped": it goes into the stamp of each of the note's statements.
+            "shared": only notes that agree on it merge, and the topic's header keeps it.
+            "lost": a merge would lose it, so a note that has it stays. A topic may have it and still grow.
+            "blocks": a note that has it stays, and a topic that has it does not grow.
+            "blocks if set": the same, but only with a value other than its default.
+        editable: Whether `edit` may change it. Those that vouch for the text change only through their own verbs.
+        imported: Whether an import takes it as it is from a column of that name.
+        may_quote: Whether it often repeats words of the body, so that `forget` must look into it.
+    """
+
+    form: Literal["text", "free text", "time", "flag", "importance", "tags", "list"]
+    read: Callable[[Any], Any]
+    shown_in: Literal["nothing", "notes", "notes and hits"]
+    on_accept: Literal["kept", "taken", "replaced"]
+    on_merge: Literal["stamped", "shared", "lost", "blocks", "blocks if set"]
+    editable: bool = True
+    imported: bool = False
+    may_quote: bool = False
 
 
 class Fields(NamedTuple):
-    owners: tuple[str, ...] = ()  # every `owner` line counts, so a second one cannot unlock a note
-    source: str | None = None
-    confirmed: bool = False
-    updated: datetime | None = None
-    author: str | None = None
-    key: str | None = None
-    kind: str | None = None
-    title: str | None = None
-    tags: tuple[str, ...] = ()
-    applies_to: str | None = None
-    importance: int = 3
-    pinned: bool = False
-    expires: datetime | None = None
-    verify: str | None = None
-    merge: bool = True
-    merged_from: tuple[str, ...] = ()
-    sealed: bool = False
-    replaces: str | None = None
+    """The values of a header's known fields, each with its rule and with the default for when it is absent."""
+
+    # fmt: off
+    # Every `owner` line counts, so that a second one cannot unlock a note.
+    owners: Annotated[tuple[str, ...], Rule(
+        "text", values.text, shown_in="notes and hits", on_accept="kept", on_merge="shared", editable=False,
+    )] = ()
+    source: Annotated[str | None, Rule(
+        "free text", values.text, shown_in="notes and hits", on_accept="taken", on_merge="stamped", editable=False,
+    )] = None
+    confirmed: Annotated[bool, Rule(
+        "flag", values.confirmation, shown_in="notes and hits", on_accept="taken", on_merge="shared", editable=False,
+    )] = False
+    updated: Annotated[datetime | None, Rule(
+        "time", values.time, shown_in="notes and hits", on_accept="taken", on_merge="stamped",
+    )] = None
+    author: Annotated[str | None, Rule(
+        "text", values.text, shown_in="notes", on_accept="taken", on_merge="shared", editable=False,
+    )] = None
+    key: Annotated[str | None, Rule(
+        "free text", values.text, shown_in="notes and hits", on_accept="kept", on_merge="blocks", imported=True,
+    )] = None
+    kind: Annotated[str | None, Rule(
+        "text", values.lower_case_word, shown_in="notes and hits", on_accept="taken", on_merge="shared", imported=True,
+    )] = None
+    title: Annotated[str | None, Rule(
+        "free text", values.text, shown_in="notes and hits", on_accept="taken", on_merge="lost",
+        imported=True, may_quote=True,
+    )] = None
+    tags: Annotated[tuple[str, ...], Rule(
+        "tags", values.tags, shown_in="notes and hits", on_accept="taken", on_merge="shared", may_quote=True,
+    )] = ()
+    applies_to: Annotated[str | None, Rule(
+        "free text", values.text, shown_in="notes and hits", on_accept="taken", on_merge="blocks",
+        imported=True, may_quote=True,
+    )] = None
+    importance: Annotated[int, Rule(
+        "importance", values.importance, shown_in="notes", on_accept="taken", on_merge="shared",
+    )] = DEFAULT_IMPORTANCE
+    pinned: Annotated[bool, Rule(
+        "flag", values.flag, shown_in="notes", on_accept="taken", on_merge="blocks if set",
+    )] = False
+    expires: Annotated[datetime | None, Rule(
+        "time", values.expiry, shown_in="notes", on_accept="replaced", on_merge="blocks", imported=True,
+    )] = None
+    verify: Annotated[str | None, Rule(
+        "free text", values.text, shown_in="notes and hits", on_accept="taken", on_merge="lost",
+        imported=True, may_quote=True,
+    )] = None
+    merge: Annotated[bool, Rule(
+        "flag", values.flag, shown_in="nothing", on_accept="taken", on_merge="blocks if set",
+    )] = True
+    merged_from: Annotated[tuple[str, ...], Rule(
+        "list", values.items, shown_in="notes", on_accept="kept", on_merge="lost", editable=False,
+    )] = ()
+    sealed: Annotated[bool, Rule(
+        "flag", values.flag, shown_in="notes and hits", on_accept="replaced", on_merge="blocks", editable=False,
+    )] = False
+    replaces: Annotated[str | None, Rule(
+        "text", values.text, shown_in="nothing", on_accept="kept", on_merge="lost",
+    )] = None
+    # fmt: on
+
+    def value_of(self, name: str) -> Any:
+        """The value of the field that headers call `name`. For "owner" that is all of its values."""
+        return self.owners if name == "owner" else getattr(self, name)
+
+    def has_key(self, key: str) -> bool:
+        """Whether its key is this one, in whatever case."""
+        return same_key(self.key or "") == same_key(key)
+
+    def is_set(self, name: str) -> bool:
+        """Whether the field has a value other than its default."""
+        return bool(self.value_of(name) != ABSENT.value_of(name))
 
 
-def _text(value: Any) -> str:
-    if isinstance(value, list) and all(isinstance(item, str) for item in value):
-        return ", ".join(value)
-    if not isinstance(value, str):
-        raise ValueError("is not text; write one value on the line")
-    return value
-
-
-def _flag(value: Any) -> bool:
-    try:
-        return as_bool(value)
-    except ValueError:
-        raise ValueError("is not true or false; write one of those") from None
-
-
-def _confirmed(value: Any) -> bool:
-    try:
-        return as_bool(value)
-    except ValueError:
-        try:
-            return bool(parse_time(_text(value)))
-        except ValueError:
-            raise ValueError("is not true, false or a date, so it counts as false; write true or false") from None
-
-
-def _importance(value: Any) -> int:
-    if not re.fullmatch(r"[1-5](\.0)?", _text(value)):
-        raise ValueError("is not a number from 1 to 5; write one of those")
-    return int(_text(value)[0])
-
-
-def _items(value: Any) -> tuple[str, ...]:
-    return tuple(_text(item) for item in value) if isinstance(value, list) else (_text(value),)
-
-
-def read_tags(value: Any) -> tuple[str, ...]:
-    """Tags from a list, a comma string, "#a #b" or a JSON string."""
-    if isinstance(value, str):
-        value = [tag.strip().strip("\"'") for tag in re.split(r"[,;]|\s(?=#)", value.strip().strip("[]"))]
-    return tuple(dict.fromkeys(tag for item in _items(value) if (tag := item.strip().lstrip("#"))))
-
-
-_READERS: dict[str, Callable[[Any], Any]] = {
-    "confirmed": _confirmed,
-    "updated": lambda value: parse_time(_text(value)),
-    "expires": lambda value: None if _text(value).lower() == "never" else parse_time(_text(value)),
-    "kind": lambda value: _text(value).strip().lower(),
-    "tags": read_tags,
-    "importance": _importance,
-    "pinned": _flag,
-    "merge": _flag,
-    "sealed": _flag,
-    "merged_from": _items,
+ABSENT = Fields()  # what a note with no header has
+# By the name that a field has in a header, in the table's order.
+RULES: dict[str, Rule] = {
+    "owner" if attribute == "owners" else attribute: hint.__metadata__[0]
+    for attribute, hint in Fields.__annotations__.items()
 }
+KNOWN = frozenset(RULES)
 
 
-def read_fields(header: Header) -> tuple[Fields, list[Problem]]:
-    values: dict[str, Any] = {}
-    owners: list[str] = []
-    problems = list(header.problems)
-    for name, start, _, value in header.fields:
-        if name not in KNOWN or not value:
-            continue
-        try:
-            read = (_READERS.get(name) or _text)(value)
-        except ValueError as error:
-            shown = f"{name}: {value[:60]}" if isinstance(value, str) else name
-            problems.append(Problem(start + 1, f'"{shown}" {error}'))
-            owners += ["?"] * (name == "owner")
-            continue
-        if name == "owner":
-            owners.append(read)
-        elif values.setdefault(name, read) != read:
-            problems.append(Problem(start + 1, f'"{name}" is given twice and the first counts; remove one'))
-    return Fields(tuple(owners), **values), problems
+def names_where(test: Callable[[Rule], bool]) -> tuple[str, ...]:
+    """The names of the fields whose rule passes the test, in the table's order."""
+    return tuple(name for name, rule in RULES.items() if test(rule))
 
 
 def same_key(key: str) -> str:

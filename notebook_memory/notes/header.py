@@ -1,4 +1,4 @@
-"""Find a note's header and read it one field at a time, so that a broken line costs only itself."""
+"""A note's header: find it, read its fields by the table in `fields.py`, and change only the lines that must change."""
 
 import re
 from collections.abc import Mapping
@@ -7,213 +7,197 @@ from typing import Any, NamedTuple
 
 from notebook_memory.errors import InvalidInput, TooLarge
 from notebook_memory.notes.dates import format_time
-from notebook_memory.notes.yaml_text import BadYaml, load_yaml, quote, without_tabs
+from notebook_memory.notes.fields import KNOWN, RULES, Fields
+from notebook_memory.notes.header_lines import (
+    UNREADABLE_OWNER,
+    Field,
+    Problem,
+    comment_at,
+    looks_like_field,
+    names_known_field,
+    read_field_lines,
+)
+from notebook_memory.notes.yaml_text import quote
 
 MAX_HEADER_BYTES = 64 * 1024
-KNOWN = frozenset(
-    "owner source confirmed updated author key kind title tags applies_to importance pinned expires "
-    "verify merge merged_from sealed replaces".split()
-)
-# In these, "#12" is part of what the person wrote. A comment needs a space after its "#".
-_FREE_TEXT = frozenset({"source", "title", "applies_to", "verify", "tags", "key"})
-_LISTS = frozenset({"tags", "merged_from"})
+_MAX_SIMPLE_LINES = 20
 _RULE = re.compile(r"-{3,}\s*")
-_ENTRY = re.compile(r"""(\s*)(?:"([^"]+)"|'([^']+)'|([^\s#:：'"\[{-][^:：]*))\s*[:：](.*)""")
-_SIMPLE = re.compile(r"(?!null$|Null$|NULL$)\w(?:[\w./:@#+-]| (?=\w)){0,200}")
-_YAML_OPENERS = frozenset("\"'[{|>&*!")
+_SIMPLE_VALUE = re.compile(r"(?!null$|Null$|NULL$)\w(?:[\w./:@#+-]| (?=\w)){0,200}")
+
+
+class Verbatim(str):
+    """A field's lines from another header, its name included, to be written as they are."""
+
 
 Value = str | bool | int | datetime | list[str] | tuple[str, ...] | None
 
 
-class Problem(NamedTuple):
-    line: int
-    message: str
-
-
-class Field(NamedTuple):
-    name: str
-    start: int  # index of its first line
-    end: int  # index after its last line
-    value: Any  # text, a list or a mapping of text, or None where it could not be read
-
-
 class Header(NamedTuple):
+    """Where a header stands in a note's lines, and the fields in it as text."""
+
     fields: tuple[Field, ...] = ()
     close: int = 0  # index at which a new field goes
-    body: int = 0  # index of the body's first line; 0 where there is no header
+    body: int = 0  # index of the body's first line, which is 0 where there is no header
     problems: tuple[Problem, ...] = ()
+
+    @property
+    def own_fields(self) -> list[Field]:
+        """The fields that a person or a program made up, as opposed to those of the product's table."""
+        return [field for field in self.fields if field.name not in KNOWN]
+
+
+def read_header(lines: list[str]) -> Header:
+    """Find the header among a note's lines. Raises TooLarge for one of over 64 KiB."""
+    if simple := _read_simple(lines):
+        return simple
+    top = _first_filled(lines, 0)
+    if top is None or not _RULE.fullmatch(lines[top].lstrip(" ")):
+        return Header()
+
+    first = _first_filled(lines, top + 1) or top
+    close = _closing_line(lines, top)
+    end = _end_of_unclosed(lines, first) if close is None else close
+    if len("\n".join(lines[top + 1 : end]).encode()) > MAX_HEADER_BYTES:
+        if looks_like_field(lines[first]) or any(map(names_known_field, lines[top + 1 : end])):
+            raise TooLarge(f"its header is over {MAX_HEADER_BYTES // 1024} KiB; move the long part into the body")
+        return Header()
+
+    found = read_field_lines(lines, top + 1, end)
+    only_other_lines = not found.fields and first < end
+    may_be_prose = bool(found.stray) or close is None or only_other_lines
+    if may_be_prose and not any(field.name in KNOWN for field in found.fields):
+        return Header()  # a body that opens with a horizontal rule
+
+    problems = (*found.stray, *found.unreadable)
+    if close is None:
+        unclosed = Problem(top + 1, 'the header is never closed; add a line "---" after its last field')
+        return Header(tuple(found.fields), close=end, body=end, problems=(unclosed, *problems))
+    return Header(tuple(found.fields), close=close, body=close + 1, problems=problems)
 
 
 def _read_simple(lines: list[str]) -> Header | None:
-    """The usual header, one plain value to a line, at a fraction of the cost."""
+    """The usual header, one plain value to a line, at a fraction of the cost. None for any other."""
+    if lines[0] != "---":
+        return None
     fields: list[Field] = []
-    for index in range(1, min(len(lines), 20) if lines[0] == "---" else 0):
-        if (line := lines[index]) == "---":
+    for index, line in enumerate(lines[1:_MAX_SIMPLE_LINES], 1):
+        if line == "---":
             return Header(tuple(fields), index, index + 1)
         name, _, value = line.partition(": ")
-        if name not in KNOWN or not _SIMPLE.fullmatch(value):
-            break
+        if name not in KNOWN or not _SIMPLE_VALUE.fullmatch(value):
+            return None
         fields.append(Field(name, index, index + 1, value))
     return None
 
 
-def read_header(lines: list[str]) -> Header:
-    if simple := _read_simple(lines):
-        return simple
-    top = next((index for index, line in enumerate(lines) if line.strip()), 0)
-    if not _RULE.fullmatch(lines[top].lstrip(" ")):
-        return Header()
-    closers = (i for i in range(top + 1, len(lines)) if _RULE.fullmatch(lines[i]) or lines[i].rstrip() == "...")
-    close = next(closers, None)
-    first = next((index for index in range(top + 1, len(lines)) if lines[index].strip()), top)
-    problems: list[Problem] = []
-    end = close
-    if end is None:
-        end = next((i for i in range(first, len(lines)) if not _continues_header(lines[i])), len(lines))
-        problems.append(Problem(top + 1, 'the header is never closed; add a line "---" after its last field'))
-    if len("\n".join(lines[top + 1 : end]).encode()) > MAX_HEADER_BYTES:
-        if not _ENTRY.match(lines[first]) and not any(_known(line) for line in lines[top + 1 : end]):
-            return Header()
-        raise TooLarge(f"its header is over {MAX_HEADER_BYTES // 1024} KiB; move the long part into the body")
-    fields = _read_fields(lines, top + 1, end, problems)
-    stray = any(problem.message.startswith("this header line") for problem in problems)
-    is_prose = stray or close is None or (not fields and first < end)
-    if is_prose and not any(field.name in KNOWN for field in fields):
-        return Header()  # a body that opens with a horizontal rule
-    return Header(tuple(fields), end, end if close is None else end + 1, tuple(problems))
+def _first_filled(lines: list[str], start: int) -> int | None:
+    return next((index for index in range(start, len(lines)) if lines[index].strip()), None)
 
 
-def _continues_header(line: str) -> bool:
-    return bool(line.strip()) and (line[0] in " \t" or bool(re.match(r"[\w-]+:", line)))
+def _closing_line(lines: list[str], top: int) -> int | None:
+    for index in range(top + 1, len(lines)):
+        if _RULE.fullmatch(lines[index]) or lines[index].rstrip() == "...":
+            return index
+    return None
 
 
-def _name(match: re.Match[str]) -> str:
-    name = (match[2] or match[3] or match[4]).strip().lower()
-    return name if name in KNOWN else name.replace("-", "_").replace(" ", "_")
-
-
-def _known(line: str) -> bool:
-    return bool((match := _ENTRY.match(line)) and _name(match) in KNOWN)
-
-
-def _read_fields(lines: list[str], start: int, end: int, problems: list[Problem]) -> list[Field]:
-    if start < end and lines[start].startswith("{") and (whole := _whole(lines[start:end])):
-        return [Field(name, start, end, value) for name, value in whole.items()]
-    entries: list[tuple[str, int, int, str]] = []
-    for index in range(start, end):
+def _end_of_unclosed(lines: list[str], first: int) -> int:
+    """A header that is never closed ends before the first line that cannot belong to a field."""
+    for index in range(first, len(lines)):
         line = lines[index]
-        if not line.strip() or line[0] == "#":
+        if not line.strip() or not (line[0] in " \t" or re.match(r"[\w-]+:", line)):
+            return index
+    return len(lines)
+
+
+def read_fields(header: Header) -> tuple[Fields, list[Problem]]:
+    """The values of the known fields, and all that is wrong in the header. A bad value counts as absent."""
+    values: dict[str, Any] = {}
+    owners: list[str] = []
+    problems = list(header.problems)
+    for name, start, _, given in header.fields:
+        if name not in RULES or not given:
             continue
-        match = _ENTRY.match(line)
-        name = _name(match) if match else ""
-        # An indented known field after a finished value is a slip of the hand, not a nested key.
-        finished = not entries or (entries[-1][3][:1] not in ("", *_YAML_OPENERS))
-        if match and (finished and name in KNOWN if match[1] else name in KNOWN or not match[5][:1].strip()):
-            entries.append((name, index, index + 1, match[5].strip()))
-        elif entries and (line[0] in " \t]}" or (line[0] == "-" and not finished)):
-            entries[-1] = (*entries[-1][:2], index + 1, entries[-1][3])
-        elif not line.lstrip().startswith("#"):
-            problems.append(Problem(index + 1, 'this header line is not "name: value"; fix or remove it'))
-    fields = []
-    aliased = _whole(lines[start:end]) if any("*" in line for line in lines[start:end]) else {}
-    for name, first, after, inline in entries:
         try:
-            value = _value(name, inline, lines[first + 1 : after])
-        except BadYaml as error:
-            value = aliased.get(name)
-            if value is None and name in _FREE_TEXT - _LISTS and after == first + 1 and not _unclosed(inline):
-                value = inline
-            elif value is None:
-                problems.append(Problem(first + 1, f'"{name[:40]}" cannot be read ({error}); put its value in quotes'))
-                # An unreadable owner must still withhold the note.
-                value = inline or "?" if name == "owner" else None
-        fields.append(Field(name, first, after, value))
-    return fields
-
-
-def _unclosed(inline: str) -> bool:
-    closer = {'"': '"', "'": "'", "[": "]", "{": "}"}.get(inline[:1])
-    return closer is not None and closer not in inline[1:]
-
-
-def _whole(lines: list[str]) -> dict[str, Any]:
-    try:
-        loaded = load_yaml("\n".join(lines))
-    except BadYaml:
-        return {}  # the fields are then read, and reported, one by one
-    return {name.lower(): value for name, value in loaded.items()} if isinstance(loaded, dict) else {}
-
-
-def _value(name: str, inline: str, more: list[str]) -> Any:
-    if not more and (inline[:1] not in _YAML_OPENERS or inline.startswith("{{")):  # a template's "{{date}}" is text
-        text = inline[: _comment_at(name, inline)].rstrip() if "#" in inline else inline
-        return "" if text in ("~", "null", "Null", "NULL") else text
-    source = "\n".join([f"v: {inline}", *(without_tabs(line) for line in more)])
-    if name == "tags":
-        source = re.sub(r"(?<=[\[,-] )#(?=\w)|(?<=[\[,])#(?=\w)", "", source)
-    loaded = load_yaml(source + "\n")
-    value = loaded.get("v") if isinstance(loaded, dict) else None
-    if name in _FREE_TEXT - _LISTS and not more and not isinstance(value, str) and not _one_item(value):
-        return inline  # "source: [[Meeting]]" is text
-    return value
-
-
-def _one_item(value: object) -> bool:
-    return isinstance(value, list) and len(value) == 1 and isinstance(value[0], str)
-
-
-def _comment_at(name: str, inline: str) -> int:
-    match = re.search(r"(?:^|(?<=\s))#(?:\s|$)" if name in _FREE_TEXT else r"(?:^|(?<=\s))#", inline)
-    return match.start() if match else len(inline)
-
-
-def _render(label: str, value: Value) -> list[str]:
-    if isinstance(value, list | tuple):
-        return [f"{label}:", *(f"  - {quote(item)}" for item in value)]
-    if isinstance(value, datetime):
-        return [f"{label}: {format_time(value)}"]
-    return [f"{label}: {quote(value) if isinstance(value, str) else str(value).lower()}"]
+            value = RULES[name].read(given)
+        except ValueError as error:
+            shown = f"{name}: {given[:60]}" if isinstance(given, str) else name
+            problems.append(Problem(start + 1, f'"{shown}" {error}'))
+            if name == "owner":
+                owners.append(UNREADABLE_OWNER)
+            continue
+        if name == "owner":
+            owners.append(value)
+        elif values.setdefault(name, value) != value:
+            problems.append(Problem(start + 1, f'"{name}" is given twice and the first counts; remove one'))
+    return Fields(tuple(owners), **values), problems
 
 
 def compose(values: Mapping[str, Value], body: str) -> str:
     """A new note. The body can open no second header, since the first one is always there."""
-    lines = [line for name, value in values.items() if value is not None for line in _render(name, value)]
-    return "\n".join(["---", *lines, "---", body])
+    return "\n".join(["---", *_render_all(values), "---", body])
 
 
 def with_body(text: str, body: str) -> str:
-    """`text` must have a header."""
+    """The note with another body. `text` must have a header, which is closed here if it was not."""
     lines = text.split("\n")
     header = read_header(lines)
-    closing = ["---"] if header.close == header.body else []
-    return "\n".join([*lines[: header.body], *closing, body])
+    kept = lines[: header.body]
+    if header.close == header.body:
+        kept.append("---")
+    return "\n".join([*kept, body])
 
 
 def set_fields(text: str, values: Mapping[str, Value]) -> str:
-    """Change only those fields' lines. None removes a field."""
+    """Change only those fields' lines, and add a header if one is needed. None removes a field."""
     lines = text.split("\n")
     header = read_header(lines)
     if not header.body:
-        return compose(values, text) if any(value is not None for value in values.values()) else text
+        adds_a_field = any(value is not None for value in values.values())
+        return compose(values, text) if adds_a_field else text
     if values and header.fields and lines[header.fields[0].start].startswith("{"):
         raise InvalidInput("the header is one {...} mapping; write it with one field to a line, then try again")
+
     present = {field.name for field in header.fields}
-    missing = {name: value for name, value in values.items() if name not in present and value is not None}
-    lines[header.close : header.close] = [line for name, value in missing.items() for line in _render(name, value)]
+    missing = {name: value for name, value in values.items() if name not in present}
+    lines[header.close : header.close] = _render_all(missing)
     for field in reversed(header.fields):
         if field.name in values:
             lines[field.start : field.end] = _rewritten(field, lines[field.start], values[field.name])
     return "\n".join(lines)
 
 
+def _render_all(values: Mapping[str, Value]) -> list[str]:
+    lines = []
+    for name, value in values.items():
+        lines += _render(name, value)
+    return lines
+
+
+def _render(label: str, value: Value) -> list[str]:
+    if value is None:
+        return []
+    if isinstance(value, Verbatim):
+        return value.split("\n")
+    if isinstance(value, list | tuple):
+        return [f"{label}:", *(f"  - {quote(item)}" for item in value)]
+    if isinstance(value, datetime):
+        return [f"{label}: {format_time(value)}"]
+    if isinstance(value, str):
+        return [f"{label}: {quote(value)}"]
+    return [f"{label}: {str(value).lower()}"]
+
+
 def _rewritten(field: Field, line: str, value: Value) -> list[str]:
+    """The field's new lines, with its name spelled as it was and with the comment that it had."""
     if value is None:
         return []
     label, inline = re.split("[:：]", line, maxsplit=1)
     rendered = _render(label, value)
     quoted = re.match(r"""\s*("(?:[^"\\]|\\.)*"|'[^']*')""", inline)
     rest = inline[quoted.end() :] if quoted else inline
-    at = _comment_at(field.name, rest)
-    if at < len(rest):
-        rendered[0] += rest[len(rest[:at].rstrip()) :]
+    comment = comment_at(field.name, rest)
+    if comment < len(rest):
+        end_of_value = len(rest[:comment].rstrip())
+        rendered[0] += rest[end_of_value:]
     return rendered

@@ -6,7 +6,7 @@ from notebook_memory.notes.blocks import Block
 from notebook_memory.notes.document import Document
 
 
-def merge_units(document: Document) -> list[Block]:
+def movable_blocks(document: Document) -> list[Block]:
     """Return the pieces of a body that would each become one statement of a topic.
 
     Stamped statements stand alone, and so do bullets with no other text beside them.

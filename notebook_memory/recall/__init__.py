@@ -1,1 +1,12 @@
-"""A question to ranked, verified hits; context within a budget; everything else that only reads."""
+"""Search and context. `search.py` names the stages that a query passes through."""
+
+from typing import TYPE_CHECKING
+
+from notebook_memory.lazy import modules_on_demand
+
+if TYPE_CHECKING:
+    from notebook_memory.recall import context, related
+
+    __all__ = ["context", "related"]
+else:
+    __getattr__ = modules_on_demand(__name__)

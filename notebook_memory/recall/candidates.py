@@ -1,64 +1,60 @@
-"""Which of a segment's passages are worth scoring: the best by BM25, the nearest by vector, and their neighbours."""
+"""The first stage of a search: from the indexes to the evidence on the passages that are worth scoring."""
 
-import numpy as np
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
 
-from notebook_memory.index.arrays import Array, best, distinct
-from notebook_memory.index.segment import SMALL, Segment
-from notebook_memory.index.snapshot import Part
-from notebook_memory.recall.question import Question
+from notebook_memory.index.snapshot import Part, Snapshot
+from notebook_memory.ranking import pool
+from notebook_memory.ranking.evidence import Evidence
+from notebook_memory.reading.view import View
+from notebook_memory.reading.visibility import allowed_passages
+from notebook_memory.recall.asking import rarity_of, read_question
+from notebook_memory.recall.measuring import measure
+from notebook_memory.recall.query import Query
+from notebook_memory.recall.shortlist import Shortlister
 
-_SHORTLIST = 8  # times the number wanted: what sign bits pass on to the int8 vectors
-_AROUND = np.array([-1, 1, 2])
-
-
-def candidates(part: Part, allowed: Array, question: Question, bits: Array | None, count: int) -> Array:
-    """Rows in order."""
-    segment, open_count = part.segment, int(np.count_nonzero(allowed))
-    if open_count <= max(SMALL, count):
-        return np.flatnonzero(allowed)
-    allowed_or_all = None if open_count == segment.count else allowed
-    by_words = _by_words(segment, allowed, question, count, segment.count // open_count)
-    by_meaning = _by_meaning(segment, allowed_or_all, question, bits, count // 2)
-    found = [by_words, by_meaning]
-    if question.periods:
-        dated = allowed & np.any([(part.times >= a) & (part.times < b + 3 * 86_400) for a, b in question.periods], 0)
-        if (dated_count := int(np.count_nonzero(dated))) <= count:
-            found.append(np.flatnonzero(dated))
-        else:
-            found.append(_by_words(segment, dated, question, count // 2, segment.count // dated_count))
-            found.append(_by_meaning(segment, dated, question, bits, count // 2))
-    if (exact := question.identifiers & (question.rarity.holders > 0)).any():
-        found.append(_by_words(segment, allowed, question._replace(terms=question.terms[exact]), count, 1))
-    leading = np.concatenate([by_words[: count // 2], by_meaning[: count // 4]])
-    near = np.clip(leading[:, None] + _AROUND, 0, segment.count - 1)
-    found.append(near[(segment.unit[near] == segment.unit[leading][:, None]) & allowed[near]])
-    return distinct(np.concatenate(found))
+_LEAST_BY_WORDS = 80  # candidates in each part
 
 
-def _by_words(segment: Segment, allowed: Array, question: Question, count: int, spread: int) -> Array:
-    places, present = segment.find_terms(question.terms)
-    if not segment.keywords or not present.any():
-        return np.zeros(0, np.int64)
-    limit = count * spread + 8
-    while True:
-        rows = segment.keywords.best(places[present].tolist(), min(limit, segment.count))
-        kept: Array = rows[allowed[rows]]
-        if len(kept) >= count or len(rows) < limit:
-            return kept[:count]
-        limit *= 4
+class Searched(NamedTuple):
+    """One notebook of a search, with its index."""
+
+    view: View
+    snapshot: Snapshot
 
 
-def _by_meaning(segment: Segment, allowed: Array | None, question: Question, bits: Array | None, count: int) -> Array:
-    if question.vector is None or bits is None or not question.vector.any():
-        return np.zeros(0, np.int64)
-    distance = np.bitwise_count(segment.arrays["bits"] ^ bits).sum(axis=0, dtype=np.uint16)
-    if allowed is not None:
-        distance[~allowed] = 0xFFFF
-    shortlist = min(count * _SHORTLIST, segment.count - 1)
-    rows = np.flatnonzero(distance <= min(np.partition(distance, shortlist)[shortlist], 0xFFFE))
-    if len(rows) > 4 * shortlist:  # many equal vectors
-        rows = rows[np.argsort(distance[rows], kind="stable")[:shortlist]]
-    cosines = segment.arrays["vector"].take(rows, axis=0).astype(np.float32) @ question.vector
-    top = best(cosines, count)
-    nearest: Array = rows[top[np.argsort(-cosines[top])]]
-    return nearest
+class SearchedPart(NamedTuple):
+    """One part of such an index."""
+
+    view: View
+    part: Part
+
+
+class Candidates(NamedTuple):
+    """The evidence, and the parts that the numbers in its `pool.part` stand for."""
+
+    evidence: Evidence
+    parts: list[SearchedPart]
+
+
+def find_candidates(notebooks: Sequence[Searched], query: Query) -> Candidates | None:
+    """None where there is nothing to score. Only passages that the caller may see and the filters allow are taken."""
+    searched = [SearchedPart(view, part) for view, snapshot in notebooks for part in snapshot.parts]
+    if not searched:
+        return None
+    parts = [one.part for one in searched]
+    any_view = searched[0].view  # they all have one model
+    question = read_question(query.text, parts, any_view.index.choice.model, any_view.now)
+    if not len(question.terms):
+        return None
+
+    shortlister = Shortlister(question, count=max(_LEAST_BY_WORDS, query.depth * 3 // 2))
+    pools = []
+    for number, (view, part) in enumerate(searched):
+        rows = shortlister.pick(part, allowed_passages(view, part, query.filters))
+        if len(rows):
+            pools.append(measure(number, part, rows, question))
+    if not pools:
+        return None
+    return Candidates(Evidence(question, pool.joined(pools), partial(rarity_of, parts)), searched)

@@ -9,99 +9,54 @@ from typing import NamedTuple
 
 from notebook_memory.errors import InvalidPath
 from notebook_memory.store.notebook import Notebook
-from notebook_memory.store.paths import MAX_PATH_BYTES, Ignore, is_hidden, is_note_name, is_safe_name
+from notebook_memory.store.paths import MAX_PATH_BYTES, is_hidden, is_note_name, is_safe_name
 
-FileState = tuple[int, int, int, int]  # size, mtime, ctime, inode
 _INT64 = (1 << 63) - 1
+_SECOND = 1_000_000_000  # nanoseconds
+_FINE_TICK = _SECOND // 50
+_COARSE_TICK = 2 * _SECOND  # on a disk that keeps only whole seconds
+_SURELY_SHORT = MAX_PATH_BYTES // 4  # characters, of at most four bytes each
+_new_tuple = tuple.__new__  # builds a named tuple in half the time, which counts once for every file of a scan
+
+
+class FileState(NamedTuple):
+    """What changes when a file does. Times are in nanoseconds."""
+
+    size: int
+    modified: int
+    changed: int  # its ctime, which no editor can set back
+    inode: int
+
+
+class Skipped(NamedTuple):
+    """A file or folder that a scan left out."""
+
+    path: str
+    why: str
 
 
 class Scan(NamedTuple):
+    """The notes of a notebook by their paths, and what was left out."""
+
     files: dict[str, FileState]
-    skipped: list[tuple[str, str]]  # path, and why
+    skipped: list[Skipped]
 
 
 def state_of(info: os.stat_result) -> FileState:
-    return info.st_size, info.st_mtime_ns & _INT64, info.st_ctime_ns & _INT64, info.st_ino & _INT64
+    """The state of the file that `info` describes."""
+    state = (info.st_size, info.st_mtime_ns & _INT64, info.st_ctime_ns & _INT64, info.st_ino & _INT64)
+    return _new_tuple(FileState, state)
 
 
-def settled(state: FileState) -> FileState:
-    """A file saved within the clock's last tick can change again unseen; such a state matches no scan."""
-    tick = 20_000_000 if state[2] % 1_000_000_000 else 2_000_000_000
-    return (state[0], state[1], -1, state[3]) if abs(time.time_ns() - state[2]) < tick else state
+def was_just_saved(state: FileState) -> bool:
+    """Whether the file was saved within the clock's last tick, so that it could change again with the same state."""
+    tick = _FINE_TICK if state.changed % _SECOND else _COARSE_TICK
+    return abs(time.time_ns() - state.changed) < tick
 
 
 def scan(notebook: Notebook) -> Scan:
-    found, ignored = Scan({}, []), notebook.ignored()
-    folders = [""]
-    while folders:
-        folder = folders.pop()
-        try:
-            with _listing(os.path.join(notebook.root, folder)) as entries:
-                # One look at all the names spares nearly every file the checks for odd ones.
-                names = [entry.name for entry in entries]
-                usual = (
-                    not ignored and is_safe_name("".join(names)) and len(folder) + max(map(len, names), default=0) < 250
-                )
-                for entry, name in zip(entries, names, strict=True):
-                    if usual and name.endswith(".md") and name[0] not in ".~" and entry.is_file(follow_symlinks=False):
-                        _add_file(found, folder + name, entry)
-                    elif _add_other(notebook, found, folder + name, entry, ignored):
-                        folders.append(f"{folder}{name}/")
-        except (FileNotFoundError, NotADirectoryError):
-            continue
-        except OSError as error:
-            found.skipped.append((folder or ".", f"it cannot be listed ({error.strerror}); check its permissions"))
-    found.skipped.sort()
-    return found
-
-
-@contextmanager
-def _listing(folder: str) -> Iterator[list[os.DirEntry[str]]]:
-    """Through a descriptor where that works, so that each stat need not walk the whole path again."""
-    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY) if os.scandir in os.supports_fd else None
-    try:
-        with os.scandir(folder if descriptor is None else descriptor) as entries:
-            yield list(entries)
-    finally:
-        if descriptor is not None:
-            os.close(descriptor)
-
-
-def _add_file(found: Scan, path: str, entry: os.DirEntry[str]) -> None:
-    try:
-        found.files[path] = state_of(entry.stat(follow_symlinks=False))
-    except FileNotFoundError:
-        return
-    except OSError as error:
-        found.skipped.append((path, f"it cannot be read ({error.strerror}); check its permissions"))
-
-
-def _add_other(notebook: Notebook, found: Scan, path: str, entry: os.DirEntry[str], ignored: Ignore | None) -> bool:
-    """Returns whether it is a folder to go into."""
-    name, is_folder = entry.name, entry.is_dir(follow_symlinks=False)
-    if is_hidden(name) or (ignored and ignored(path + "/" * is_folder)):
-        return False
-    if not (is_folder or is_note_name(name) or (entry.is_symlink() and os.path.isdir(f"{notebook.root}/{path}"))):
-        return False
-    if not is_safe_name(name) or len(path.encode()) > MAX_PATH_BYTES:
-        why = "its name is too long, not UTF-8, or holds a backslash or control character; rename it"
-        found.skipped.append((ascii(path[:200]), why))
-        return False
-    if entry.is_file(follow_symlinks=False):
-        _add_file(found, path, entry)
-    elif not is_folder:
-        found.skipped.extend(_not_a_file(notebook, path, entry.is_symlink()))
-    return is_folder
-
-
-def _not_a_file(notebook: Notebook, path: str, is_link: bool) -> list[tuple[str, str]]:
-    if not is_link:
-        return [(path, "it is a pipe, socket or device, not a file; rename or remove it")]
-    target = os.path.realpath(os.path.join(notebook.root, path))
-    if not (target + os.sep).startswith(notebook.root + os.sep):
-        return [(path, "it is a link that leads out of the notebook; copy the file in, or remove the link")]
-    # A link inside the notebook is indexed under its target's path.
-    return [] if os.path.exists(target) else [(path, "it is a link that leads nowhere; remove it")]
+    """List every note. No file is opened, and no link is followed."""
+    return _Walk(notebook).run()
 
 
 def look_at(notebook: Notebook, paths: Iterable[str]) -> dict[str, FileState]:
@@ -116,3 +71,95 @@ def look_at(notebook: Notebook, paths: Iterable[str]) -> dict[str, FileState]:
         if stat.S_ISREG(info.st_mode) and not (ignored and ignored(path)):
             files[path] = state_of(info)
     return files
+
+
+class _Walk:
+    def __init__(self, notebook: Notebook) -> None:
+        self._root = notebook.root
+        self._ignored = notebook.ignored()
+        self._folders = [""]  # still to be listed, each with a "/" at its end
+        self._files: dict[str, FileState] = {}
+        self._skipped: list[Skipped] = []
+
+    def run(self) -> Scan:
+        while self._folders:
+            folder = self._folders.pop()
+            try:
+                with _listing(os.path.join(self._root, folder)) as entries:
+                    self._add_entries(folder, entries)
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            except OSError as error:
+                self._skip(folder or ".", f"it cannot be listed ({error.strerror}); check its permissions")
+        return Scan(self._files, sorted(self._skipped))
+
+    def _skip(self, path: str, why: str) -> None:
+        self._skipped.append(Skipped(path, why))
+
+    def _add_entries(self, folder: str, entries: list[os.DirEntry[str]]) -> None:
+        # One look at all the names spares nearly every file the checks for odd ones.
+        names = [entry.name for entry in entries]
+        longest = len(folder) + max(map(len, names), default=0)
+        is_usual = not self._ignored and longest < _SURELY_SHORT and is_safe_name("".join(names))
+        add_file = self._add_file
+        for entry, name in zip(entries, names, strict=True):
+            if is_usual and name.endswith(".md") and name[0] not in ".~" and entry.is_file(follow_symlinks=False):
+                add_file(folder + name, entry)
+            else:
+                self._add_any(folder + name, entry)
+
+    def _add_file(self, path: str, entry: os.DirEntry[str]) -> None:
+        try:
+            self._files[path] = state_of(entry.stat(follow_symlinks=False))
+        except FileNotFoundError:
+            return
+        except OSError as error:
+            self._skip(path, f"it cannot be read ({error.strerror}); check its permissions")
+
+    def _add_any(self, path: str, entry: os.DirEntry[str]) -> None:
+        is_folder = entry.is_dir(follow_symlinks=False)
+        if not self._could_hold_notes(path, entry, is_folder):
+            return
+        if not is_safe_name(entry.name) or len(path.encode()) > MAX_PATH_BYTES:
+            why = "its name is too long, not UTF-8, or holds a backslash or control character; rename it"
+            self._skip(ascii(path[:200]), why)
+        elif is_folder:
+            self._folders.append(f"{path}/")
+        elif entry.is_file(follow_symlinks=False):
+            self._add_file(path, entry)
+        elif entry.is_symlink():
+            self._check_link(path)
+        else:
+            self._skip(path, "it is a pipe, socket or device, not a file; rename or remove it")
+
+    def _could_hold_notes(self, path: str, entry: os.DirEntry[str], is_folder: bool) -> bool:
+        if is_hidden(entry.name):
+            return False
+        if self._ignored and self._ignored(f"{path}/" if is_folder else path):
+            return False
+        if is_folder or is_note_name(entry.name):
+            return True
+        return entry.is_symlink() and os.path.isdir(f"{self._root}/{path}")
+
+    def _check_link(self, path: str) -> None:
+        """A link inside the notebook needs nothing, since its target is indexed under its own path."""
+        target = os.path.realpath(os.path.join(self._root, path))
+        if not (target + os.sep).startswith(self._root + os.sep):
+            self._skip(path, "it is a link that leads out of the notebook; copy the file in, or remove the link")
+        elif not os.path.exists(target):
+            self._skip(path, "it is a link that leads nowhere; remove it")
+
+
+@contextmanager
+def _listing(folder: str) -> Iterator[list[os.DirEntry[str]]]:
+    """Through a descriptor where that works, so that each stat need not walk the whole path again."""
+    if os.scandir not in os.supports_fd:
+        with os.scandir(folder) as entries:
+            yield list(entries)
+        return
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        with os.scandir(descriptor) as entries:
+            yield list(entries)
+    finally:
+        os.close(descriptor)

@@ -1,1 +1,12 @@
-"""Sync, the watch loop, the schedule, status and doctor."""
+"""Sync, the watcher, the schedule, status and doctor."""
+
+from typing import TYPE_CHECKING
+
+from notebook_memory.lazy import modules_on_demand
+
+if TYPE_CHECKING:
+    from notebook_memory.upkeep import doctor, fleet, nightly, setup, status, sync, undoing, watch
+
+    __all__ = ["doctor", "fleet", "nightly", "setup", "status", "sync", "undoing", "watch"]
+else:
+    __getattr__ = modules_on_demand(__name__)

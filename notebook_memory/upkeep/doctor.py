@@ -9,14 +9,15 @@ from notebook_memory.changes.saving import changing, reindex
 from notebook_memory.consolidate.runs import new_run_id
 from notebook_memory.errors import NotebookError, NotFound, StorageError
 from notebook_memory.notes.conflicts import original_of, split_conflict
+from notebook_memory.notes.diffs import unified_diff
 from notebook_memory.notes.fields import UNKNOWN_SOURCE, same_key
 from notebook_memory.notes.header import Value, set_fields
 from notebook_memory.notes.links import link_key
-from notebook_memory.recall.filters import withheld_notice
-from notebook_memory.recall.graph import Graph
-from notebook_memory.recall.mount import Mount
-from notebook_memory.recall.past import unified_diff
-from notebook_memory.recall.view import Loaded, View, parse
+from notebook_memory.reading.healing import healing
+from notebook_memory.reading.links import Graph
+from notebook_memory.reading.mount import Mount
+from notebook_memory.reading.notices import withheld_notice
+from notebook_memory.reading.view import Loaded, View, parse
 from notebook_memory.store.commits import Commit, commit_in_batches
 from notebook_memory.store.files import storage_errors
 from notebook_memory.store.history import open_history
@@ -109,7 +110,7 @@ def _examine(view: View, beside: Sequence[View], checkup: Checkup, run_id: str |
     fixes = []
     files, skipped = scan(view.notebook)
     found = [Finding(view.shown(path), 1, "error", f"skipped: {why}") for path, why in skipped]
-    graph, hidden = Graph([view, *beside]), 0
+    graph, hidden = healing([view, *beside], lambda: Graph([view, *beside])), 0
     keys: dict[str, str] = {}
     for path in sorted(files):
         try:

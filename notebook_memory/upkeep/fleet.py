@@ -8,8 +8,8 @@ from typing import TypeVar
 
 from notebook_memory.consolidate.runs import Run
 from notebook_memory.errors import InvalidInput, MissingExtra, NotebookError, StorageError
-from notebook_memory.index.index import Progress
-from notebook_memory.recall.mount import Mount
+from notebook_memory.reading.mount import Mount
+from notebook_memory.results import Progress
 from notebook_memory.store.files import storage_errors
 from notebook_memory.upkeep.sync import Synced
 
@@ -34,7 +34,7 @@ def _elsewhere(root: str, now: datetime, task: Task[T], name: str) -> T | Notebo
 
 
 def for_each_notebook(
-    mount: Mount, task: Task[Total], total: Total, jobs: int, scheduler: str | None, progress: Progress | None
+    mount: Mount, task: Task[Total], total: Total, *, jobs: int, scheduler: str | None, progress: Progress | None
 ) -> Total:
     if not isinstance(jobs, int) or not 1 <= jobs <= 1024:
         raise InvalidInput("jobs must be a whole number from 1 to 1024")

@@ -35,6 +35,9 @@ class Problems:
                 log.warning("%s", problem)
             self._open[subject] = problem
 
+    def clear(self, subject: str) -> None:
+        self._open.pop(subject, None)
+
     @contextmanager
     def watching(self, subject: str) -> Iterator[None]:
         try:

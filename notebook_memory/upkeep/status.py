@@ -3,13 +3,15 @@
 import os
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 
 from notebook_memory.consolidate.runs import last_run
-from notebook_memory.index.index import Progress
-from notebook_memory.index.segment import CONFIRMED
-from notebook_memory.recall.filters import count_notes, notices_of, visible_notes
-from notebook_memory.recall.mount import Mount
-from notebook_memory.recall.view import View
+from notebook_memory.index.columns import CONFIRMED
+from notebook_memory.reading.mount import Mount
+from notebook_memory.reading.notices import notices_of
+from notebook_memory.reading.view import View
+from notebook_memory.reading.visibility import count_notes, visible_notes
+from notebook_memory.results import Progress
 from notebook_memory.store.commits import pending_names
 from notebook_memory.store.heartbeat import watchers
 
@@ -57,15 +59,16 @@ def mount_limits(view: View) -> list[str]:
 
 
 def _notebook_status(view: View, notices: list[str], progress: Progress | None) -> NotebookStatus:
-    index = view.index
-    lag = index.healing(index.lag)
-    snapshot = index.healing(lambda: index.refresh(patient=False, progress=progress))
+    lag = view.index.lag()
+    snapshot = view.refresh(patient=False, progress=progress)
     notices += [*notices_of(view, snapshot), *mount_limits(view)]
     if pending_names(view.notebook):
         notices.append(
             f"a change to {view.notebook.label} is under way or was cut short; the next write or `sync` finishes it"
         )
-    flags = [part.segment.arrays["flags"][visible_notes(view, part)[part.segment.note]] for part in snapshot.parts]
+    flags = [
+        part.segment.passages.flags[visible_notes(view, part)[part.segment.layout.note_of]] for part in snapshot.parts
+    ]
     return NotebookStatus(
         view.notebook.prefix.rstrip("/"), view.owner, view.writable, count_notes(view, snapshot), sum(map(len, flags)),
         sum(int((some & CONFIRMED > 0).sum()) for some in flags), len(view.review_files()),
@@ -80,7 +83,8 @@ def status(mount: Mount, caller: str | None, progress: Progress | None = None) -
     kind = "drive" if mount.is_drive else "folder" if views[0].role == "guest" else "notebook"
     notices, notebooks = [*said, *choice.notices], []
     while views:
-        notebooks.append(_notebook_status(views.pop(0), notices, progress))  # popped, so that its index can close
+        view = views.pop(0)  # so that its index can close
+        notebooks.append(view.healing(partial(_notebook_status, view, notices, progress)))
     watching = watchers(mount.place)
     if caller is None:
         notices += (problem for state in watching for problem in state.get("problems", {}).values())

@@ -6,11 +6,14 @@ from dataclasses import dataclass, field
 
 from notebook_memory.changes.saving import changing
 from notebook_memory.errors import NotebookError, StorageError
-from notebook_memory.index.index import Progress
+from notebook_memory.index.merging import merge_segments
 from notebook_memory.index.pack import write_pack
+from notebook_memory.index.scanning import Reread
 from notebook_memory.index.snapshot import Snapshot
-from notebook_memory.recall.filters import count_notes, notices_of
-from notebook_memory.recall.view import View
+from notebook_memory.reading.notices import notices_of
+from notebook_memory.reading.view import View
+from notebook_memory.reading.visibility import count_notes
+from notebook_memory.results import Progress
 from notebook_memory.store.commits import SEEN, Commit, commit_in_batches
 from notebook_memory.store.files import storage_errors
 from notebook_memory.store.history import open_history
@@ -56,11 +59,11 @@ def _unrecorded(view: View, snapshot: Snapshot, paths: Collection[str] | None) -
 
 
 def record_hand_edits(view: View, paths: Collection[str] | None = None) -> int:
-    if not keeps_state(view) or not _unrecorded(view, view.index.healing(view.index.folder.load), paths):
+    if not keeps_state(view) or not view.healing(lambda: _unrecorded(view, view.stored_snapshot(), paths)):
         return 0
     count = 0
     with changing(view):
-        snapshot = view.index.healing(view.index.folder.load)
+        snapshot = view.stored_snapshot()
         changes: list[Change] = []
         size = 0
         for path, before in _unrecorded(view, snapshot, paths).items():
@@ -93,24 +96,33 @@ def tidy(view: View, *, check_pack: bool = False, pruning: bool = True) -> None:
         if pruning:
             prune(view.notebook, view.settings, view.now)
         if view.role != "guest":
-            view.index.healing(view.index.merge)
-            if view.index.folder.load().manifest:
-                write_pack(view.notebook, view.index.folder, view.index.choice, check=check_pack)
+            view.healing(lambda: _leave_pack(view, check=check_pack))
 
 
-def refresh_fully(view: View, progress: Progress | None, *, force: bool = False) -> Snapshot:
+def _leave_pack(view: View, *, check: bool) -> None:
+    folder = view.index.folder
+    if merge_segments(folder).exists:
+        write_pack(view.notebook, folder, view.index.choice, check=check)
+
+
+def refresh_fully(view: View, progress: Progress | None, *, reread: Reread = "unpacked") -> Snapshot:
     def work() -> Snapshot:
         view.index.folder.verify()
-        view.index.refresh(thorough=True, force=force, progress=progress)
-        return view.index.merge()
+        view.refresh(reread=reread, progress=progress)
+        return merge_segments(view.index.folder)
 
-    return view.index.healing(work)
+    return view.healing(work)
+
+
+def _totals(view: View) -> Synced:
+    snapshot = view.stored_snapshot()
+    notices = notices_of(view, snapshot)
+    return Synced(notebooks=1, notes=count_notes(view, snapshot), indexed=view.embedded, notices=notices)
 
 
 def sync(view: View, progress: Progress | None = None) -> Synced:
-    embedded = view.index.embedded
-    snapshot = refresh_fully(view, progress)
-    result = Synced(1, count_notes(view, snapshot), view.index.embedded - embedded, notices=notices_of(view, snapshot))
+    refresh_fully(view, progress)
+    result = view.healing(lambda: _totals(view))
     view.index.drop_other_models()
     try:
         result.recorded = record_hand_edits(view)
@@ -120,4 +132,5 @@ def sync(view: View, progress: Progress | None = None) -> Synced:
         if os.access(view.notebook.root, os.W_OK):
             raise
         result.notices.append(f"only the index was updated, not history or the pack: {error}")
+    result.notices += [notice for notice in view.told if notice not in result.notices]
     return result

@@ -5,9 +5,9 @@ import time
 
 from notebook_memory.consolidate.llm import Llm
 from notebook_memory.consolidate.runs import new_run_id
-from notebook_memory.index.index import Progress
-from notebook_memory.recall.mount import Mount
-from notebook_memory.recall.view import View
+from notebook_memory.reading.mount import Mount
+from notebook_memory.reading.view import View
+from notebook_memory.results import Progress
 from notebook_memory.store.history import first_recorded
 from notebook_memory.upkeep.nightly import nightly_pass, pass_is_due
 from notebook_memory.upkeep.problems import Problems, Stopped, log

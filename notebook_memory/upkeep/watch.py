@@ -7,9 +7,10 @@ from collections import deque
 from typing import Self
 
 from notebook_memory.consolidate.llm import Llm
-from notebook_memory.index.index import Progress
-from notebook_memory.recall.mount import MAX_OPEN, Mount
-from notebook_memory.recall.view import View
+from notebook_memory.reading.mount import Mount
+from notebook_memory.reading.opened import MAX_OPEN
+from notebook_memory.reading.view import View
+from notebook_memory.results import Progress
 from notebook_memory.store.events import Events
 from notebook_memory.store.heartbeat import BEAT_SECONDS, Heartbeat
 from notebook_memory.upkeep.problems import Problems, Stopped, log
@@ -146,9 +147,9 @@ class Watcher:
 
     def _follow_those_in_use(self) -> None:
         """On a large drive only the notebooks in use are followed; a search of any other scans for itself."""
-        recent = self._mount.recent.copy() if len(self._followed) >= MAX_OPEN else {}
+        recent = self._mount.used_lately() if len(self._followed) >= MAX_OPEN else []
         if new := [name for name in recent if name not in self._followed and os.path.isdir(self._root(name))]:
-            self._unfollow(set(sorted(self._followed - recent.keys())[: len(new)]))
+            self._unfollow(set(sorted(self._followed - set(recent))[: len(new)]))
             self._follow(new)
             self._to_scan.extendleft(new)
 
@@ -178,7 +179,7 @@ class Watcher:
         names = self._mount.names(self._caller)
         if not self._mount.is_drive:
             self._mount.view(None)  # refuses while the folder looks unmounted
-        recent = self._mount.recent.copy()
+        recent = set(self._mount.used_lately())
         wanted = sorted(names, key=lambda name: (name not in recent, name not in self._followed))[:MAX_OPEN]
         self._unfollow(self._followed - set(wanted))
         self._next_round = float("inf")
@@ -191,7 +192,7 @@ class Watcher:
     def _end_round(self) -> None:
         share, least = _WITH_EVENTS if self._events else _POLLING
         with self._problems.watching("the settings"):
-            settings = self._mount.settings()[0] if self._mount.is_drive else self._mount.view(None).settings
+            settings = self._mount.overall_settings()
             if settings.scan_seconds:
                 share, least = 0, settings.scan_seconds
         if self._next_round == float("inf"):
@@ -219,7 +220,8 @@ class Watcher:
             index = view.index
             paths = paths if was_current == index.folder.path else None
             progress = None if self._stopping.is_set() else self._progress
-            state = hash(index.healing(lambda: index.refresh(paths, thorough=True, progress=progress)).manifest)
+            state = hash(view.refresh(paths, reread="unpacked", progress=progress).manifest)
+            self._pass_on(name, view)
             if name in self._followed:
                 self._current[name] = index.folder.path
             if self._seen.get(name) != state:
@@ -231,6 +233,12 @@ class Watcher:
                 self._to_pack.setdefault(name, time.monotonic() + _PACK_SECONDS)
             return view
         return None
+
+    def _pass_on(self, name: str, view: View) -> None:
+        """The watcher has no caller, so what its work was told is shown to every search until the next pack."""
+        if view.told:
+            self._problems.note(f"indexing: {name}/", ". ".join(view.told))
+            self._to_pack.setdefault(name, time.monotonic() + _PACK_SECONDS)
 
     def _scan(self, name: str) -> None:
         if view := self._update(name, None):
@@ -249,6 +257,7 @@ class Watcher:
         for name, due in list(self._to_pack.items()):
             if due <= now:
                 del self._to_pack[name]
+                self._problems.clear(f"indexing: {name}/")
                 with self._problems.watching(f"pack: {name}/"):
                     tidy(self._mount.view(None, name), pruning=False)
                 if now != float("inf"):

@@ -13,7 +13,7 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
 from notebook_memory.index.words import cached_term, words_of
-from notebook_memory.recall.results import Note
+from notebook_memory.results import Note
 
 _MAX_BARS = 24
 

@@ -1,0 +1,41 @@
+"""A question as ranking sees it. `recall/asking.py` makes one from a query's text."""
+
+from typing import NamedTuple
+
+from notebook_memory.index.arrays import Array
+from notebook_memory.ranking.periods import Period
+
+
+class Rarity(NamedTuple):
+    """How rare some terms are over all that is searched, so that a score does not depend on where a note is stored."""
+
+    holders: Array  # for each term, how many passages have it
+    idf: Array  # for each term, among passages
+    section_idf: Array  # for each term, among sections
+    passages: int
+    passage_length: float  # the mean, in words
+    section_length: float
+
+
+class Meaning(NamedTuple):
+    """What the model makes of a question."""
+
+    vector: Array
+    term_vectors: Array  # one row for each term
+    chance: float  # the cosine that unrelated words reach
+
+
+class Question(NamedTuple):
+    """A question, read as text and never as syntax."""
+
+    text: str
+    terms: Array  # each once, in the order of their first use
+    rarity: Rarity
+    is_identifier: Array  # for each term
+    periods: list[Period]
+    meaning: Meaning | None  # None with no model
+
+    @property
+    def chance(self) -> float:
+        """The cosine that says nothing, which is 0 with no model."""
+        return self.meaning.chance if self.meaning else 0.0

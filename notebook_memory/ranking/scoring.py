@@ -1,0 +1,69 @@
+"""From signals to scores."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from notebook_memory.index.arrays import Array
+from notebook_memory.index.columns import CONFIRMED
+from notebook_memory.notes.fields import DEFAULT_IMPORTANCE
+from notebook_memory.ranking import signals
+from notebook_memory.ranking.evidence import DAY, Evidence
+from notebook_memory.ranking.weights import WEIGHTS
+
+# What an identifier adds to the one number that callers see. It is more than any relevance, so that number keeps the
+# order. Nothing reads the two parts back out of it.
+SHOWN_PER_IDENTIFIER = 100.0
+_MOST_FADED = 0.5  # the share of its relevance that a passage can lose
+
+
+class Score(NamedTuple):
+    """One candidate's score. Scores compare as tuples do, so an exact identifier beats any relevance."""
+
+    identifiers: int  # how many of the question's it has
+    relevance: float  # the weighted sum of the signals
+
+    @property
+    def shown(self) -> float:
+        """The score as one number, for `Hit.score`."""
+        return round(self.identifiers * SHOWN_PER_IDENTIFIER + self.relevance, 4)
+
+
+class Scores(NamedTuple):
+    """The two parts of a `Score` for every candidate, and what the relevance is the sum of."""
+
+    identifiers: Array
+    relevance: Array
+    shares: dict[str, Array]  # by the name of the signal
+
+    def explain(self, row: int) -> dict[str, float]:
+        """What each signal adds to one candidate's shown score. Those that add nothing are left out."""
+        shares = self.shares | {"identifier": self.identifiers * SHOWN_PER_IDENTIFIER}
+        return {name: round(float(share[row]), 4) for name, share in shares.items() if share[row]}
+
+
+class Fading(NamedTuple):
+    """How unconfirmed passages lose relevance with age."""
+
+    now: float  # in seconds
+    half_life_days: Array  # for each candidate; infinite for one that does not fade
+
+
+def score(evidence: Evidence, fading: Fading | None = None) -> Scores:
+    """Weigh every signal for every candidate."""
+    shares = {signal.__name__: weight * evidence[signal] for signal, weight in WEIGHTS.items()}
+    relevance: Array = np.array(list(shares.values()), np.float64).sum(axis=0)
+    if fading:
+        shares["fading"] = -_share_faded(evidence, fading) * np.maximum(relevance, 0)
+        relevance = relevance + shares["fading"]
+    return Scores(evidence[signals.identifier], relevance, shares)
+
+
+def _share_faded(evidence: Evidence, fading: Fading) -> Array:
+    """Each step of importance doubles the half-life."""
+    pool = evidence.pool
+    half_life = fading.half_life_days * DAY * 2.0 ** (pool.importance.astype(np.float32) - DEFAULT_IMPORTANCE)
+    age = np.maximum(fading.now - pool.time, 0)
+    is_unconfirmed = pool.flags & CONFIRMED == 0
+    faded: Array = _MOST_FADED * (1 - 0.5 ** (age / half_life)) * is_unconfirmed
+    return faded

@@ -1,0 +1,206 @@
+"""The ranking signals. Each is a pure function of the evidence, and gives every candidate a number near 0 to 1.
+
+A signal's name is what `search --explain` shows. It counts once it has a weight in `weights.py`.
+"""
+
+import re
+from functools import cache
+
+import numpy as np
+
+from notebook_memory.index.arrays import Array, best, distinct, spans
+from notebook_memory.index.columns import CONFIRMED, OPENS_SECTION, QUESTION
+from notebook_memory.index.words import term_of
+from notebook_memory.notes.dates import MONTH_NAMES
+from notebook_memory.notes.fields import DEFAULT_IMPORTANCE
+from notebook_memory.ranking.evidence import DAY, TINY, Evidence
+from notebook_memory.ranking.periods import WEEKDAYS
+
+_ASKS_WHEN = re.compile(r"\b(when|how long|(what|which) (date|day|time|month|year))\b", re.I)
+_TIME_WORDS = "yesterday today tomorrow tonight ago last next week weekend month year recently since".split()
+_LENGTH_WEIGHT = 0.75  # BM25's b
+_MAX_REPEATS = 3
+_FEEDBACK_PASSAGES = 5
+_FEEDBACK_TERMS = 20
+# How many days it takes for the pull of a period to fall to a third or so.
+_DAYS_AFTER = 10
+_DAYS_BEFORE = 2
+
+
+def scaled(values: Array) -> Array:
+    """The values over the highest, so that the best candidate gets 1."""
+    return values / max(float(values.max()), TINY)
+
+
+def bm25(counts: Array, length: Array, usual_length: float, idf: Array, *, k1: float = 1.2) -> Array:
+    """BM25 for each row of counts. The higher `k1`, the more a repeated term adds."""
+    damping = (k1 * (1 - _LENGTH_WEIGHT) + k1 * _LENGTH_WEIGHT / usual_length * length).astype(np.float32)
+    scores: Array = (counts / (counts + damping[:, None])) @ idf
+    return scores
+
+
+# These two have no weight of their own. Other signals build on them.
+
+
+def words(evidence: Evidence) -> Array:
+    """BM25 of the passage."""
+    pool, rarity = evidence.pool, evidence.rarity
+    return scaled(bm25(pool.counts, pool.size, rarity.passage_length, rarity.idf))
+
+
+def first_pass(evidence: Evidence) -> Array:
+    """How well the passage matches by itself: in its words, in words like them, and in its meaning."""
+    return scaled(evidence[words] + evidence[similar_words] + evidence[meaning])
+
+
+# What it says
+
+
+def note_words(evidence: Evidence) -> Array:
+    """BM25 of its section: the note, or a stamped statement alone. A word that notes repeat is what they are about."""
+    pool, rarity = evidence.pool, evidence.rarity
+    counts = pool.section_counts
+    mean_repeats = (counts.sum(axis=0) + 1) / (np.count_nonzero(counts, axis=0) + 1)
+    idf = rarity.section_idf * np.minimum(mean_repeats, _MAX_REPEATS).astype(np.float32)
+    return scaled(bm25(counts, pool.section_size, rarity.section_length, idf, k1=1.6))
+
+
+def phrases(evidence: Evidence) -> Array:
+    """Words that stand together in the question stand together in its section."""
+    share = evidence.pool.pairs / max(float(evidence.rarity.idf.sum()), TINY)
+    return evidence.best_in_section(np.minimum(share, 1))
+
+
+def meaning(evidence: Evidence) -> Array:
+    """Cosine of the mean vectors; where the model has nothing to say, BM25 of the passage."""
+    if not evidence.pool.cosine.any():
+        return evidence[words]
+    return scaled(np.maximum(evidence.pool.cosine, 0))
+
+
+def similar_words(evidence: Evidence) -> Array:
+    """For each word of the question, the most similar word of the passage, weighted by rarity."""
+    return scaled(evidence.pool.likeness @ evidence.term_weights)
+
+
+def similar_nearby(evidence: Evidence) -> Array:
+    """The same over the passage and its two neighbours."""
+    return scaled(evidence.likeness_nearby @ evidence.term_weights)
+
+
+def feedback(evidence: Evidence) -> Array:
+    """BM25 of the strongest terms in the best passages, which finds what they are about in other words."""
+    pool = evidence.pool
+    lead = evidence[first_pass] + evidence[note_words]
+    leaders = best(lead, _FEEDBACK_PASSAGES)
+    sizes = pool.size[leaders]
+    their_terms = pool.terms[spans(evidence.term_start[leaders], sizes)]
+    if not len(their_terms):
+        return evidence.nothing
+
+    terms = distinct(their_terms)
+    worth_of_each_use = np.repeat(lead[leaders] / np.sqrt(sizes + 5), sizes)
+    strength = np.bincount(terms.searchsorted(their_terms), worth_of_each_use) * evidence.rarity_of(terms).idf
+    strongest = np.sort(best(strength, _FEEDBACK_TERMS))
+    counts = evidence.count(terms[strongest])
+    return scaled(bm25(counts, pool.size, evidence.rarity.passage_length, strength[strongest]))
+
+
+def title(evidence: Evidence) -> Array:
+    """The share of the question that is in the title, headings, tags or key."""
+    share: Array = (evidence.pool.label_counts > 0) @ evidence.term_weights
+    return share
+
+
+def identifier(evidence: Evidence) -> Array:
+    """How many of the question's identifiers it has. This is not weighed against the others: see `scoring.Score`."""
+    found: Array = (evidence.pool.counts[:, evidence.question.is_identifier] > 0).sum(axis=1)
+    return found
+
+
+# Where it stands
+
+
+def answers_match(evidence: Evidence) -> Array:
+    """The passage before it matches, and is a question."""
+    return evidence.beside(evidence[first_pass] * evidence[is_question], -1)
+
+
+def two_after_match(evidence: Evidence) -> Array:
+    """The passage two before it matches, which in a chat is the same speaker's turn before."""
+    return evidence.beside(evidence[first_pass], -2)
+
+
+def opens_note(evidence: Evidence) -> Array:
+    """It opens its note, or is a statement by itself: the news comes first."""
+    return evidence.has_flag(OPENS_SECTION)
+
+
+def is_question(evidence: Evidence) -> Array:
+    """It asks, and so is less likely to answer."""
+    return evidence.has_flag(QUESTION)
+
+
+# When it was said
+
+
+def same_day(evidence: Evidence) -> Array:
+    """Another section of its day matches better: what is said together belongs together."""
+    days = (evidence.pool.time // DAY).astype(np.int64)
+    day_of = distinct(days).searchsorted(days)
+    best_of_day = np.zeros(len(days), np.float32)
+    np.maximum.at(best_of_day, day_of, evidence[first_pass].astype(np.float32))
+    lift: Array = best_of_day[day_of] - evidence.best_in_section(evidence[first_pass])
+    return lift
+
+
+def period(evidence: Evidence) -> Array:
+    """It is from a time that the question names, or soon after, since things are told after they happen."""
+    if not evidence.question.periods:
+        return evidence.nothing
+    days = evidence.days_outside
+    closeness: Array = np.exp(-np.abs(days) / np.where(days > 0, _DAYS_AFTER, _DAYS_BEFORE))
+    return closeness
+
+
+@cache
+def _time_terms() -> Array:
+    return distinct(np.array([term_of(word) for word in (*_TIME_WORDS, *WEEKDAYS, *MONTH_NAMES)], np.uint64))
+
+
+def tells_when(evidence: Evidence) -> Array:
+    """The question asks for a time, and the passage matches and names one."""
+    if not _ASKS_WHEN.search(evidence.question.text):
+        return evidence.nothing
+    dated: Array = (evidence[first_pass] > 0) & evidence.count(_time_terms()).any(axis=1)
+    return dated.astype(np.float32)
+
+
+# Whose it is
+
+
+def speaker(evidence: Evidence) -> Array:
+    """It opens with a `Name:` label, and that is the first such name in the question."""
+    is_named = evidence.pool.speaker[:, None] == evidence.question.terms
+    first_name = is_named.any(axis=0).argmax()
+    spoke: Array = is_named[:, first_name].astype(np.float32)
+    return spoke
+
+
+def subject(evidence: Evidence) -> Array:
+    """It starts with the word that the question starts with, which is mostly whom both are about."""
+    if not len(evidence.pool.terms):
+        return evidence.nothing
+    first_terms = evidence.pool.terms.take(evidence.term_start[:-1], mode="clip")
+    same: Array = (first_terms == evidence.question.terms[0]).astype(np.float32)
+    return same
+
+
+def confirmed(evidence: Evidence) -> Array:
+    """A person stated or checked it."""
+    return evidence.has_flag(CONFIRMED)
+
+
+def importance(evidence: Evidence) -> Array:
+    """Its note's importance, from -1 for the lowest to 1 for the highest."""
+    return (evidence.pool.importance.astype(np.float32) - DEFAULT_IMPORTANCE) / 2

@@ -1,0 +1,12 @@
+"""A caller's view of notebooks: access, lookups, versions, lineage and links."""
+
+from typing import TYPE_CHECKING
+
+from notebook_memory.lazy import modules_on_demand
+
+if TYPE_CHECKING:
+    from notebook_memory.reading import lineage, links, past
+
+    __all__ = ["lineage", "links", "past"]
+else:
+    __getattr__ = modules_on_demand(__name__)

@@ -1,0 +1,334 @@
+"""One caller's view of one notebook, for the length of one call. Every note passes its access check here."""
+
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator
+from datetime import UTC, datetime, timedelta
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple, TypeVar
+
+from notebook_memory.access import DEFAULT_OWNER, may_see
+from notebook_memory.errors import InvalidInput, NotebookError, NotFound
+from notebook_memory.index.columns import Facet
+from notebook_memory.index.index import Index, Refreshed
+from notebook_memory.index.scanning import Reread
+from notebook_memory.index.snapshot import Snapshot
+from notebook_memory.notes.document import Document
+from notebook_memory.notes.fields import names_where, same_key
+from notebook_memory.notes.passages import Passage
+from notebook_memory.notes.sealing import unseal
+from notebook_memory.reading.healing import healing
+from notebook_memory.results import Hit, Note, Pending, Progress
+from notebook_memory.settings import Settings
+from notebook_memory.store.cache import Place
+from notebook_memory.store.files import names_in
+from notebook_memory.store.heartbeat import CAUGHT_UP_SECONDS, watchers
+from notebook_memory.store.notebook import Notebook, no_such_note
+from notebook_memory.store.paths import STATE
+
+T = TypeVar("T")
+REVIEW = f"{STATE}/review/"
+_IN_NOTES = names_where(lambda rule: rule.shown_in != "nothing")
+_IN_HITS = names_where(lambda rule: rule.shown_in == "notes and hits")
+_LARGE_NOTE_BYTES = 65_536
+_MAX_IDENTITY_LENGTH = 1 << 20
+# Later times would overflow `datetime`.
+_LAST_FILE_TIME = 2e11
+_LAST_STATED = datetime(9000, 1, 1, tzinfo=UTC)
+
+_parse_small = lru_cache(maxsize=256)(Document)
+_parse_large = lru_cache(maxsize=4)(Document)
+
+
+def parse(data: bytes) -> Document:
+    """The document for these bytes, from a cache of those parsed lately."""
+    return _parse_small(data) if len(data) < _LARGE_NOTE_BYTES else _parse_large(data)
+
+
+def review_id(path: str) -> str:
+    """The id of the review item at this path."""
+    return path.removeprefix(REVIEW).removesuffix(".md")
+
+
+class Loaded(NamedTuple):
+    """A note that has passed its access check."""
+
+    path: str  # inside the notebook
+    document: Document
+    file_time: datetime
+
+
+class View:
+    """What a `Mount` hands to one call for one notebook. Its methods take paths inside that notebook.
+
+    Attributes:
+        caller: None is an operator, who sees everything.
+        owner: The notebook's owner.
+        role: "owner", "shared" or "guest", as in `notebook.yaml`.
+        now: The time of the call.
+        settings_notices: What is wrong in the settings, which every call hears.
+        told: The notices that this call has gathered. No other call sees this list.
+        embedded: How many notes this call has embedded.
+        identity_file: The key file that opens sealed notes.
+        before_write: The application's check on each note that is about to be written.
+    """
+
+    def __init__(
+        self,
+        *,
+        notebook: Notebook,
+        caller: str | None,
+        owner: str,
+        role: str,
+        writable: bool,
+        settings: Settings,
+        settings_notices: list[str],
+        now: datetime,
+        open_index: Callable[[], Index],
+        mount_place: Place,
+        identity_file: str | None,
+        before_write: Callable[[Note], Any] | None,
+    ) -> None:
+        self.notebook = notebook
+        self.caller = caller
+        self.owner = owner
+        self.role = role
+        self.writable = writable
+        self.settings = settings
+        self.settings_notices = settings_notices
+        self.now = now
+        self.identity_file = identity_file
+        self.before_write = before_write
+        self.told: list[str] = []
+        self.embedded = 0
+        self._open_index = open_index
+        self._mount_place = mount_place
+
+    @property
+    def ownerless(self) -> bool:
+        """Whether it is a plain folder that names no owner, so that every caller may write to it as themselves."""
+        return self.owner == DEFAULT_OWNER and not self.notebook.drive
+
+    def shown(self, path: str) -> str:
+        """A path as callers write it, which on a drive starts with the notebook's name."""
+        return self.notebook.prefix + path
+
+    # Notices
+
+    def tell(self, *notices: str) -> None:
+        """Add notices for the result of this call."""
+        for notice in notices:
+            if notice not in self.told:
+                self.told.append(notice)
+
+    @property
+    def notices(self) -> list[str]:
+        """Those about the settings, then those of this call."""
+        return [*self.settings_notices, *self.told]
+
+    @cached_property
+    def _watchers(self) -> list[dict[str, Any]]:
+        return watchers(self._mount_place, CAUGHT_UP_SECONDS)
+
+    def watcher_notices(self) -> list[str]:
+        """A watcher's problems with the drive or this notebook. Others would give away another owner's."""
+        concerns = ("events", self.notebook.prefix.rstrip("/") + "/")
+        notices = []
+        for state in self._watchers:
+            for subject, problem in state.get("problems", {}).items():
+                if subject.rpartition(": ")[2] in concerns:
+                    notices.append(problem)
+        return notices
+
+    # The index
+
+    @cached_property
+    def index(self) -> Index:
+        """The notebook's index. Opening it loads the model, so calls that need none never do."""
+        return self._open_index()
+
+    def healing(self, work: Callable[[], T]) -> T:
+        """Return `work()`, and rebuild the index first if the work finds it damaged.
+
+        A snapshot reads some of its files only when asked, so put questions to one inside `work`.
+        """
+        return healing([self], work)
+
+    def record(self, refreshed: Refreshed) -> Snapshot:
+        """Count what a refresh did as a part of this call, and return its snapshot."""
+        self.embedded += refreshed.embedded
+        self.tell(*refreshed.notices)
+        return refreshed.snapshot
+
+    def refresh(
+        self,
+        paths: Collection[str] | None = None,
+        *,
+        reread: Reread = "none",
+        patient: bool = True,
+        progress: Progress | None = None,
+    ) -> Snapshot:
+        """Index what has changed, as `Index.refresh` describes."""
+        return self.record(
+            self.healing(lambda: self.index.refresh(paths, reread=reread, patient=patient, progress=progress))
+        )
+
+    def stored_snapshot(self) -> Snapshot:
+        """The index as it is, without a look at the files."""
+        return self.healing(lambda: self.index.folder.load())
+
+    def snapshot(self, *, patient: bool = False, progress: Progress | None = None) -> Snapshot:
+        """The index with every saved edit in it. It takes a scan, unless a watcher has caught up."""
+        if self._is_watched():
+            snapshot = self.stored_snapshot()
+            if snapshot.exists:
+                return snapshot
+        return self.refresh(patient=patient, progress=progress)
+
+    def _is_watched(self) -> bool:
+        return any(self.index.folder.path in state.get("current", ()) for state in self._watchers)
+
+    def paths_with(self, facet: Facet, value: str, *, patient: bool = False) -> list[str]:
+        """The paths that an up-to-date index has for this value. Pass them through `readable` before showing any."""
+        return self.healing(lambda: self.snapshot(patient=patient).having(facet, value))
+
+    # Notes
+
+    def sees(self, document: Document) -> bool:
+        """Whether the caller may see a note with this header."""
+        return may_see(document.fields.owners, self.caller, self.owner)
+
+    @cached_property
+    def _ignored(self) -> Callable[[str], bool] | None:
+        return self.notebook.ignored()
+
+    def ignores(self, path: str) -> bool:
+        """Whether a `.notebookignore` lists this path."""
+        return self._ignored is not None and not path.startswith(STATE) and self._ignored(path)
+
+    def load(self, path: str) -> Loaded:
+        """Read a note. Raises NotFound also for one that is withheld or ignored, which must look the same."""
+        data, info = self.notebook.read(path)
+        try:
+            document = parse(data)
+        except InvalidInput as error:
+            raise type(error)(f"{self.shown(path)}: {error}") from None
+        if not self.sees(document) or self.ignores(path):
+            raise no_such_note(self.shown(path))
+        return Loaded(path, document, datetime.fromtimestamp(min(max(info.st_mtime, 0), _LAST_FILE_TIME), UTC))
+
+    def find(self, path: str) -> Loaded | None:
+        """Like `load`, but None where there is no such note."""
+        try:
+            return self.load(path)
+        except NotFound:
+            return None
+
+    def readable(self, paths: Iterable[str]) -> Iterator[Loaded]:
+        """Those of the notes that can be loaded. It is for paths from the index, since scans report the others."""
+        for path in paths:
+            try:
+                yield self.load(path)
+            except NotebookError:
+                continue
+
+    def expiry(self, loaded: Loaded) -> datetime | None:
+        """When the note expires: by its own field, else by the retention of its kind unless it is pinned."""
+        fields = loaded.document.fields
+        days = self.settings.retention_days.get(fields.kind or "")
+        if fields.expires or not days or fields.pinned:
+            return fields.expires
+        return min(loaded.document.last_stated(loaded.file_time), _LAST_STATED) + timedelta(days)
+
+    def expired(self, loaded: Loaded) -> bool:
+        """Whether the note's expiry has passed."""
+        expiry = self.expiry(loaded)
+        return expiry is not None and expiry <= self.now
+
+    # Review
+
+    def review_files(self) -> list[Loaded]:
+        """The proposals and conflicts that wait in review."""
+        names = names_in(self.notebook.state("review"))
+        return list(self.readable([REVIEW + name for name in names if name.endswith(".md")]))
+
+    @cached_property
+    def _pending(self) -> dict[str, list[Pending]]:
+        by_key: dict[str, list[Pending]] = {}
+        for path, document, file_time in self.review_files():
+            if document.fields.replaces and document.fields.key:
+                stamp = document.stamp(None, file_time)
+                text = "(sealed)" if document.fields.sealed else document.body.strip()
+                pending = Pending(id=review_id(path), text=text, source=stamp.source, updated=stamp.at)
+                by_key.setdefault(same_key(document.fields.key), []).append(pending)
+        return by_key
+
+    def reload_pending(self) -> None:
+        """Call this after changing the review queue."""
+        self.__dict__.pop("_pending", None)
+
+    def pending(self, key: str | None) -> tuple[Pending, ...]:
+        """The proposals for a key, oldest first."""
+        if not key:
+            return ()
+        return tuple(sorted(self._pending.get(same_key(key), ()), key=lambda one: one.updated))
+
+    # Results
+
+    def note(self, loaded: Loaded) -> Note:
+        """The note as callers get it."""
+        path, document, _ = loaded
+        notices = [f"{self.shown(path)}:{line}: {message}" for line, message in document.problems]
+        body = self._unsealed_body(loaded, notices) if document.fields.sealed else document.body
+        fields = self._shown_fields(loaded, _IN_NOTES, passage=None)
+        fields["expires"] = self.expiry(loaded)
+        return Note(
+            path=self.shown(path),
+            version=document.version,
+            text=document.text,
+            body=body.strip("\n"),
+            body_line=document.header.body + 1,
+            pending=self.pending(document.fields.key),
+            notices=notices,
+            **fields,
+        )
+
+    def hit(self, loaded: Loaded, passage: Passage, score: float, signals: dict[str, float] | None = None) -> Hit:
+        """One passage of the note as callers get it."""
+        return Hit(
+            path=self.shown(loaded.path),
+            line=passage.line,
+            end_line=passage.end_line,
+            text=passage.text,
+            score=score,
+            version=loaded.document.version,
+            headings=passage.block.headings,
+            pending=self.pending(loaded.document.fields.key),
+            signals=signals or {},
+            **self._shown_fields(loaded, _IN_HITS, passage),
+        )
+
+    def _shown_fields(self, loaded: Loaded, names: tuple[str, ...], passage: Passage | None) -> dict[str, Any]:
+        """These header fields, with what counts in place of those that are absent or that a stamp overrides."""
+        path, document, file_time = loaded
+        fields = document.fields
+        stamp = document.stamp(passage.block if passage else None, file_time)
+        return {name: fields.value_of(name) for name in names} | {
+            "owner": fields.owners[0] if fields.owners else self.owner,
+            "source": stamp.source,
+            "confirmed": stamp.confirmed,
+            "updated": stamp.at,
+            "title": document.title(path),
+        }
+
+    def _unsealed_body(self, loaded: Loaded, notices: list[str]) -> str:
+        why = "set NOTEBOOK_IDENTITY to your age key file to read it"
+        if self.identity_file:
+            try:
+                with open(os.path.expanduser(self.identity_file), encoding="utf-8-sig", errors="replace") as file:
+                    return unseal(loaded.document.body, file.read(_MAX_IDENTITY_LENGTH))
+            except InvalidInput as error:
+                why = str(error)
+            except OSError as error:
+                why = f"the identity file cannot be read ({error.strerror}); check NOTEBOOK_IDENTITY"
+        notices.append(f"{self.shown(loaded.path)} is sealed; {why}")
+        return ""

@@ -1,0 +1,70 @@
+"""Read a query's text into a question: its terms and how rare they are, its periods, and its vectors."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+import numpy as np
+
+from notebook_memory.index.arrays import Array
+from notebook_memory.index.snapshot import Part
+from notebook_memory.index.words import cached_term, is_identifier, meant_by, words_of
+from notebook_memory.models.static import Model
+from notebook_memory.ranking.periods import find_periods
+from notebook_memory.ranking.question import Meaning, Question, Rarity
+
+MAX_TERMS = 48  # of a longer question, the rarest are used
+
+
+def read_question(text: str, parts: Sequence[Part], model: Model | None, now: datetime) -> Question:
+    """The question that a text asks of these parts. It has no terms where the text has no words."""
+    word_of_term: dict[int, str] = {}
+    for word in words_of(text):
+        word_of_term.setdefault(cached_term(word), word)
+    terms = np.array(list(word_of_term), np.uint64)
+    if len(terms) > MAX_TERMS:
+        terms = _rarest(terms, parts)
+    words = [word_of_term[term] for term in terms.tolist()]
+    return Question(
+        text=text,
+        terms=terms,
+        rarity=rarity_of(parts, terms),
+        is_identifier=np.array([is_identifier(word) for word in words], bool),
+        periods=find_periods(text, now),
+        meaning=_meaning(model, text, words) if model else None,
+    )
+
+
+def _rarest(terms: Array, parts: Sequence[Part]) -> Array:
+    """In their own order. A term that no passage has can find nothing, so it is the first to go."""
+    rarity = rarity_of(parts, terms)
+    worth = np.where(rarity.holders > 0, rarity.idf, 0)
+    kept: Array = terms[np.sort(np.argsort(-worth, kind="stable")[:MAX_TERMS])]
+    return kept
+
+
+def _meaning(model: Model, text: str, words: list[str]) -> Meaning:
+    vectors = model.encode([text, *map(meant_by, words)])
+    return Meaning(vector=vectors[0], term_vectors=vectors[1:], chance=model.chance)
+
+
+def rarity_of(parts: Sequence[Part], terms: Array) -> Rarity:
+    """How rare these terms are over all the parts."""
+    in_passages = np.zeros(len(terms))
+    in_sections = np.zeros(len(terms))
+    for part in parts:
+        places, present = part.segment.find_terms(terms)
+        if present.any():
+            in_passages += part.totals.holders.passages[places] * present
+            in_sections += part.totals.holders.sections[places] * present
+
+    passages = max(sum(part.totals.passages for part in parts), 1)
+    sections = max(sum(part.totals.sections for part in parts), 1)
+    words = max(sum(part.totals.words for part in parts), 1)
+    return Rarity(
+        holders=in_passages,
+        idf=np.log((passages + 1) / (in_passages + 0.5)).astype(np.float32),
+        section_idf=np.log((sections + 1) / (in_sections + 0.5)).astype(np.float32),
+        passages=passages,
+        passage_length=words / passages,
+        section_length=words / sections,
+    )

@@ -1,0 +1,38 @@
+"""All that a caller asked of one search."""
+
+from typing import NamedTuple
+
+from notebook_memory.errors import InvalidInput, TooLarge
+from notebook_memory.reading.filters import Filters
+from notebook_memory.results import Progress
+
+MAX_QUESTION = 10_000  # characters
+MAX_LIMIT = 1000
+RERANKED = 40  # hits, in a deep search
+
+
+class Query(NamedTuple):
+    """The one value that every stage of a search reads."""
+
+    text: str
+    limit: int = 5
+    filters: Filters = Filters()
+    deep: bool = False  # rerank with the transformer
+    explain: bool = False  # give each hit its signals
+    scan: bool = True  # False takes the index as it is, for a caller who has just brought it up to date
+    progress: Progress | None = None  # for any indexing that comes first
+
+    @property
+    def depth(self) -> int:
+        """How many hits the stages before reranking should find."""
+        return max(self.limit, RERANKED) if self.deep else self.limit
+
+    def checked(self) -> "Query":
+        """The query with text that can be encoded. Raises InvalidInput."""
+        if not isinstance(self.text, str) or not self.text.strip():
+            raise InvalidInput("the question is empty; say in words what to look for")
+        if len(self.text) > MAX_QUESTION:
+            raise TooLarge(f"the question is over {MAX_QUESTION} characters; ask a shorter one")
+        if not isinstance(self.limit, int) or not 0 <= self.limit <= MAX_LIMIT:
+            raise InvalidInput(f"limit must be a whole number from 0 to {MAX_LIMIT}")
+        return self._replace(text=self.text.encode(errors="replace").decode())

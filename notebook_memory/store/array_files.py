@@ -1,0 +1,40 @@
+"""Named arrays in safetensors files, mapped and not read."""
+
+import json
+import mmap
+import os
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+_TYPES = {"I8": "i1", "U8": "u1", "I32": "<i4", "I64": "<i8", "U64": "<u8", "F32": "<f4", "F64": "<f8"}
+_WORTH_MAPPING = 1 << 20  # bytes; a map holds a descriptor open
+_SIZE_BYTES = 8  # the file starts with the size of its JSON header
+_MAX_HEADER = 1 << 20
+
+
+def save_arrays(path: str, arrays: dict[str, Array]) -> None:
+    """Write the arrays into one file."""
+    from safetensors.numpy import save
+
+    with open(path, "wb") as file:
+        file.write(save({name: np.ascontiguousarray(array) for name, array in arrays.items()}))
+
+
+def map_arrays(path: str) -> dict[str, Array]:
+    """The file's arrays, read-only. safetensors' own numpy loader would copy each of them into memory."""
+    with open(path, "rb") as file:
+        is_small = os.fstat(file.fileno()).st_size < _WORTH_MAPPING
+        data = file.read() if is_small else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    header_size = int.from_bytes(data[:_SIZE_BYTES], "little")
+    header = json.loads(data[_SIZE_BYTES : _SIZE_BYTES + min(header_size, _MAX_HEADER)])
+    header.pop("__metadata__", None)
+    arrays = {}
+    for name, spec in header.items():
+        dtype = np.dtype(_TYPES[spec["dtype"]])
+        start, end = spec["data_offsets"]
+        flat = np.frombuffer(data, dtype, (end - start) // dtype.itemsize, _SIZE_BYTES + header_size + start)
+        arrays[name] = flat.reshape(spec["shape"])
+    return arrays
