@@ -1,6 +1,7 @@
 """What was released keeps working. Add to the fixtures; never regenerate them."""
 
 import dataclasses
+import importlib
 import inspect
 import json
 import shutil
@@ -13,6 +14,7 @@ from notebook_memory import Drive, Hit, Memory, Note, SearchResult, SettingsErro
 from notebook_memory.agents import Tokens, Toolbox
 from notebook_memory.cli.main import cli
 from notebook_memory.exchange import ingest
+from notebook_memory.former_modules import HOMES
 from notebook_memory.web.views import GETS, POSTS
 from tests.support import ROOT, put, texts
 
@@ -76,3 +78,36 @@ def test_a_newer_format_is_refused(released):
     file.write_text(file.read_text().replace("format: 1", "format: 2"))
     with pytest.raises(SettingsError, match="upgrade Notebook Memory"):
         released.memory("alice").search("city")
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "recall.results: Hit Note Notes SearchResult Pending Similar Match Outcome",
+        "recall.past: Revision Origin Provenance",
+        "recall.graph: Links",
+        "recall.context: Context estimate_tokens",
+        "recall.mount: Mount MAX_OPEN",
+        "recall.view: View Loaded",
+        "recall.filters: Filters",
+        "index.index: Progress",
+        "index.model: Model",
+        "index.models: prepare_model choose_model DEFAULT",
+        "changes.forget: Forgotten",
+        "changes.review: ReviewItem Side",
+        "consolidate.runs: Run RunChange Report",
+        "exchange.archive: export Exported",
+        "exchange.intake: Imported",
+    ],
+)
+def test_what_calls_return_is_still_where_it_was_released(names):
+    module, _, listed = names.partition(": ")
+    former = importlib.import_module(f"notebook_memory.{module}")
+    for name in listed.split():
+        assert getattr(former, name) is getattr(notebook_memory, name, getattr(former, name))
+
+
+def test_every_former_module_can_be_imported_and_no_other():
+    assert all(dir(importlib.import_module(f"notebook_memory.{name}")) for name in HOMES)
+    with pytest.raises(ModuleNotFoundError):
+        importlib.import_module("notebook_memory.recall.no_such_module")
