@@ -1,6 +1,8 @@
 import json
 import os
+import random
 import shutil
+import string
 import sys
 from pathlib import Path
 
@@ -143,6 +145,15 @@ def test_the_cached_model_is_model2vecs_and_the_quick_path_agrees_with_it(drive)
         assert Model(folder).encode([text]) == pytest.approx(
             StaticModel.from_pretrained(folder).encode([text]), abs=1e-5
         )
+
+
+def test_the_quick_path_agrees_with_the_whole_model_on_any_ascii_text(drive):
+    folder, draw = drive.prepare_model(), random.Random(1)
+    whole = StaticModel.from_pretrained(folder)
+    pieces = [*string.printable[:95], "\n", "  ", "Coffee", "unXpectedly", "DEC-0054", "[UNK]", "[mask]", "z" * 120]
+    for _ in range(40):
+        some = ["".join(draw.choices(pieces, k=draw.randrange(25))) for _ in range(2)]
+        assert Model(folder).encode(some) == pytest.approx(whole.encode(some), abs=1e-5)
 
 
 def test_another_model_is_one_setting_away_and_rebuilds_the_index(filled, tmp_path):

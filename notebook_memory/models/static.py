@@ -49,10 +49,10 @@ class Model:
         if not texts:
             return np.zeros((0, self.dim), np.float32)
         if self._shortcuts_left > 0 and sum(map(len, texts)) < _SHORT:
-            together = " ".join(texts)
-            if _PLAIN_ASCII.fullmatch(together):
+            normal = self._normalized(texts)
+            if normal is not None:
                 self._shortcuts_left -= 1
-                return self._cut_down_for(together).encode(texts, max_length=None)
+                return self._cut_down_for(" ".join(normal)).encode(normal, max_length=None)
         self._shortcuts_left = 0
         return self._whole.encode(texts)
 
@@ -73,32 +73,42 @@ class Model:
         is_bert = normalizer.get("type") == "BertNormalizer" and self._tokenizer["model"].get("type") == "WordPiece"
         return is_bert and "mapping" not in self._arrays
 
-    def _cut_down_for(self, text: str) -> model2vec_rs.StaticModel:
-        """The model with only the tokens that could be in this ASCII text.
+    def _normalized(self, texts: Sequence[str]) -> list[str] | None:
+        """The texts as BERT's normalizer would leave them. None unless they are ASCII, with no token such as [CLS]."""
+        together = " ".join(texts)
+        special = (token["content"].lower() for token in self._tokenizer.get("added_tokens", []))
+        if not _PLAIN_ASCII.fullmatch(together) or any(token in together.lower() for token in special):
+            return None
+        if self._tokenizer["normalizer"].get("lowercase", True):
+            return [text.lower() for text in texts]
+        return list(texts)
 
-        It gives the same vectors, and spares a one-shot command the 90 ms that the whole vocabulary takes to load.
+    def _cut_down_for(self, text: str) -> model2vec_rs.StaticModel:
+        """The model with only the tokens that could be in this normalized text, and with no normalizer.
+
+        It gives the same vectors, and spares a one-shot command the time that the whole vocabulary and the
+        normalizer's Unicode tables take to load.
         """
         word_pieces = self._tokenizer["model"]
-        added = self._tokenizer.get("added_tokens", [])
         pieces = _substrings(text)
         continued = {word_pieces["continuing_subword_prefix"] + piece for piece in pieces}
         wanted = {*pieces, *continued, word_pieces["unk_token"]}
 
         rows = {token: word_pieces["vocab"][token] for token in wanted & word_pieces["vocab"].keys()}
-        rows |= {token["content"]: token["id"] for token in added}
         new_ids = {token: number for number, token in enumerate(rows)}
         tokenizer = self._tokenizer | {
             "model": word_pieces | {"vocab": new_ids},
-            "added_tokens": [token | {"id": new_ids[token["content"]]} for token in added],
+            "added_tokens": [],
+            "normalizer": None,
             "post_processor": None,
         }
         return _engine(tokenizer, {name: array[list(rows.values())] for name, array in self._arrays.items()})
 
 
 def _substrings(text: str) -> set[str]:
-    """Every piece of every word, as it is and in lower case."""
+    """Every piece of every word."""
     pieces: set[str] = set()
-    for word in {*text.split(), *text.lower().split()}:
+    for word in set(text.split()):
         for end in range(1, len(word) + 1):
             pieces.update(word[start:end] for start in range(end))
     return pieces
