@@ -1,138 +1,23 @@
-"""Import what other tools keep: mem0, the MCP reference memory server, a Markdown file of bullets, and CSV."""
+"""Import a file: tell its format, have that format's reader make rows of it, and add a note for each row."""
 
 import os
-import re
-from collections.abc import Iterator
-from datetime import datetime
-from typing import Any
 
 from notebook_memory.consolidate.runs import new_run_id
 from notebook_memory.errors import InvalidInput
-from notebook_memory.exchange import archive
-from notebook_memory.exchange.inputs import FilePath, as_text, json_values, optional_time, read_bytes, storable
+from notebook_memory.exchange.inputs import FilePath, InputFile, as_text, read_input, storable
 from notebook_memory.exchange.intake import Imported, Row, taking_in
-from notebook_memory.exchange.tables import DATE_COLUMNS, TEXT_COLUMNS, column_name, read_table
+from notebook_memory.exchange.json_rows import read_json
+from notebook_memory.exchange.markdown_rows import read_markdown
+from notebook_memory.exchange.restoring import restore
+from notebook_memory.exchange.rows import RawRow, checked_row
+from notebook_memory.exchange.tables import read_table
+from notebook_memory.exchange.unpacking import is_export
 from notebook_memory.memory import Memory
-from notebook_memory.notes.document import Document
-from notebook_memory.notes.fields import UNKNOWN_SOURCE, names_where
-from notebook_memory.notes.secrets import unmask
-from notebook_memory.settings import as_bool
 from notebook_memory.store.paths import is_note_name
 
 FOLDER = "imported"
-_AS_THEY_ARE = names_where(lambda rule: rule.imported)
-
-Record = tuple[str, dict[str, Any]]  # where it stands, and its fields
-
-
-def _flag(record: dict[str, Any], name: str) -> bool:
-    value = str(record.get(name) or "false").strip().lower()
-    try:
-        return value in ("x", "✓", "wahr", "vrai", "ja") or (value not in ("falsch", "faux", "nein") and as_bool(value))
-    except ValueError:
-        raise InvalidInput(f'"{name}: {value[:40]}" is not true or false; write one of those') from None
-
-
-def _row(where: str, record: dict[str, Any], origin: str, file_time: datetime) -> Row:
-    """A record of mem0's, a table's row, or anything else with a text."""
-    if isinstance(metadata := record.get("metadata"), dict):
-        record = {name: metadata[name] for name in ("source", "tags") if name in metadata} | record
-    text = next((record[name] for name in TEXT_COLUMNS if record.get(name)), None)
-    if not isinstance(text, str):
-        raise InvalidInput('it has no "text" or "memory"; fill that in')
-    given = next((record[name] for name in DATE_COLUMNS if name != "expires" and record.get(name)), None)
-    try:
-        updated = optional_time(given) or file_time
-    except ValueError as error:
-        raise InvalidInput(f'"{str(given)[:40]}" {error}{", or pass --dates" * ("first" in str(error))}') from None
-    fields: dict[str, Any] = {name: str(record[name]) for name in _AS_THEY_ARE if record.get(name)}
-    fields |= {
-        "tags": record.get("tags") or record.get("categories") or None,
-        "pinned": _flag(record, "pinned") or None,
-    }
-    if importance := re.sub(r"[.,]0+$", "", str(record.get("importance") or "")):
-        fields["importance"] = int(importance) if importance in "12345" else 0
-    if record.get("expiration_date"):
-        fields["expires"] = str(record["expiration_date"])
-    source = record.get("source") or (f"mem0/{record['id']}" if "memory" in record and record.get("id") else origin)
-    return Row(where, storable(text), storable(str(source)), updated, _flag(record, "confirmed"), fields)
-
-
-def _graph_records(where: str, value: dict[str, Any], origin: str) -> Iterator[Record]:
-    """An entity's observations, or a relation, from the MCP reference memory server."""
-    if all(isinstance(value.get(name), str) for name in ("from", "relationType", "to")):
-        yield where, {"text": f"{value['from']} {value['relationType'].replace('_', ' ')} {value['to']}"}
-    elif isinstance(name := value.get("name"), str) and isinstance(said := value.get("observations", []), list):
-        kind = str(value.get("entityType") or "")
-        for one in said or [kind or "an entity"]:
-            text = f"{name}: {one}" if isinstance(one, str) else None
-            yield where, {"text": text, "tags": [kind] * bool(kind), "source": f"{origin}#{name.replace('#', '')}"}
-    else:
-        yield where, {}
-
-
-def _json_records(text: str, file: FilePath, origin: str, problems: list[str]) -> Iterator[Record]:
-    for line, value in json_values(text, file, problems):
-        lists = [value] if isinstance(value, list) else []
-        if isinstance(value, dict):
-            lists = [
-                value[name]
-                for name in ("results", "memories", "entities", "relations")
-                if isinstance(value.get(name), list)
-            ]
-        items = [(f"{file}, item {n}", one) for n, one in enumerate((one for some in lists for one in some), 1)]
-        for where, one in items if lists else [(f"{file}:{line}", value)]:
-            if not isinstance(one, dict):
-                yield where, {"text": one}
-            elif one.get("type") in ("entity", "relation") or one.keys() & {"observations", "relationType"}:
-                yield from _graph_records(where, one, origin)
-            else:
-                yield where, {column_name(name): inner for name, inner in one.items()}
-
-
-def _markdown_records(data: bytes, file: FilePath, file_time: datetime) -> Iterator[Record]:
-    """Each bullet or paragraph, under its headings as a title. Code goes with the statement that leads into it."""
-    try:
-        document = Document(data)
-    except InvalidInput as error:
-        raise type(error)(f"{file}: {error}") from None
-    records: list[Record] = []
-    lead = None
-    for block in document.statements:
-        stamp, text = document.stamp(block, file_time), unmask(block.text, document.raw)
-        title = ", ".join(block.headings[1:] if len(block.headings) > 1 else block.headings)
-        follows = lead and lead.headings == block.headings
-        if (
-            follows
-            and lead
-            and (
-                block.kind == "code"
-                or (lead.kind == "paragraph" and lead.text.endswith(":") and block.kind != "paragraph")
-            )
-        ):
-            records[-1][1]["text"] += "\n" + "\n".join(document.raw.split("\n")[block.line - 1 : block.end_line])
-            continue
-        lead, source = block, stamp.source if stamp.source != UNKNOWN_SOURCE else None
-        record = {
-            "text": text,
-            "title": title,
-            "source": source,
-            "updated": stamp.at.isoformat(),
-            "confirmed": stamp.confirmed,
-        }
-        records.append((f"{file}:{block.line}", record))
-    return iter(records)
-
-
-def _of_one_user(records: list[Record], user: str | None, file: FilePath) -> list[Record]:
-    """An export can hold many people's memories, and they must not all land in one notebook."""
-    owners = [str(record.get("user_id") or record.get("owner") or "") for _, record in records]
-    users = sorted(set(owners) - {""})
-    if (user is None and len(users) > 1) or (user is not None and user not in users):
-        raise InvalidInput(
-            f"{file} holds the memories of {', '.join(users[:5]) or 'no named user'}; choose one with --user"
-        )
-    return [record for record, owner in zip(records, owners, strict=True) if user in (None, owner)]
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_MAX_SHOWN_USERS = 5
 
 
 def import_file(
@@ -144,27 +29,89 @@ def import_file(
     day_first: bool | None = None,
     dry_run: bool = False,
 ) -> Imported:
-    """The format is told from the file. A second run adds nothing."""
-    view, report = memory.mount.view(memory.owner, notebook), Imported(dry_run)
-    data, file_time = read_bytes(file)
-    if archive.is_export(data):
-        return archive.import_export(view, data, file, report)
-    text, name = as_text(data, file), os.path.basename(file)
-    origin = storable(f"import/{name}")
-    if is_note_name(name):
-        records = _markdown_records(data, file, file_time)
-    elif name.lower().endswith((".json", ".jsonl", ".ndjson")) or text.lstrip().startswith(("{", "[")):
-        records = _json_records(text, file, origin, report.problems)
-    else:
-        records = read_table(text, file, day_first, report.problems)
-    rows = []
-    for where, record in _of_one_user(list(records), user, file):
-        try:
-            rows.append(_row(where, record, origin, file_time))
-        except InvalidInput as error:
-            report.problems.append(f"{where}: {error}")
-    report.notices += [f"{file} holds nothing to import"] * (not rows and not report.problems)
+    """Take in an export, or what another tool keeps. A second run adds nothing.
+
+        report = import_file(memory, "CLAUDE.md")
+
+    The format is told from the file:
+
+    - What `export` wrote gives the same notes, review queue and history. A path that is in use is left as it is.
+    - mem0's JSON gives a note for each memory.
+    - The MCP reference memory server's file gives a note for each observation and relation.
+    - Markdown gives a note for each bullet or paragraph, titled by its headings.
+    - CSV gives a note for each row. It needs a column "text" or "memory"; "date" and header fields are optional.
+
+    All but an export's notes go into the folder `imported/`. Nothing is taken from a source that was forgotten.
+
+    Args:
+        memory: Whose memory to add to.
+        file: The file to read, of at most 256 MiB.
+        notebook: A shared notebook to add to, in place of the caller's own.
+        user: Whose memories to take, where the file has several people's in a "user_id" or "owner" field.
+        day_first: Whether 01/02/2026 in a CSV file is the 1st of February. By default the file's other dates decide,
+            and where they do not, such a row is a problem.
+        dry_run: Only report what would be added.
+
+    Returns:
+        What was added and what was not. A row that cannot be taken, such as one that holds a secret, raises nothing:
+        it is named in `problems`, and the other rows go in.
+
+    Raises:
+        NotFound: There is no such file.
+        InvalidInput: The file as a whole cannot be read or is too large. Or it holds several people's memories and
+            `user` is missing, or it holds none of `user`'s.
+        AccessDenied: The caller may not write to that notebook.
+        StorageError: The disk refuses.
+    """
+    view = memory.mount.view(memory.owner, notebook)
+    report = Imported(dry_run)
+    given = read_input(file)
+    if is_export(given.data):
+        restore(view, given.data, file, report)
+        return report
+
+    rows = _read_rows(given, file, report.problems, user=user, day_first=day_first)
+    if not rows and not report.problems:
+        report.notices.append(f"{file} holds nothing to import")
     with taking_in(view, report, "import", new_run_id(view.now)) as intake:
         for row in rows:
             intake.add(row, FOLDER)
     return report
+
+
+def _read_rows(
+    given: InputFile, file: FilePath, problems: list[str], *, user: str | None, day_first: bool | None
+) -> list[Row]:
+    """Read a file of another tool's, and name in `problems` each row that cannot be used."""
+    text = as_text(given.data, file)
+    name = os.path.basename(file)
+    file_source = storable(f"import/{name}")
+    if is_note_name(name):
+        raw_rows = read_markdown(given, file)
+    elif name.lower().endswith(_JSON_SUFFIXES) or text.lstrip().startswith(("{", "[")):
+        raw_rows = read_json(text, file, file_source, problems)
+    else:
+        raw_rows = read_table(text, file, problems, day_first=day_first)
+
+    rows = []
+    for raw in _of_one_user(raw_rows, user, file):
+        try:
+            rows.append(checked_row(raw, file_source, given.time))
+        except InvalidInput as error:
+            problems.append(f"{raw.where}: {error}")
+    return rows
+
+
+def _of_one_user(rows: list[RawRow], user: str | None, file: FilePath) -> list[RawRow]:
+    """A file can hold many people's memories, and they must not all land in one notebook."""
+    users = sorted({_user_of(row) for row in rows} - {""})
+    if user is None and len(users) <= 1:
+        return rows
+    if user not in users:
+        named = ", ".join(users[:_MAX_SHOWN_USERS]) or "no named user"
+        raise InvalidInput(f"{file} holds the memories of {named}; choose one with --user")
+    return [row for row in rows if _user_of(row) == user]
+
+
+def _user_of(row: RawRow) -> str:
+    return str(row.values.get("user_id") or row.values.get("owner") or "")

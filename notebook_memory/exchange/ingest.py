@@ -1,90 +1,34 @@
-"""Turn chat transcripts into episode notes, with secrets masked."""
+"""Turn chat transcripts into episode notes and, with an LLM, into notes of the facts in them."""
 
 import hashlib
-import os
-from collections.abc import Iterator
-from datetime import datetime
 from typing import NamedTuple
 
 from notebook_memory.changes import saving
 from notebook_memory.consolidate.llm import EXTRACT, Llm, LlmFailed
 from notebook_memory.consolidate.runs import new_run_id
 from notebook_memory.errors import InvalidInput
-from notebook_memory.exchange.inputs import FilePath, as_text, read_bytes, storable
+from notebook_memory.exchange.episodes import TURN_SEPARATOR, Episode, Turn, episodes_of
+from notebook_memory.exchange.inputs import FilePath, as_text, read_input
 from notebook_memory.exchange.intake import Imported, Intake, Row, taking_in
-from notebook_memory.exchange.transcripts import Chat, read_chats
+from notebook_memory.exchange.transcripts import read_chats
 from notebook_memory.memory import Memory
-from notebook_memory.notes.blocks import missing_fence, split_blocks
+from notebook_memory.notes.document import Document
 from notebook_memory.notes.header import with_body
-from notebook_memory.notes.names import file_name, slug, stem
-from notebook_memory.notes.secrets import mask
-from notebook_memory.notes.stamps import defuse
+from notebook_memory.notes.names import file_name
+from notebook_memory.reading.view import View
 from notebook_memory.store.history import open_history
 
 FOLDER = "episodes"
-_EPISODE_LENGTH = 40_000
+_FACTS_FOLDER = "facts"
+_VERB = "ingest"
+_MAX_QUOTE_LENGTH = 500
 
 
-class Episode(NamedTuple):
-    name: str
-    source: str
-    first: int  # the number of its first message
-    turns: list[str]
-    at: datetime
+class _NewTurns(NamedTuple):
+    """The turns of an episode that the notebook did not have."""
 
-
-def _turn(speaker: str, text: str) -> str:
-    text = defuse(mask(text))
-    turn = f"{speaker}:\n{text}" if text.startswith(("```", "~~~")) else f"{speaker}: {text}"
-    # A code block that was left open would take in the turns after it.
-    return "\n".join([turn, *filter(None, map(missing_fence, split_blocks(turn.split("\n"))))])
-
-
-def _episodes(chat: Chat, file: FilePath, source: str | None, file_time: datetime) -> Iterator[Episode]:
-    """A new one for each day, and where one has grown long."""
-    name = storable(chat.name or stem(os.path.basename(file)))[:100]
-    opening = hashlib.sha256(chat.messages[0].text.encode()).hexdigest()[:6]
-    source = source or (f"chat/{name}" if chat.name else f"chat/{slug(name)}-{opening}")
-    episode, length = None, 0
-    at = next((message.at for message in chat.messages if message.at), file_time)
-    for number, (speaker, text, said) in enumerate(chat.messages, 1):
-        at = said or at
-        if not episode or length > _EPISODE_LENGTH or at.date() != episode.at.date():
-            yield from [episode] if episode else []
-            episode, length = Episode(name, source, number, [], at), 0
-        episode.turns.append(_turn(speaker, text))
-        length += len(text)
-    yield from [episode] if episode else []
-
-
-def _take(intake: Intake, episode: Episode, file: FilePath) -> list[tuple[int, str]]:
-    """Returns the turns that are new, with their numbers."""
-    view, body, source = intake.view, "\n\n".join(episode.turns), f"{episode.source}#{episode.first}"
-    turns = list(enumerate(episode.turns, episode.first))
-    path = f"{FOLDER}/{file_name(episode.name, hashlib.sha256(source.encode()).digest())}"
-    with open_history(view.notebook) as history:
-        last = history.latest(path)
-    old = view.find(path)
-    if old and last and (last.verb, last.after) == ("ingest", old.document.version) and not intake.is_forgotten(source):
-        before = old.document.body.strip()
-        if body.startswith(before + "\n\n"):  # the conversation went on
-            intake.put(
-                saving.screen(view, path, old.document.revised(with_body(old.document.text, body + "\n")), old.document)
-            )
-            return [(number, turn) for number, turn in turns if turn not in before]
-        if not before.startswith(body):  # another conversation that opens the same way
-            path = f"{FOLDER}/{file_name(episode.name, hashlib.sha256(body.encode()).digest())}"
-    row = Row(f"{file}, message {episode.first}", body, source, episode.at, fields={"kind": "episode", "merge": False})
-    return turns if intake.add(row, FOLDER, path) else []
-
-
-def _facts(episode: Episode, turns: list[tuple[int, str]], llm: Llm, report: Imported) -> Iterator[Row]:
-    claims, dropped = llm.claims(EXTRACT, [turn for _, turn in turns])
-    if dropped:
-        report.notices.append(f"{dropped} facts from the LLM were dropped, as {episode.source} does not bear them out")
-    for text, passage, quote in claims:
-        source = f"{episode.source}#{turns[passage][0]}"
-        yield Row(source, text, source, episode.at, fields={"kind": "fact"}, custom={"quote": quote[:500]})
+    episode: Episode
+    turns: list[Turn]
 
 
 def ingest(
@@ -95,28 +39,139 @@ def ingest(
     llm: Llm | None = None,
     dry_run: bool = False,
 ) -> Imported:
-    """Running it again adds only what is new. With `llm`, facts are drawn from the new turns too."""
-    view, report = memory.mount.view(memory.owner, notebook), Imported(dry_run)
+    """Turn chat transcripts into notes. Running it again adds only what is new, even if a chat has gone on.
+
+        report = ingest(memory, "chat.json")
+
+    Each day of a chat becomes an unconfirmed note of the kind "episode" in the folder `episodes/`, and a long day
+    becomes several. Secrets are masked. System prompts, tool calls, thinking and images are left out, and so is a chat
+    whose source was forgotten.
+
+    Args:
+        memory: Whose memory to add to.
+        *files: OpenAI or Anthropic message lists, JSON Lines of either, or Claude Code logs, each of at most 256 MiB.
+        source: The source to record, in place of one made from the chat's id or the file's name.
+            Each note's source has "#" and the number of its first message added.
+        notebook: A shared notebook to add to, in place of the caller's own.
+        llm: Send the new turns to this LLM, and store the facts that it draws from them in the folder `facts/`.
+            A fact that its turn does not bear out is dropped. If the LLM fails, the episodes stay and a notice says so.
+        dry_run: Only report which episodes would be added. The LLM is not asked.
+
+    Returns:
+        What was added and what was not. A line or message that cannot be read raises nothing: it is named in
+        `problems`, and the others go in.
+
+    Raises:
+        NotFound: One of the files does not exist. Nothing is stored from any of them.
+        InvalidInput: One of the files is not JSON, is too large or holds no messages. Nothing is stored then either.
+        AccessDenied: The caller may not write to that notebook.
+        WriteRefused: The application's `before_write` hook refuses the new turns of an episode that has gone on.
+        StorageError: The disk refuses.
+    """
+    view = memory.mount.view(memory.owner, notebook)
+    report = Imported(dry_run)
     episodes = []
     for file in files:
-        data, file_time = read_bytes(file)
-        chats = [chat for chat in read_chats(as_text(data, file), file, report.problems) if chat.messages]
-        if not chats:
-            raise InvalidInput(
-                f'{file} holds no messages; give a list of {{"role", "content"}} objects, or a Claude Code log'
-            )
-        episodes += [(episode, file) for chat in chats for episode in _episodes(chat, file, source, file_time)]
+        episodes += _read_episodes(file, source, report.problems)
+
     run_id = new_run_id(view.now)
-    with taking_in(view, report, "ingest", run_id) as intake:
-        new = [(episode, turns) for episode, file in episodes if (turns := _take(intake, episode, file))]
-    facts: list[Row] = []
-    try:
-        for episode, turns in new if llm and not dry_run else ():
-            facts += _facts(episode, turns, llm, report) if llm else ()
-    except LlmFailed as error:
-        report.notices.append(f"{error}, so the episodes were stored without facts drawn from them")
-    if facts:  # the LLM is asked outside the lock, so that writers need not wait for it
-        with taking_in(view, report, "ingest", run_id) as intake:
+    with taking_in(view, report, _VERB, run_id) as intake:
+        taken = [_NewTurns(episode, _take(intake, episode)) for episode in episodes]
+    if not llm or dry_run:
+        return report
+
+    # The LLM is asked outside the lock, so that writers need not wait for it.
+    facts = _draw_facts(llm, taken, report.notices)
+    if facts:
+        with taking_in(view, report, _VERB, run_id) as intake:
             for fact in facts:
-                intake.add(fact, "facts")
+                intake.add(fact, _FACTS_FOLDER)
     return report
+
+
+def _read_episodes(file: FilePath, source: str | None, problems: list[str]) -> list[Episode]:
+    given = read_input(file)
+    chats = [chat for chat in read_chats(as_text(given.data, file), file, problems) if chat.messages]
+    if not chats:
+        raise InvalidInput(
+            f'{file} holds no messages; give a list of {{"role", "content"}} objects, or a Claude Code log'
+        )
+    episodes = []
+    for chat in chats:
+        episodes += episodes_of(chat, file, given.time, source)
+    return episodes
+
+
+def _take(intake: Intake, episode: Episode) -> list[Turn]:
+    """Add the episode's note, or extend the one that an earlier run made. Return the turns that are new."""
+    body = episode.body
+    opening = episode.turns[0]
+    source = episode.source_of(opening)
+    path = _episode_path(episode, seed=source)
+
+    stored = _as_ingest_left_it(intake.view, path)
+    if stored is not None and not intake.is_forgotten(source):
+        stored_body = stored.body.strip()
+        if body.startswith(stored_body + TURN_SEPARATOR):  # the conversation went on
+            data = stored.revised(with_body(stored.text, body + "\n"))
+            intake.put(saving.screen(intake.view, path, data, stored))
+            return [turn for turn in episode.turns if turn.text not in stored_body]
+        if not stored_body.startswith(body):  # another conversation that opens the same way
+            path = _episode_path(episode, seed=body)
+
+    row = Row(
+        where=f"{episode.file}, message {opening.number}",
+        text=body,
+        source=source,
+        updated=episode.at,
+        fields={"kind": "episode", "merge": False},
+    )
+    is_new = intake.add(row, FOLDER, path)
+    return episode.turns if is_new else []
+
+
+def _episode_path(episode: Episode, *, seed: str) -> str:
+    """The same seed gives the same path, which is how a later run finds the note."""
+    return f"{FOLDER}/{file_name(episode.chat_name, hashlib.sha256(seed.encode()).digest())}"
+
+
+def _as_ingest_left_it(view: View, path: str) -> Document | None:
+    """Return the note at the path, if an ingest wrote it and nobody has changed it since."""
+    with open_history(view.notebook) as history:
+        last = history.latest(path)
+    loaded = view.find(path)
+    if loaded is None or last is None:
+        return None
+    is_untouched = last.verb == _VERB and last.after == loaded.document.version
+    return loaded.document if is_untouched else None
+
+
+def _draw_facts(llm: Llm, taken: list[_NewTurns], notices: list[str]) -> list[Row]:
+    """Ask about one episode at a time. A failure ends the asking, and the facts drawn until then are kept."""
+    facts = []
+    try:
+        for episode, turns in taken:
+            if turns:
+                facts += _facts_in(llm, episode, turns, notices)
+    except LlmFailed as error:
+        notices.append(f"{error}, so the episodes were stored without facts drawn from them")
+    return facts
+
+
+def _facts_in(llm: Llm, episode: Episode, turns: list[Turn], notices: list[str]) -> list[Row]:
+    claims, dropped = llm.claims(EXTRACT, [turn.text for turn in turns])
+    if dropped:
+        notices.append(f"{dropped} facts from the LLM were dropped, as {episode.chat_source} does not bear them out")
+    facts = []
+    for claim in claims:
+        source = episode.source_of(turns[claim.passage])
+        fact = Row(
+            where=source,
+            text=claim.text,
+            source=source,
+            updated=episode.at,
+            fields={"kind": "fact"},
+            custom={"quote": claim.quote[:_MAX_QUOTE_LENGTH]},
+        )
+        facts.append(fact)
+    return facts

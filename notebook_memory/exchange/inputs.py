@@ -2,21 +2,36 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from notebook_memory.errors import InvalidInput, NotFound, TooLarge
 from notebook_memory.notes.dates import parse_time
 from notebook_memory.notes.encoding import decode, looks_misread
 from notebook_memory.store.files import read_file, storage_errors
 
-MAX_INPUT_BYTES = 256 << 20
+MIB = 1024 * 1024
+MAX_INPUT_BYTES = 256 * MIB
+MAX_SHOWN_VALUE = 40  # how many characters of a bad value a message quotes
+_MAX_SHOWN_ERROR = 60
+
 FilePath = str | os.PathLike[str]
 
 
-def read_bytes(file: FilePath, limit: int = MAX_INPUT_BYTES) -> tuple[bytes, datetime]:
-    """With the file's time."""
+class InputFile(NamedTuple):
+    """The bytes of a file that a user handed in."""
+
+    data: bytes
+    time: datetime  # when it last changed, which dates whatever in it has no date of its own
+
+
+def read_input(file: FilePath, limit: int = MAX_INPUT_BYTES) -> InputFile:
+    """Read a file of at most `limit` bytes, following links.
+
+    Raises NotFound if it is missing, InvalidInput if it is too large or no plain file, and StorageError if the disk
+    refuses.
+    """
     if not os.path.exists(file):
         raise NotFound(f"{file}: no such file; check the path")
     try:
@@ -24,10 +39,11 @@ def read_bytes(file: FilePath, limit: int = MAX_INPUT_BYTES) -> tuple[bytes, dat
             data, info = read_file(os.path.realpath(file), limit)
     except InvalidInput as error:
         raise type(error)(f"{file}: {error}") from None
-    return data, datetime.fromtimestamp(max(int(info.st_mtime), 0), UTC)
+    return InputFile(data, datetime.fromtimestamp(max(int(info.st_mtime), 0), UTC))
 
 
 def as_text(data: bytes, file: FilePath) -> str:
+    """Decode UTF-8, UTF-16 or Windows-1252. Raises InvalidInput, under the file's name, for anything else."""
     try:
         text = decode(data)
     except InvalidInput as error:
@@ -38,34 +54,68 @@ def as_text(data: bytes, file: FilePath) -> str:
 
 
 def json_values(text: str, file: FilePath, problems: list[str]) -> Iterator[tuple[int, Any]]:
-    """One JSON document, or JSON Lines, each with its line. A broken line of the latter costs only itself."""
+    """Yield the one value of a JSON document, or each value of JSON Lines, after the number of its line.
+
+    A broken line of the latter costs only itself, and is named in `problems`.
+    Raises InvalidInput if the text is neither, or holds JSON that Python cannot load.
+    """
     try:
-        try:
-            yield 1, json.loads(text, strict=False)
-            return
-        except json.JSONDecodeError as error:
-            whole = error
-        lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-        if sum(line[0] in "{[" and line.rstrip()[-1] in "}]" for _, line in lines) * 2 < max(len(lines), 1):
-            raise InvalidInput(f"{file}:{whole.lineno}: not JSON ({whole.msg}); fix it, or export it again")
-        for number, line in lines:
-            try:
-                yield number, json.loads(line, strict=False)
-            except json.JSONDecodeError as error:
-                problems.append(f"{file}:{number}: not JSON ({error.msg}); fix that line")
+        yield from _document_or_lines(text, file, problems)
     except RecursionError:
         raise TooLarge(f"{file}: its JSON is nested too deeply; export it again") from None
     except InvalidInput:
         raise
-    except ValueError as error:
-        raise InvalidInput(f"{file}: not usable JSON ({str(error)[:60]}); export it again") from None
+    except ValueError as error:  # such as a number with thousands of digits
+        raise InvalidInput(f"{file}: not usable JSON ({str(error)[:_MAX_SHOWN_ERROR]}); export it again") from None
+
+
+def _document_or_lines(text: str, file: FilePath, problems: list[str]) -> Iterator[tuple[int, Any]]:
+    try:
+        yield 1, json.loads(text, strict=False)
+        return
+    except json.JSONDecodeError as error:
+        as_document = error
+
+    lines = {number: line for number, line in enumerate(text.split("\n"), 1) if line.strip()}
+    if not _look_like_json_lines(list(lines.values())):
+        raise InvalidInput(f"{file}:{as_document.lineno}: not JSON ({as_document.msg}); fix it, or export it again")
+    for number, line in lines.items():
+        try:
+            yield number, json.loads(line, strict=False)
+        except json.JSONDecodeError as error:
+            problems.append(f"{file}:{number}: not JSON ({error.msg}); fix that line")
+
+
+def _look_like_json_lines(lines: list[str]) -> bool:
+    """Tell JSON Lines from a broken document: at least half of the lines begin and end as an object or a list does."""
+    if not lines:
+        return False
+    bracketed = [line for line in lines if line.startswith(("{", "[")) and line.rstrip().endswith(("}", "]"))]
+    return 2 * len(bracketed) >= len(lines)
+
+
+def first_filled(values: Mapping[str, Any], names: Iterable[str]) -> Any:
+    """Return the value under the first of these names that has one which is not empty, or else None."""
+    for name in names:
+        if values.get(name):
+            return values[name]
+    return None
 
 
 def optional_time(value: object) -> datetime | None:
-    """Raises ValueError with words that can follow the value."""
-    return parse_time(str(value).strip()) if value not in (None, "") else None
+    """Read a time, or return None for a value that is missing or empty.
+
+    Raises ValueError with words that can follow the value.
+    """
+    if value in (None, ""):
+        return None
+    return parse_time(str(value).strip())
 
 
 def storable(text: str) -> str:
-    """JSON can hold what a text file cannot."""
-    return text.replace("\0", "").encode(errors="replace").decode().replace("\r\n", "\n").replace("\r", "\n").strip()
+    """Return the text stripped, with Unix line ends, and without what JSON can hold but a text file cannot.
+
+    Zero bytes are dropped, and a lone surrogate becomes a question mark.
+    """
+    encodable = text.replace("\0", "").encode(errors="replace").decode()
+    return encodable.replace("\r\n", "\n").replace("\r", "\n").strip()

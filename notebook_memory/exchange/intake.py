@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -12,7 +12,7 @@ from notebook_memory.changes.arguments import checked_fields, checked_statement,
 from notebook_memory.errors import InvalidInput, SecretRefused, WriteRefused
 from notebook_memory.notes.blocks import fingerprint
 from notebook_memory.notes.fields import same_key
-from notebook_memory.notes.header import compose
+from notebook_memory.notes.header import Value, compose
 from notebook_memory.notes.names import file_name
 from notebook_memory.reading.view import View
 from notebook_memory.store.commits import Commit, commit_in_batches
@@ -20,93 +20,157 @@ from notebook_memory.store.history import open_history
 from notebook_memory.store.rewrites import forgotten_sources
 from notebook_memory.store.swaps import Change
 
+# The same words under another value of one of these are another fact.
+_SCOPE_FIELDS = ("key", "title", "applies_to")
+
 
 @dataclass
 class Imported:
+    """What `import_file` or `ingest` took in, and what it did not.
+
+    Attributes:
+        dry_run: Whether nothing was written, so that the other fields say what would have happened.
+        added: The paths of the new notes, and of the episodes that grew.
+        known: How many notes were there already, or were taken in before and since changed, merged or deleted.
+        forgotten: How many notes were left out because their source was forgotten.
+        problems: Each row, line or message that could not be taken as it is, with its place and the reason.
+        notices: What else the caller should know, such as that the LLM failed.
+        run: What `undo` takes to reverse this. It is None where nothing was written, and after importing an export.
+    """
+
     dry_run: bool
     added: list[str] = field(default_factory=list)
-    known: int = 0  # there already, or taken in before and since changed, merged or deleted
-    forgotten: int = 0  # from a source that was forgotten
-    problems: list[str] = field(default_factory=list)  # each row that could not be taken, and why
+    known: int = 0
+    forgotten: int = 0
+    problems: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
-    run: str | None = None  # `undo` takes it
+    run: str | None = None
 
 
 @dataclass(frozen=True)
 class Row:
-    where: str  # file and line
+    """What one new note is made from."""
+
+    where: str  # its file and line, for messages
     text: str
     source: str
     updated: datetime
     confirmed: bool = False
-    fields: dict[str, Any] = field(default_factory=dict)
-    custom: dict[str, str] = field(default_factory=dict)
+    fields: dict[str, Any] = field(default_factory=dict)  # header fields of the product's table
+    custom: dict[str, str] = field(default_factory=dict)  # any others
 
 
 class Intake:
+    """Gathers the notes of one import or ingest, and commits them at the end. Get one from `taking_in`.
+
+    It knows the paths, keys and statements of the notebook, and counts those that it has gathered among them.
+    """
+
     def __init__(self, view: View, report: Imported, verb: str) -> None:
-        self.view, self.report, self._verb = view, report, verb
+        self.view = view
+        self.report = report
         self.is_forgotten = forgotten_sources(view.notebook)
+        self._verb = verb
+        self._changes: list[Change] = []
         view.healing(self._read_index)
         with open_history(view.notebook) as history:
-            self._used.update(history.latest_versions())
-        self._changes: list[Change] = []
+            self._used_paths.update(history.latest_versions())
 
     def _read_index(self) -> None:
         snapshot = self.view.snapshot(patient=True)
         self._keys = {key for key, _ in snapshot.values("key")}
-        self._stated = snapshot.fingerprints()
-        self._used = set(snapshot.files())
-
-    def is_used(self, path: str) -> bool:
-        return path in self._used
-
-    def is_stated(self, text: str) -> bool:
-        return fingerprint(text) in self._stated
+        self._fingerprints = snapshot.fingerprints()
+        self._used_paths = set(snapshot.files())
 
     def add(self, row: Row, folder: str, path: str | None = None) -> bool:
-        """A name comes from the row itself, so a second run finds it in history whatever became of the note."""
+        """Gather a note for the row, and return whether it is new. If it is not taken, the report says why.
+
+        The note goes to `path`, or else into `folder` under a name that comes from the row itself.
+        So a second run finds it in history, whatever became of the note.
+        """
         try:
-            text, fields = checked_statement(row.text), checked_fields(row.fields, row.custom)
-            scope = [fields[name] for name in ("key", "title", "applies_to") if name in fields]
-            seed = hashlib.sha256(f"{scope}{text}".encode()).digest()
-            path = path or f"{folder}/{file_name(str(fields.get('key') or text), seed)}"
-            key = same_key(str(fields.get("key") or ""))
-            if self.is_forgotten(row.source):
-                self.report.forgotten += 1
-            elif self.is_used(path) or (self.is_stated(text) and not scope):
-                self.report.known += 1
-            elif key in self._keys:
-                raise InvalidInput(f'the key "{key}" has a value already; use `remember` to replace it')
-            else:
-                saving.refuse_secrets(text, "the text")
-                stamp = new_stamp(self.view, row.source, confirmed=row.confirmed)._replace(at=row.updated)
-                data = compose(saving.provenance(self.view, stamp) | fields, text + "\n").encode()
-                self.put(saving.screen(self.view, path, data))
-                self._keys |= {key} - {""}
-                self._stated.add(fingerprint(text))
-                return True
+            return self._add_if_new(row, folder, path)
         except (InvalidInput, SecretRefused, WriteRefused) as error:
             self.report.problems.append(f"{row.where}: {error}")
-        return False
+            return False
+
+    def _add_if_new(self, row: Row, folder: str, path: str | None) -> bool:
+        text = checked_statement(row.text)
+        fields = checked_fields(row.fields, row.custom)
+        path = path or f"{folder}/{_note_name(text, fields)}"
+        key = same_key(str(fields.get("key") or ""))
+        if self.is_forgotten(row.source):
+            self.report.forgotten += 1
+            return False
+        if self._is_known(path, text, fields):
+            self.report.known += 1
+            return False
+        if key in self._keys:
+            raise InvalidInput(f'the key "{key}" has a value already; use `remember` to replace it')
+
+        saving.refuse_secrets(text, "the text")
+        stamp = new_stamp(self.view, row.source, confirmed=row.confirmed)._replace(at=row.updated)
+        data = compose(saving.provenance(self.view, stamp) | fields, text + "\n").encode()
+        self.put(saving.screen(self.view, path, data))
+        if key:
+            self._keys.add(key)
+        self._fingerprints.add(fingerprint(text))
+        return True
+
+    def _is_known(self, path: str, text: str, fields: dict[str, Value]) -> bool:
+        if path in self._used_paths:
+            return True
+        return fingerprint(text) in self._fingerprints and not _scope(fields)
 
     def put(self, change: Change) -> None:
-        self._used.add(change.path)
+        """Gather a change that has been screened already."""
+        self._used_paths.add(change.path)
         self._changes.append(change)
 
     def finish(self, run_id: str) -> None:
-        view, changes = self.view, self._changes
-        if changes and not self.report.dry_run:
-            commits = [Commit(self._verb, [change], view.caller, view.now, "", run_id) for change in changes]
-            changes = [change for done in commit_in_batches(view.notebook, commits) for change in done]
-            saving.reindex(view, [change.path for change in changes])
+        """Commit what was gathered, unless this is a dry run, and list it in the report."""
+        added = self._changes
+        if added and not self.report.dry_run:
+            added = self._commit(run_id)
             self.report.run = run_id
-        self.report.added += (view.shown(change.path) for change in changes)
+        self.report.added += [self.view.shown(change.path) for change in added]
+
+    def _commit(self, run_id: str) -> list[Change]:
+        """Give each change a commit of its own, index the notes, and return the changes that went in."""
+        view = self.view
+        commits = [
+            Commit(verb=self._verb, changes=[change], who=view.caller, at=view.now, run=run_id)
+            for change in self._changes
+        ]
+        written: list[Change] = []
+        for changes in commit_in_batches(view.notebook, commits):
+            written += changes
+        saving.reindex(view, [change.path for change in written])
+        return written
+
+
+def _scope(fields: dict[str, Value]) -> list[Value]:
+    return [fields[name] for name in _SCOPE_FIELDS if name in fields]
+
+
+def _note_name(text: str, fields: dict[str, Value]) -> str:
+    """Earlier imports are recognised by this name, so what goes into it must never change."""
+    seed = hashlib.sha256(f"{_scope(fields)}{text}".encode()).digest()
+    return file_name(str(fields.get("key") or text), seed)
+
+
+def changing_unless_dry_run(view: View, report: Imported) -> AbstractContextManager[None]:
+    """Check the right to write and hold the notebook's lock. A dry run needs neither, and must make no folder."""
+    return nullcontext() if report.dry_run else saving.changing(view)
 
 
 @contextmanager
 def taking_in(view: View, report: Imported, verb: str, run_id: str) -> Iterator[Intake]:
-    with nullcontext() if report.dry_run else saving.changing(view):
+    """Yield an intake under the notebook's lock, and commit what it gathered if the block ends without an error.
+
+    History records the commits under `verb`, and `undo` finds them by `run_id`.
+    """
+    with changing_unless_dry_run(view, report):
         intake = Intake(view, report, verb)
         yield intake
         intake.finish(run_id)

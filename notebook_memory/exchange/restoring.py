@@ -1,0 +1,156 @@
+"""Put what an export holds into a notebook, with its history, and without touching what is there already."""
+
+import os
+from typing import NamedTuple
+
+from notebook_memory.changes import saving
+from notebook_memory.errors import InvalidInput, NotebookError
+from notebook_memory.exchange.inputs import FilePath
+from notebook_memory.exchange.intake import Imported, changing_unless_dry_run
+from notebook_memory.exchange.unpacking import NoteFile, PastVersion, Unpacked, unpack
+from notebook_memory.notes.document import Document, version_of
+from notebook_memory.notes.header import set_fields
+from notebook_memory.reading.view import REVIEW, View
+from notebook_memory.store.files import storage_errors
+from notebook_memory.store.history import chain_of, open_history
+from notebook_memory.store.paths import STATE
+from notebook_memory.store.records import Entry
+from notebook_memory.store.rewrites import adopt, forgotten_sources
+from notebook_memory.store.swaps import Change
+
+_MAX_SHOWN_PATH = 200
+_LATEST_FILE_TIME = 2**33  # in seconds since 1970, which is in the year 2242
+
+
+class _Arrival(NamedTuple):
+    """One path of an export, checked and ready to go into the notebook."""
+
+    change: Change | None  # None where only history is left of the note
+    entries: list[Entry]
+    sources: set[str]  # all that any of its versions names
+
+
+class _Additions(NamedTuple):
+    """The files and the history that are new to the notebook."""
+
+    changes: list[Change]
+    entries: list[Entry]
+
+
+def restore(view: View, data: bytes, file: FilePath, report: Imported) -> None:
+    """Import the export whose bytes are `data`, and fill in `report`.
+
+    A path that is taken, or has a history here, is left as it is.
+    """
+    unpacked = unpack(data, file, report.problems)
+    with changing_unless_dry_run(view, report):
+        additions = _choose_additions(view, unpacked, file, report)
+        added = additions.changes
+        if not report.dry_run and (additions.changes or additions.entries):
+            added = _write(view, additions, unpacked.notes)
+    report.added += [view.shown(change.path) for change in added if not change.path.startswith(STATE)]
+    report.notices += view.told
+
+
+def _choose_additions(view: View, unpacked: Unpacked, file: FilePath, report: Imported) -> _Additions:
+    """Decide for each path whether it goes in, and say in `report` why the others do not."""
+    is_forgotten = forgotten_sources(view.notebook)
+    with open_history(view.notebook) as history:
+        recorded = history.latest_versions()
+
+    additions = _Additions(changes=[], entries=[])
+    for path in sorted(unpacked.notes.keys() | unpacked.history.keys()):
+        try:
+            change, entries, sources = _prepare(view, unpacked, path)
+            on_disk = view.notebook.bytes_at(path)
+        except NotebookError as error:
+            report.problems.append(f"{file}, {path[:_MAX_SHOWN_PATH]}: {error}")
+            continue
+        if any(map(is_forgotten, sources)):
+            report.forgotten += 1
+        elif on_disk is None and path not in recorded:
+            additions.entries.extend(entries)
+            if change is not None:
+                additions.changes.append(change)
+        elif change is not None:
+            _report_used_path(change, on_disk, file, report)
+    return additions
+
+
+def _report_used_path(change: Change, on_disk: bytes | None, file: FilePath, report: Imported) -> None:
+    """The note is known if it is there already, or if its path's note was since removed."""
+    if on_disk is None or on_disk == change.data:
+        report.known += 1
+    else:
+        report.problems.append(f"{file}, {change.path}: another note is at that path; move it away, and import again")
+
+
+def _prepare(view: View, unpacked: Unpacked, path: str) -> _Arrival:
+    """Raises a NotebookError if the path or its note may not be written, or if one of its versions is not a note."""
+    data = unpacked.notes[path].data if path in unpacked.notes else None
+    versions = unpacked.history.get(path, [])
+    sources = _sources_in(data)
+    for version in versions:
+        sources |= _sources_in(version.data)
+
+    _check_path(view, path)
+    entries = _history_as_ours(view, versions, unpacked.owner)
+    change = None
+    if data is not None:
+        data = _as_ours(view, data, unpacked.owner)
+        # Screened as a change to itself, a note may keep a secret that a person typed into it.
+        change = saving.screen(view, path, data, Document(data))._replace(before=None)
+    return _Arrival(change=change, entries=entries, sources=sources)
+
+
+def _sources_in(data: bytes | None) -> set[str]:
+    """Return the sources that a note's header and stamps name."""
+    if data is None:
+        return set()
+    document = Document(data)
+    sources = [document.fields.source]
+    for block in document.blocks:
+        sources += [stamp.source for stamp in block.stamps]
+    return {source for source in sources if source}
+
+
+def _check_path(view: View, path: str) -> None:
+    if path.startswith(STATE) and not path.startswith(REVIEW):
+        raise InvalidInput("an export holds no such file")
+    view.notebook.locate(path)  # raises for a path that cannot name a note in this notebook
+
+
+def _history_as_ours(view: View, versions: list[PastVersion], former_owner: str) -> list[Entry]:
+    """Give a path's history to this notebook's owner. That changes the bytes, and so the hashes that entries name."""
+    ours = []
+    new_hash: dict[str | None, str | None] = {}
+    for entry, data in versions:
+        if data is None:
+            new_hash[entry.after] = None
+        else:
+            data = _as_ours(view, data, former_owner)
+            new_hash[entry.after] = version_of(data)
+        ours.append(PastVersion(entry, data))
+    return chain_of(
+        (entry._replace(before=new_hash.get(entry.before), after=new_hash[entry.after]), data) for entry, data in ours
+    )
+
+
+def _as_ours(view: View, data: bytes, former_owner: str) -> bytes:
+    """Name this notebook's owner in a header that names the export's owner alone."""
+    document = Document(data)
+    if former_owner == view.owner or document.fields.owners != (former_owner,):
+        return data
+    return document.revised(set_fields(document.text, {"owner": view.owner}))
+
+
+def _write(view: View, additions: _Additions, notes: dict[str, NoteFile]) -> list[Change]:
+    """Write and index the additions, and return the changes that went in."""
+    missed = adopt(view.notebook, additions.changes, additions.entries)
+    written = [change for change in additions.changes if change not in missed]
+    with storage_errors(view.notebook.label):
+        for change in written:  # a note with no date of its own is dated by its file
+            time = min(max(notes[change.path].time, 0), _LATEST_FILE_TIME)
+            os.utime(view.notebook.locate(change.path), (time, time))
+    saving.reindex(view, [change.path for change in written])
+    return written
