@@ -188,6 +188,11 @@ def test_a_typed_secret_is_masked_unindexed_and_never_erased(drive, alice):
     assert f"The CI token is {TOKEN} until June." in file.read_text()
 
 
+def test_a_secret_that_starts_inside_another_is_masked_to_its_end(drive, alice):
+    put(drive, "alice/a.md", "password: abc12345" + SECRETS[4])
+    assert "MIIE" not in alice.read("alice/a.md").text
+
+
 def test_a_hook_can_refuse_more(drive):
     alice = Drive(drive.path, before_write=lambda note: "no health details" if "asthma" in note.body else None).memory(
         "alice"

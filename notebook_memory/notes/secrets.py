@@ -82,7 +82,7 @@ _MASK = re.compile(r"\[masked [A-Za-z ]+ \d+(?: line \d+)?\]")
 
 
 def find_secrets(text: str) -> list[Secret]:
-    """Return the credentials in `text`, in order. Of two that overlap, the earlier counts, or else the longer."""
+    """Return the credentials in `text`, in order. Two that overlap count as one, of the earlier one's kind."""
     spans: list[_Span] = []
     for rule in _rules_worth_trying(text):
         spans += _find_spans(rule, text)
@@ -122,12 +122,15 @@ def _find_spans(rule: _Rule, text: str) -> list[_Span]:
 
 
 def _as_secrets(spans: list[_Span], text: str) -> list[Secret]:
-    """Give sorted spans their lines and values, and drop each that starts inside one that was kept."""
+    """Give sorted spans their lines and values, and join each that starts inside another to that one."""
     secrets: list[Secret] = []
     line = 1
     counted_to = 0
     for kind, start, end in spans:
         if secrets and start < secrets[-1].end:
+            earlier = secrets[-1]
+            end = max(end, earlier.end)
+            secrets[-1] = earlier._replace(end=end, value=text[earlier.start : end])
             continue
         line += text.count("\n", counted_to, start)
         counted_to = start
