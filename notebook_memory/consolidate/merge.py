@@ -1,128 +1,138 @@
 """Write a topic note: every distinct statement word for word, with its own stamps, in date order."""
 
 import hashlib
-import math
 import posixpath
-import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import permutations
+from datetime import datetime
 
 from notebook_memory.consolidate.stale import Mergeable, Statement
-from notebook_memory.consolidate.topics import subject_words
+from notebook_memory.consolidate.steps import SOURCE
+from notebook_memory.consolidate.titles import WordCounts, title_for
 from notebook_memory.notes.blocks import Block, fingerprint, replace_blocks
 from notebook_memory.notes.document import Document
-from notebook_memory.notes.fields import RULES
+from notebook_memory.notes.fields import RULES, Fields
 from notebook_memory.notes.header import Value, compose, set_fields
 from notebook_memory.notes.names import file_name
 from notebook_memory.notes.restamp import with_stamps
 from notebook_memory.notes.stamps import Stamp, in_force, render_statement
+from notebook_memory.store.swaps import Change
 
-SOURCE = "consolidation"
 TOPICS_FOLDER = "topics"
 
 
-def count_words(notes: Iterable[Mergeable]) -> Counter[int]:
-    """How many statements of the notebook have each word; the total is under 0."""
-    counts: Counter[int] = Counter()
-    for note in notes:
-        for statement in note.statements:
-            counts.update([0, *subject_words(statement.text)])
-    return counts
+def new_topic(notes: Sequence[Mergeable], counts: WordCounts) -> Change:
+    """Return the change that makes a topic of these notes, in the folder that they share or else in `topics/`."""
+    statements = _distinct_statements(notes)
+    title = title_for([statement.text for statement in statements], counts)
+    origins = _origins(notes)
+
+    header = _new_header(notes[0].likeness, title, updated=_last_stated(statements[-1]))
+    header["merged_from"] = origins
+    body = "".join(render_statement(statement.text, statement.stamps) + "\n" for statement in statements)
+
+    folder = posixpath.commonpath([posixpath.dirname(note.path) for note in notes]) or TOPICS_FOLDER
+    name = file_name(title, hashlib.sha256("\n".join(origins).encode()).digest())
+    return Change(f"{folder}/{name}", before=None, data=compose(header, body).encode())
 
 
-def _title(statements: Sequence[Statement], everywhere: Counter[int]) -> str:
-    """The words that these statements share, and that others lack."""
-    if len(statements) == 1:
-        words = re.sub(r"[^\w\s'-]", "", statements[0].text).split()
-        return " ".join(words[:8])[:80] or "Notes"
-    forms: dict[int, list[str]] = {}
-    for statement in statements:
-        for term, word in subject_words(statement.text).items():
-            forms.setdefault(term, []).append(word)
-    shared = {term: words for term, words in forms.items() if len(words) > 1} or forms
-    ranked = sorted(shared, key=lambda term: -len(shared[term]) * math.log(1.5 + everywhere[0] / everywhere[term]))
-    chosen = [
-        max(sorted(shared[term]), key=lambda word: (word.islower(), shared[term].count(word))) for term in ranked[:3]
-    ]
-    text = "\n".join(statement.text for statement in statements).lower()
-    for one, other in permutations(list(chosen), 2):
-        if one in chosen and other in chosen and text.count(f"{one} {other}".lower()) > 1:
-            chosen[chosen.index(one)] = f"{one} {other}"
-            chosen.remove(other)
-    chosen.sort(key=str.islower)
-    title = " and ".join(filter(None, [", ".join(chosen[:-1]), *chosen[-1:]])) or "Notes"
-    return title[0].upper() + title[1:]
-
-
-def _folded(notes: Sequence[Mergeable]) -> dict[int, Statement]:
-    folded: dict[int, Statement] = {}
-    for statement in sorted((s for note in notes for s in note.statements), key=lambda s: min(s.stamps).at):
-        first = folded.setdefault(key := fingerprint(statement.text), statement)
-        folded[key] = Statement(first.text, _joined(first.stamps, statement.stamps))
-    return dict(sorted(folded.items(), key=lambda pair: pair[1].stamps[-1].at))
-
-
-def _joined(one: tuple[Stamp, ...], other: tuple[Stamp, ...]) -> tuple[Stamp, ...]:
-    return tuple(sorted({stamp._replace(at=stamp.at.replace(microsecond=0)) for stamp in (*one, *other)}))
-
-
-def origins(notes: Sequence[Mergeable]) -> list[str]:
-    return [f"{note.path}@{note.version}" for note in notes]
-
-
-def new_topic(notes: Sequence[Mergeable], everywhere: Counter[int]) -> tuple[str, bytes]:
-    statements, like = list(_folded(notes).values()), notes[0].likeness
-    title = _title(statements, everywhere)
+def _new_header(likeness: Fields, title: str, updated: datetime) -> dict[str, Value]:
+    """The usual fields in their usual order, then whatever else the notes agree on."""
     header: dict[str, Value] = {
-        "owner": like.owners[0],
+        "owner": likeness.owners[0],
         "source": SOURCE,
-        "confirmed": like.confirmed,
-        "updated": statements[-1].stamps[-1].at,
-        "author": like.author,
+        "confirmed": likeness.confirmed,
+        "updated": updated,
+        "author": likeness.author,
         "title": title,
     }
-    header |= {name: like.value_of(name) for name in RULES if name not in header and like.is_set(name)}
-    header["merged_from"] = origins(notes)
-    folder = posixpath.commonpath([posixpath.dirname(note.path) for note in notes]) or TOPICS_FOLDER
-    name = file_name(title, hashlib.sha256("\n".join(origins(notes)).encode()).digest())
-    body = "".join(render_statement(*statement) + "\n" for statement in statements)
-    return f"{folder}/{name}", compose(header, body).encode()
+    for name in RULES:
+        if name not in header and likeness.is_set(name):
+            header[name] = likeness.value_of(name)
+    return header
 
 
-def extended_topic(topic: Document, notes: Sequence[Mergeable]) -> bytes:
-    """New statements go in among the stamped ones. Every line that a person wrote stays."""
-    stamped = [block for block in topic.blocks if block.stamps]
-    known = {fingerprint(block.text): block for block in stamped}
-    own: dict[Block, str] = {}
-    before: dict[Block, list[str]] = {}
-    last: list[str] = []
-    statements = _folded(notes)
-    for key, statement in statements.items():
-        later = next((block for block in stamped if in_force(block.stamps).at > statement.stamps[-1].at), None)
-        if block := known.get(key):
-            own[block] = with_stamps(topic, block, _joined(block.stamps, statement.stamps))
-        else:
-            (before.setdefault(later, []) if later else last).append(render_statement(*statement))
-    replacements: dict[Block, str | None] = {}
-    for block in stamped:
-        lines = own.get(block) or "\n".join(topic.lines[block.line - 1 : block.end_line])
-        replacements[block] = "\n".join([*before.get(block, ()), lines, *(last if block is stamped[-1] else ())])
-    newest = max(stamp.at for statement in statements.values() for stamp in statement.stamps)
+def extended_topic(path: str, topic: Document, notes: Sequence[Mergeable]) -> Change:
+    """Return the change that adds these notes to a topic.
+
+    New statements go in among the stamped ones. Every line that a person wrote stays.
+    """
+    statements = _distinct_statements(notes)
+    text = replace_blocks(topic.text, _replacements(topic, statements))
+    newest = _last_stated(statements[-1])
     header: dict[str, Value] = {
         "updated": max(newest, topic.fields.updated or newest),
-        "merged_from": [*topic.fields.merged_from, *origins(notes)],
+        "merged_from": [*topic.fields.merged_from, *_origins(notes)],
     }
-    return topic.revised(set_fields(replace_blocks(topic.text, replacements), header))
+    return Change(path, before=topic.version, data=topic.revised(set_fields(text, header)))
+
+
+def _replacements(topic: Document, statements: Iterable[Statement]) -> dict[Block, str | None]:
+    """The new text for each stamped block: the block itself, with the statements that belong next to it by date."""
+    stamped = [block for block in topic.blocks if block.stamps]
+    by_fingerprint = {fingerprint(block.text): block for block in stamped}
+    own_text = {block: "\n".join(topic.lines[block.line - 1 : block.end_line]) for block in stamped}
+    above: dict[Block, list[str]] = {}
+    at_the_end: list[str] = []
+    for statement in statements:
+        same = by_fingerprint.get(fingerprint(statement.text))
+        if same:
+            own_text[same] = with_stamps(topic, same, _joined(same.stamps, statement.stamps))
+            continue
+        item = render_statement(statement.text, statement.stamps)
+        later = _first_later(stamped, _last_stated(statement))
+        if later:
+            above.setdefault(later, []).append(item)
+        else:
+            at_the_end.append(item)
+
+    replacements: dict[Block, str | None] = {}
+    for block in stamped:
+        below = at_the_end if block is stamped[-1] else []
+        replacements[block] = "\n".join([*above.get(block, []), own_text[block], *below])
+    return replacements
+
+
+def _first_later(stamped: list[Block], moment: datetime) -> Block | None:
+    return next((block for block in stamped if in_force(block.stamps).at > moment), None)
 
 
 def holds_all(data: bytes, notes: Sequence[Mergeable]) -> bool:
     """The last check before a merge: read back, the topic gives every statement with all of its sources."""
     held: dict[int, set[str]] = {}
     for block in Document(data).blocks:
-        held.setdefault(fingerprint(block.text), set()).update(stamp.source for stamp in block.stamps)
+        held.setdefault(fingerprint(block.text), set()).update(_sources(block.stamps))
     return all(
-        held.get(fingerprint(statement.text), set()) >= {stamp.source for stamp in statement.stamps}
-        for note in notes
-        for statement in note.statements
+        _sources(statement.stamps) <= held.get(fingerprint(statement.text), set())
+        for statement in _statements_of(notes)
     )
+
+
+def _sources(stamps: Iterable[Stamp]) -> set[str]:
+    return {stamp.source for stamp in stamps}
+
+
+def _statements_of(notes: Sequence[Mergeable]) -> list[Statement]:
+    return [statement for note in notes for statement in note.statements]
+
+
+def _distinct_statements(notes: Sequence[Mergeable]) -> list[Statement]:
+    """Each statement once, in its earliest wording and with the stamps of all repeats. The last stated comes last."""
+    by_fingerprint: dict[int, Statement] = {}
+    for statement in sorted(_statements_of(notes), key=lambda statement: min(statement.stamps).at):
+        key = fingerprint(statement.text)
+        earliest = by_fingerprint.get(key, statement)
+        by_fingerprint[key] = Statement(earliest.text, _joined(earliest.stamps, statement.stamps))
+    return sorted(by_fingerprint.values(), key=_last_stated)
+
+
+def _joined(one: tuple[Stamp, ...], other: tuple[Stamp, ...]) -> tuple[Stamp, ...]:
+    """The distinct stamps, oldest first, in whole seconds as they will be written."""
+    return tuple(sorted({stamp._replace(at=stamp.at.replace(microsecond=0)) for stamp in (*one, *other)}))
+
+
+def _last_stated(statement: Statement) -> datetime:
+    return max(stamp.at for stamp in statement.stamps)
+
+
+def _origins(notes: Sequence[Mergeable]) -> list[str]:
+    return [f"{note.path}@{note.version}" for note in notes]

@@ -1,154 +1,215 @@
 """Read a notebook and decide what a pass would change. Nothing is written here."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import timedelta
+from typing import NamedTuple
 
 from notebook_memory.access import may_see
 from notebook_memory.changes.review import conflict_file, describe_item
 from notebook_memory.consolidate import merge, summaries
 from notebook_memory.consolidate.conflicts import Conflicts, Found
-from notebook_memory.consolidate.digest import Listed, digest_lines, listing
+from notebook_memory.consolidate.digest import Listed, listing
 from notebook_memory.consolidate.llm import Llm, LlmFailed
-from notebook_memory.consolidate.stale import Mergeable, mergeable, was_undone
+from notebook_memory.consolidate.stale import Mergeable, mergeable, stale_cutoff, was_undone
+from notebook_memory.consolidate.steps import Step
+from notebook_memory.consolidate.titles import WordCounts, count_words
 from notebook_memory.consolidate.topics import find_topics
-from notebook_memory.notes.digest import DIGEST_PATH, digest_blocks, with_digest
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.fields import Fields
-from notebook_memory.notes.header import compose
-from notebook_memory.reading.view import REVIEW, Loaded, View
+from notebook_memory.reading.view import REVIEW, Loaded, View, review_id
 from notebook_memory.results import Progress
 from notebook_memory.store.files import names_in
 from notebook_memory.store.history import open_history
 from notebook_memory.store.swaps import Change
 
 MAX_OPEN_CONFLICTS = 100
+_NOTES_PER_PROGRESS = 200
 
 
-@dataclass(frozen=True)
-class Step:
-    verb: str  # merge, expire, summary, conflict, settle or digest
-    changes: list[Change]  # a merge's topic comes first
-    about: tuple[str, ...] = ()
+class ToVerify(NamedTuple):
+    """A stale note that says how to check it."""
+
+    path: str
+    hint: str  # its `verify` field, on one line
 
 
 @dataclass
 class Plan:
-    epoch: str
+    """What a pass would do to one notebook. The digest is not among its steps, as it depends on which of them work."""
+
+    epoch: str  # a forget ends it, and the plan must then be dropped, since it may hold forgotten text
     steps: list[Step] = field(default_factory=list)
-    listed: dict[str, Listed] = field(default_factory=dict)
+    listed: dict[str, Listed] = field(default_factory=dict)  # the digest's entries, by path
     private: set[str] = field(default_factory=set)  # notes that not every reader may see, so no report names them
-    to_verify: list[tuple[str, str]] = field(default_factory=list)
+    to_verify: list[ToVerify] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
 
 
 def make_plan(view: View, llm: Llm | None, progress: Progress | None = None) -> Plan:
-    plan = Plan(view.notebook.epoch())
+    """Bring the index up to date, read every note once, and return the plan. It takes no lock."""
+    plan = Plan(epoch=view.notebook.epoch())
     snapshot = view.refresh(progress=progress)
-    linked = view.healing(lambda: {key for key, _ in view.stored_snapshot().values("link")})
-    with open_history(view.notebook) as history:
-        recorded = history.by_path()
-    conflicts = Conflicts()
-    alike: dict[Fields, list[Mergeable]] = {}
-    paths, cutoff = sorted(snapshot.versions()), view.now - timedelta(days=view.settings.stale_after_days)
+    survey = _Survey(view, plan)
+    paths = sorted(snapshot.versions())
+    reading = f"reading {view.notebook.label}"
     for number, loaded in enumerate(view.readable(paths)):
-        if progress and number % 200 == 0:
-            progress(f"reading {view.notebook.label}", number, len(paths))
-        path, document, file_time = loaded
-        fields, past = document.fields, recorded.get(path, [])
-        if not may_see(fields.owners, view.owner, view.owner):
-            plan.private.add(path)
-        if view.expired(loaded):
-            # With no source it is a person's own note, whose "expires" may be about a passport.
-            if fields.source and not was_undone(past, document):
-                plan.steps.append(Step("expire", [Change(path, document.version, None)]))
-            continue
-        conflicts.add(loaded, fields.owners[0].casefold() if fields.owners else view.owner.casefold())
-        if entry := listing(view, loaded):
-            plan.listed[path] = entry
-        if fields.verify and document.last_stated(file_time) <= cutoff:
-            plan.to_verify.append((path, " ".join(fields.verify.split())))
-        if fields.merged_from and summaries.is_outdated(document):
-            plan.steps.append(Step("summary", [Change(path, document.version, summaries.without_summary(document))]))
-        elif note := mergeable(view, loaded, past, linked):
-            alike.setdefault(note.likeness, []).append(note)
-    merges = list(_merges(view, alike.values(), plan))
+        if progress and number % _NOTES_PER_PROGRESS == 0:
+            progress(reading, number, len(paths))
+        survey.add(loaded)
+
+    merges = _merge_steps(view, survey.alike.values(), plan)
     if llm:
         _add_summaries(view, merges, llm, plan)
-    plan.steps += [*merges, *_review_steps(view, conflicts.found(), plan)]
+    plan.steps += merges
+    plan.steps += _review_steps(view, survey.conflicts.found(), plan)
     if progress:
-        progress(f"reading {view.notebook.label}", len(paths), len(paths))
+        progress(reading, len(paths), len(paths))
     return plan
 
 
-def _merges(view: View, alike: Iterable[list[Mergeable]], plan: Plan) -> Iterator[Step]:
-    sets = [notes for notes in alike if len(notes) > 1 and not all(note.origins for note in notes)]
-    everywhere = merge.count_words(note for notes in sets for note in notes)
-    for group in (group for notes in sets for group in find_topics(notes, view.index.choice.model)):
-        notes = sorted((note for note in group if not note.origins), key=lambda note: note.path)
-        if topic := next((note for note in group if note.origins), None):
-            if not (now := next(view.readable([topic.path]), None)) or now.document.version != topic.version:
-                continue
-            path, data = topic.path, merge.extended_topic(now.document, notes)
+class _Survey:
+    """Takes in a notebook note by note. It plans what one note decides alone, and gathers the rest for later."""
+
+    def __init__(self, view: View, plan: Plan) -> None:
+        self.conflicts = Conflicts()
+        self.alike: dict[Fields, list[Mergeable]] = {}  # by likeness
+        self._view = view
+        self._plan = plan
+        self._linked = view.healing(lambda: {key for key, _ in view.stored_snapshot().values("link")})
+        with open_history(view.notebook) as history:
+            self._history = history.by_path()
+        self._cutoff = stale_cutoff(view)
+
+    def add(self, loaded: Loaded) -> None:
+        """Take in one note."""
+        view, plan = self._view, self._plan
+        path, document, file_time = loaded
+        fields = document.fields
+        if not may_see(fields.owners, view.owner, view.owner):
+            plan.private.add(path)
+        if view.expired(loaded):
+            self._retire(path, document)
+            return
+
+        owner = fields.owners[0] if fields.owners else view.owner
+        self.conflicts.add(loaded, owner.casefold())
+        entry = listing(view, loaded)
+        if entry:
+            plan.listed[path] = entry
+        if fields.verify and document.last_stated(file_time) <= self._cutoff:
+            plan.to_verify.append(ToVerify(path, hint=" ".join(fields.verify.split())))
+        if fields.merged_from and summaries.is_outdated(document):
+            change = Change(path, before=document.version, data=summaries.without_summary(document))
+            plan.steps.append(Step("summary", [change]))
         else:
-            path, data = merge.new_topic(notes, everywhere)
-        if view.ignores(path):
-            plan.notices.append(f"nothing was merged into {view.shown(path)}, which .notebookignore lists")
-        elif not merge.holds_all(data, group):
-            plan.notices.append(
-                f"{view.shown(notes[0].path)} and notes like it would not read the same merged; they stay"
-            )
-        else:
-            removals = (Change(note.path, note.version, None) for note in notes)
-            yield Step("merge", [Change(path, topic.version if topic else None, data), *removals])
+            self._gather_for_merging(loaded)
+
+    def _retire(self, path: str, document: Document) -> None:
+        # With no source it is a person's own note, whose "expires" may be about a passport.
+        if document.fields.source and not was_undone(self._history.get(path, []), document):
+            self._plan.steps.append(Step("expire", [_removal(path, document.version)]))
+
+    def _gather_for_merging(self, loaded: Loaded) -> None:
+        note = mergeable(self._view, loaded, self._history.get(loaded.path, []), self._linked)
+        if note:
+            self.alike.setdefault(note.likeness, []).append(note)
+
+
+def _removal(path: str, version: str) -> Change:
+    return Change(path, before=version, data=None)
+
+
+# Merges
+
+
+def _merge_steps(view: View, alike: Iterable[list[Mergeable]], plan: Plan) -> list[Step]:
+    """Group each list of like notes into topics, and return a step for each topic that is new or grows."""
+    promising = [notes for notes in alike if _has_something_to_merge(notes)]
+    counts = count_words(note for notes in promising for note in notes)
+    steps = []
+    for notes in promising:
+        for group in find_topics(notes, view.index.choice.model):
+            step = _merge_step(view, group, counts, plan)
+            if step:
+                steps.append(step)
+    return steps
+
+
+def _has_something_to_merge(notes: list[Mergeable]) -> bool:
+    return len(notes) > 1 and not all(note.is_topic for note in notes)
+
+
+def _merge_step(view: View, group: list[Mergeable], counts: WordCounts, plan: Plan) -> Step | None:
+    """Return None where the group cannot be merged. If it never will be, a notice says why."""
+    notes = sorted((note for note in group if not note.is_topic), key=lambda note: note.path)
+    topic = _topic_change(view, group, notes, counts)
+    if topic is None:
+        return None
+    if view.ignores(topic.path):
+        plan.notices.append(f"nothing was merged into {view.shown(topic.path)}, which .notebookignore lists")
+        return None
+    if not merge.holds_all(topic.data or b"", group):
+        plan.notices.append(f"{view.shown(notes[0].path)} and notes like it would not read the same merged; they stay")
+        return None
+    removals = [_removal(note.path, note.version) for note in notes]
+    return Step("merge", [topic, *removals])
+
+
+def _topic_change(view: View, group: list[Mergeable], notes: list[Mergeable], counts: WordCounts) -> Change | None:
+    """Put `notes` into the group's topic, or into a new one. Return None if the topic has changed since it was read."""
+    topic = next((note for note in group if note.is_topic), None)
+    if topic is None:
+        return merge.new_topic(notes, counts)
+    on_disk = next(view.readable([topic.path]), None)
+    if on_disk is None or on_disk.document.version != topic.version:
+        return None
+    return merge.extended_topic(topic.path, on_disk.document, notes)
 
 
 def _add_summaries(view: View, merges: list[Step], llm: Llm, plan: Plan) -> None:
-    dropped = 0
+    """Put a summary into the topic of each step, until the LLM first fails."""
+    all_dropped = 0
     for step in merges:
         topic = step.changes[0]
         try:
-            data, lost = summaries.summarised(Document(topic.data or b""), llm)
+            data, dropped = summaries.summarised(Document(topic.data or b""), llm)
         except LlmFailed as error:
             plan.notices.append(f"{error}, so topics in {view.notebook.label} were merged without a summary")
             break
-        step.changes[0], dropped = topic._replace(data=data), dropped + lost
-    if dropped:
-        plan.notices.append(f"{dropped} sentences of the LLM were dropped, as their statements do not bear them out")
+        step.changes[0] = topic._replace(data=data)
+        all_dropped += dropped
+    if all_dropped:
+        plan.notices.append(
+            f"{all_dropped} sentences of the LLM were dropped, as their statements do not bear them out"
+        )
 
 
-def _review_steps(view: View, found: Iterable[Found], plan: Plan) -> Iterator[Step]:
-    known = {name.removesuffix(".md") for name in names_in(view.notebook.state("review", "dismissed"))}
-    waiting = 0
+# Review
+
+
+def _review_steps(view: View, found: Iterable[Found], plan: Plan) -> list[Step]:
+    """Take the items that are over out of review, and put in the conflicts that nobody has seen yet."""
+    dismissed = {name.removesuffix(".md") for name in names_in(view.notebook.state("review", "dismissed"))}
+    waiting = set()
+    steps = []
     for item in view.review_files():
         if describe_item(view, item):
-            known.add(item.path.removeprefix(REVIEW).removesuffix(".md"))
-            waiting += 1
+            waiting.add(review_id(item.path))
         else:
-            yield Step("settle", [Change(item.path, item.document.version, None)])
+            steps.append(Step("settle", [_removal(item.path, item.document.version)]))
+
     for conflict in found:
-        if conflict.id not in known:
-            if waiting >= MAX_OPEN_CONFLICTS:
-                plan.notices.append(f"more conflicts in {view.notebook.label} wait until those in `review` are settled")
-                return
-            known.add(conflict.id)
-            waiting += 1
-            change = Change(f"{REVIEW}{conflict.id}.md", None, conflict_file(view, conflict.kind, conflict.sides))
-            yield Step("conflict", [change], tuple(dict.fromkeys(path for path, _ in conflict.sides)))
+        if conflict.id in dismissed or conflict.id in waiting:
+            continue
+        if len(waiting) >= MAX_OPEN_CONFLICTS:
+            plan.notices.append(f"more conflicts in {view.notebook.label} wait until those in `review` are settled")
+            break
+        waiting.add(conflict.id)
+        steps.append(_conflict_step(view, conflict))
+    return steps
 
 
-def digest_step(view: View, plan: Plan, done: Iterable[Change]) -> Step | None:
-    """The digest as it should be once `done` is on disk."""
-    listed = dict(plan.listed)
-    for change in done:
-        if change.data and (entry := listing(view, Loaded(change.path, Document(change.data), view.now))):
-            listed[change.path] = entry
-    old = next(view.readable([DIGEST_PATH]), None)
-    if not old and listed and view.notebook.bytes_at(DIGEST_PATH) is None and not view.ignores(DIGEST_PATH):
-        header = compose({"owner": view.owner, "source": merge.SOURCE, "confirmed": False, "updated": view.now}, "")
-        text = with_digest(Document(header.encode()), digest_lines(listed.values()))
-        return Step("digest", [Change(DIGEST_PATH, None, text.encode())])
-    if not old or old.document.fields.sealed or not (listed or digest_blocks(old.document)):
-        return None
-    data = old.document.revised(with_digest(old.document, digest_lines(listed.values())))
-    return Step("digest", [Change(DIGEST_PATH, old.document.version, data)]) if data != old.document.data else None
+def _conflict_step(view: View, conflict: Found) -> Step:
+    item = Change(f"{REVIEW}{conflict.id}.md", before=None, data=conflict_file(view, conflict.kind, conflict.sides))
+    paths = dict.fromkeys(side.path for side in conflict.sides)  # both sides may be in one note
+    return Step("conflict", [item], about=tuple(paths))

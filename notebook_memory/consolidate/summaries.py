@@ -1,6 +1,7 @@
 """A topic's summary: a marked block above its statements, each line with the quote that it rests on."""
 
 import re
+from collections.abc import Iterator
 
 from notebook_memory.consolidate.llm import SUMMARISE, Llm
 from notebook_memory.notes.blocks import replace_blocks
@@ -10,27 +11,45 @@ from notebook_memory.notes.stamps import DIGEST_END, DIGEST_START
 
 _HEADING = "Summary by a language model, unconfirmed:"
 _CITED = re.compile(r"- .* \(from “(.*)”\)")
+_MIN_STATEMENTS = 3  # fewer are as quick to read as their summary
+_MAX_SENTENCES = 3
 
 
 def is_outdated(topic: Document) -> bool:
-    """A person removed or reworded a statement that the summary quotes."""
-    lines = (line for block in digest_blocks(topic) for line in topic.lines[block.line : block.end_line])
+    """Tell whether a person removed or reworded a statement that the topic's summary quotes."""
     statements = [" ".join(block.text.split()) for block in topic.statements]
-    return any(not any(cited[1] in text for text in statements) for line in lines if (cited := _CITED.fullmatch(line)))
+    for quote in _quotes(topic):
+        is_still_there = any(quote in statement for statement in statements)
+        if not is_still_there:
+            return True
+    return False
+
+
+def _quotes(topic: Document) -> Iterator[str]:
+    for block in digest_blocks(topic):
+        for line in topic.lines[block.line : block.end_line]:
+            cited = _CITED.fullmatch(line)
+            if cited:
+                yield cited[1]
 
 
 def without_summary(topic: Document) -> bytes:
+    """Return the topic's bytes with its summary taken out, if it has one."""
     return topic.revised(replace_blocks(topic.text, dict.fromkeys(digest_blocks(topic))))
 
 
 def summarised(topic: Document, llm: Llm) -> tuple[bytes, int]:
-    """The topic with a fresh summary, and how many of the LLM's sentences were dropped."""
-    topic = Document(without_summary(topic))
-    statements = topic.statements
-    claims, dropped = llm.claims(SUMMARISE, [block.text for block in statements]) if len(statements) > 2 else ([], 0)
+    """Return the topic with a fresh summary, and how many of the LLM's sentences were dropped.
+
+    The topic gets none if it is short, or if no sentence is borne out. Raises LlmFailed.
+    """
+    bare = Document(without_summary(topic))
+    if len(bare.statements) < _MIN_STATEMENTS:
+        return bare.data, 0
+    claims, dropped = llm.claims(SUMMARISE, [block.text for block in bare.statements])
     if not claims:
-        return topic.data, dropped
-    cited = [f"- {claim.text} (from “{claim.quote}”)" for claim in claims[:3]]
-    at = topic.header.body
-    lines = [*topic.lines[:at], DIGEST_START, _HEADING, *cited, DIGEST_END, "", *topic.lines[at:]]
-    return topic.revised("\n".join(lines)), dropped
+        return bare.data, dropped
+    cited = [f"- {claim.text} (from “{claim.quote}”)" for claim in claims[:_MAX_SENTENCES]]
+    header = bare.lines[: bare.header.body]
+    body = bare.lines[bare.header.body :]
+    return bare.revised("\n".join([*header, DIGEST_START, _HEADING, *cited, DIGEST_END, "", *body])), dropped

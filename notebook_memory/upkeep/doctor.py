@@ -10,6 +10,7 @@ from notebook_memory.consolidate.runs import new_run_id
 from notebook_memory.errors import NotebookError, NotFound, StorageError
 from notebook_memory.notes.conflicts import original_of, split_conflict
 from notebook_memory.notes.diffs import unified_diff
+from notebook_memory.notes.document import Document
 from notebook_memory.notes.fields import UNKNOWN_SOURCE, same_key
 from notebook_memory.notes.header import Value, set_fields
 from notebook_memory.notes.links import link_key
@@ -28,10 +29,19 @@ from notebook_memory.upkeep.status import mount_limits
 
 @dataclass(frozen=True)
 class Finding:
+    """One thing that `doctor` found wrong. As a string it reads "path:line: message".
+
+    Attributes:
+        path: The note or, for a problem with a whole notebook or its mount, the notebook.
+        line: Where in the note it is, counting from 1. It is 1 where no single line is at fault.
+        level: "error" or "warning".
+        message: The problem, and what to do about it.
+    """
+
     path: str
     line: int
-    level: str  # error or warning
-    message: str  # the problem; what to do
+    level: str
+    message: str
 
     def __str__(self) -> str:
         return f"{self.path}:{self.line}: {self.message}"
@@ -39,22 +49,88 @@ class Finding:
 
 @dataclass
 class Checkup:
+    """What `doctor` found in the caller's notebooks, and what it mended.
+
+    Attributes:
+        findings: What is wrong, notebook by notebook. What was mended is not among them.
+        fixed: With `fix`: the paths of the notes whose missing header fields were written.
+        diff: With `fix`: those changes, as a unified diff.
+        run: The id that `undo` takes to reverse them, or None if there was nothing to fix.
+    """
+
     findings: list[Finding] = field(default_factory=list)
     fixed: list[str] = field(default_factory=list)
     diff: str = ""
-    run: str | None = None  # `undo` takes it
+    run: str | None = None
 
     @property
     def errors(self) -> int:
-        return sum(finding.level == "error" for finding in self.findings)
+        """How many of the findings are errors rather than warnings."""
+        return len([finding for finding in self.findings if finding.level == "error"])
+
+
+def _error(path: str, message: str, *, line: int = 1) -> Finding:
+    return Finding(path=path, line=line, level="error", message=message)
+
+
+def _warning(path: str, message: str, *, line: int = 1) -> Finding:
+    return Finding(path=path, line=line, level="warning", message=message)
+
+
+def check_up(mount: Mount, caller: str | None, fix: bool) -> Checkup:
+    """Examine the caller's notebooks and, with `fix`, complete their headers. One that fails becomes a finding."""
+    checkup = Checkup()
+    run_id = new_run_id(mount.clock()) if fix else None
+    names = mount.names(caller)
+    for name in names:
+        try:
+            view = mount.view(caller, name)
+            beside = [mount.view(caller, other) for other in view.settings.shared if other != name and other in names]
+            _examine(view, beside, checkup, run_id)
+        except NotebookError as error:
+            checkup.findings.append(_error(name or mount.root, str(error)))
+    return checkup
+
+
+def _examine(view: View, beside: Sequence[View], checkup: Checkup, run_id: str | None) -> None:
+    """With a run id, also fix. `beside` are the other notebooks that links may lead to."""
+    files, skipped = scan(view.notebook)
+    findings = [_error(view.shown(path), f"skipped: {why}") for path, why in skipped]
+    linkable = [view, *beside]
+    checker = _NoteChecker(view, healing(linkable, lambda: Graph(linkable)))
+    fixes: list[Change] = []
+    withheld = 0
+    for path in sorted(files):
+        try:
+            loaded = view.load(path)
+            if run_id and view.writable:
+                loaded = _plan_fix(view, loaded, fixes, checkup)
+        except NotFound:
+            withheld += 1
+        except NotebookError as error:
+            shown = view.shown(path)
+            findings.append(_error(shown, str(error).removeprefix(f"{shown}: ")))
+        else:
+            findings.extend(checker.findings(loaded))
+
+    findings.extend(_notebook_findings(view))
+    if withheld:
+        findings.append(_warning(view.notebook.label, withheld_notice(view, withheld)))
+    checkup.findings += findings
+    if fixes:
+        checkup.fixed += _commit_fixes(view, fixes, run_id)
+        checkup.run = run_id
+
+
+# Fixes
 
 
 def _missing_fields(view: View, loaded: Loaded) -> dict[str, Value]:
-    """What the note already counts as having. In a guest's folder, notes need no header."""
+    """The fields that a header lacks, with what the note already counts as having. A guest's notes need no header."""
     document = loaded.document
-    given = {field.name for field in document.header.fields}
     if view.role == "guest" or document.problems or split_conflict(document.text):
         return {}
+    given = {field.name for field in document.header.fields}
     implied: dict[str, Value] = {
         "owner": view.owner,
         "source": UNKNOWN_SOURCE,
@@ -64,88 +140,121 @@ def _missing_fields(view: View, loaded: Loaded) -> dict[str, Value]:
     return {name: value for name, value in implied.items() if name not in given}
 
 
-def _note_findings(view: View, loaded: Loaded, graph: Graph, keys: dict[str, str]) -> Iterator[tuple[int, str, str]]:
-    path, document, _ = loaded
+def _plan_fix(view: View, loaded: Loaded, fixes: list[Change], checkup: Checkup) -> Loaded:
+    """If the note needs a fix, add it to `fixes` and to the checkup's diff. Return the note as it will then be."""
+    missing = _missing_fields(view, loaded)
+    if not missing:
+        return loaded
+    old = loaded.document
+    data = old.revised(set_fields(old.text, missing))
+    fixes.append(Change(loaded.path, before=old.version, data=data))
+    new = parse(data)
+    shown = view.shown(loaded.path)
+    checkup.diff += unified_diff(old.text, new.text, old_name=shown, new_name=shown)
+    return loaded._replace(document=new)
+
+
+def _commit_fixes(view: View, fixes: list[Change], run_id: str | None) -> list[str]:
+    """Return the shown paths of the notes that were fixed, which leaves out any that changed meanwhile."""
+    with changing(view):
+        commits = [Commit("fix", [fix], who=view.caller, at=view.now, why="doctor", run=run_id) for fix in fixes]
+        fixed: list[str] = []
+        for applied in commit_in_batches(view.notebook, commits):
+            fixed.extend(change.path for change in applied)
+        reindex(view, fixed)
+    return [view.shown(path) for path in fixed]
+
+
+# Findings in one note
+
+
+class _NoteChecker:
+    """Checks the notes of one notebook in turn, and remembers their keys so as to find one that is used twice."""
+
+    def __init__(self, view: View, graph: Graph) -> None:
+        self._view = view
+        self._graph = graph
+        self._first_with_key: dict[tuple[tuple[str, ...], str], str] = {}  # owners and key -> path
+
+    def findings(self, loaded: Loaded) -> Iterator[Finding]:
+        """Yield all that is wrong with one note."""
+        shown = self._view.shown(loaded.path)
+        for line, message in loaded.document.problems:
+            yield _error(shown, message, line=line)
+        yield from self._header_findings(loaded, shown)
+        yield from self._repeated_key(loaded, shown)
+        yield from self._conflict_findings(loaded, shown)
+        yield from self._dead_links(loaded, shown)
+
+    def _header_findings(self, loaded: Loaded, shown: str) -> Iterator[Finding]:
+        view = self._view
+        has_one_owner = view.role == "owner" and not view.ownerless
+        if has_one_owner and not may_see(loaded.document.fields.owners, view.owner, view.owner):
+            message = f'it names another owner, so it is withheld; write "owner: {view.owner}", or move it'
+            yield _error(shown, message, line=_line_of_field(loaded.document, "owner"))
+        missing = _missing_fields(view, loaded)
+        if missing:
+            names = ", ".join(missing)
+            yield _warning(shown, f"the header lacks {names}; `doctor --fix` writes what it counts as now")
+
+    def _repeated_key(self, loaded: Loaded, shown: str) -> Iterator[Finding]:
+        fields = loaded.document.fields
+        if not fields.key:
+            return
+        owners = fields.owners[:1] if self._view.ownerless else ()  # there, each owner has keys of their own
+        first = self._first_with_key.setdefault((owners, same_key(fields.key)), loaded.path)
+        if first != loaded.path:
+            message = f'{self._view.shown(first)} has the key "{fields.key}" too; delete the outdated one'
+            yield _error(shown, message, line=_line_of_field(loaded.document, "key"))
+
+    def _conflict_findings(self, loaded: Loaded, shown: str) -> Iterator[Finding]:
+        path, document, _ = loaded
+        original = original_of(path)
+        if original:
+            message = f"it is a sync tool's conflict copy of {self._view.shown(original)}; merge the two and delete it"
+            yield _error(shown, message)
+        if split_conflict(document.text):
+            line = next(number for number, text in enumerate(document.lines, 1) if text.startswith("<<<<<<< "))
+            yield _error(shown, "it holds git's conflict markers; keep one side and remove the markers", line=line)
+
+    def _dead_links(self, loaded: Loaded, shown: str) -> Iterator[Finding]:
+        for link in loaded.document.links:
+            if link_key(link, loaded.path) and not self._graph.target(self._view, loaded.path, link):
+                message = f'the link to "{link.target}" leads to no note; fix it, or write that note'
+                yield _warning(shown, message, line=link.line)
+
+
+def _line_of_field(document: Document, name: str) -> int:
+    """The line of a field that the header has, counting from 1. Of several with that name, the last."""
     lines = {field.name: field.start + 1 for field in document.header.fields}
-    yield from ((line, "error", message) for line, message in document.problems)
-    if view.role == "owner" and not view.ownerless and not may_see(document.fields.owners, view.owner, view.owner):
-        yield (
-            lines["owner"],
-            "error",
-            f'it names another owner, so it is withheld; write "owner: {view.owner}", or move it',
-        )
-    if missing := _missing_fields(view, loaded):
-        yield 1, "warning", f"the header lacks {', '.join(missing)}; `doctor --fix` writes what it counts as now"
-    if key := document.fields.key:
-        first = keys.setdefault(f"{document.fields.owners[:1] if view.ownerless else ''}{same_key(key)}", path)
-        if first != path:
-            yield lines["key"], "error", f'{view.shown(first)} has the key "{key}" too; delete the outdated one'
-    if original := original_of(path):
-        yield 1, "error", f"it is a sync tool's conflict copy of {view.shown(original)}; merge the two and delete it"
-    if split_conflict(document.text):
-        line = next(number for number, text in enumerate(document.lines, 1) if text.startswith("<<<<<<< "))
-        yield line, "error", "it holds git's conflict markers; keep one side and remove the markers"
-    for link in document.links:
-        if link_key(link, path) and not graph.target(view, path, link):
-            yield link.line, "warning", f'the link to "{link.target}" leads to no note; fix it, or write that note'
+    return lines[name]
 
 
-def _mount_findings(view: View) -> Iterator[tuple[str, str]]:
-    if view.writable and view.notebook.identity() and os.access(view.notebook.root, os.W_OK):
+# Findings in a notebook as a whole
+
+
+def _notebook_findings(view: View) -> Iterator[Finding]:
+    label = view.notebook.label
+    try_writing = view.writable and view.notebook.identity() and os.access(view.notebook.root, os.W_OK)
+    if try_writing:
         try:
-            with changing(view), storage_errors(view.notebook.label):
-                can_rename(view.notebook)
+            with changing(view), storage_errors(label):
+                can_rename(view.notebook)  # it keeps the answer, which `mount_limits` then reports
         except StorageError as error:
-            yield "error", str(error)
-    yield from (("warning", limit) for limit in (*mount_limits(view), *view.notices, *view.index.choice.notices))
+            yield _error(label, str(error))
+    for notice in (*mount_limits(view), *view.notices, *view.index.choice.notices):
+        yield _warning(label, notice)
     with open_history(view.notebook) as history:
-        yield from (("error", problem) for problem in history.problems())
+        for problem in history.problems():
+            yield _error(label, problem)
+    if _is_in_wrong_folder(view):
+        yield _error(label, f'no owner has this folder, as "{view.owner}" maps to {folder_for(view.owner)}; rename it')
+
+
+def _is_in_wrong_folder(view: View) -> bool:
+    """Whether it is an owner's notebook on a drive, in another folder than the one that its owner is sent to."""
     name = view.notebook.prefix.rstrip("/")
-    if name and view.role != "shared" and folder_for(view.owner) != name and "~" not in name:
-        yield "error", f'no owner has this folder, as "{view.owner}" maps to {folder_for(view.owner)}; rename it'
-
-
-def _examine(view: View, beside: Sequence[View], checkup: Checkup, run_id: str | None) -> None:
-    """With a run id, also fix. `beside` are the other notebooks that links may lead to."""
-    fixes = []
-    files, skipped = scan(view.notebook)
-    found = [Finding(view.shown(path), 1, "error", f"skipped: {why}") for path, why in skipped]
-    graph, hidden = healing([view, *beside], lambda: Graph([view, *beside])), 0
-    keys: dict[str, str] = {}
-    for path in sorted(files):
-        try:
-            loaded = view.load(path)
-            if run_id and view.writable and (missing := _missing_fields(view, loaded)):
-                old = loaded.document
-                fixes.append(Change(path, old.version, data := old.revised(set_fields(old.text, missing))))
-                loaded = loaded._replace(document=parse(data))
-                checkup.diff += unified_diff(old.text, loaded.document.text, view.shown(path), view.shown(path))
-        except NotFound:
-            hidden += 1
-        except NotebookError as error:
-            found.append(Finding(view.shown(path), 1, "error", str(error).removeprefix(f"{view.shown(path)}: ")))
-        else:
-            found += (Finding(view.shown(path), *one) for one in _note_findings(view, loaded, graph, keys))
-    found += (Finding(view.notebook.label, 1, level, message) for level, message in _mount_findings(view))
-    found += [Finding(view.notebook.label, 1, "warning", withheld_notice(view, hidden))] * bool(hidden)
-    checkup.findings += found
-    if fixes:
-        with changing(view):
-            commits = [Commit("fix", [fix], view.caller, view.now, "doctor", run_id) for fix in fixes]
-            fixed = [change.path for done in commit_in_batches(view.notebook, commits) for change in done]
-            reindex(view, fixed)
-        checkup.fixed += map(view.shown, fixed)
-        checkup.run = run_id
-
-
-def check_up(mount: Mount, caller: str | None, fix: bool) -> Checkup:
-    checkup, run_id = Checkup(), new_run_id(mount.clock()) if fix else None
-    names = mount.names(caller)
-    for name in names:
-        try:
-            view = mount.view(caller, name)
-            beside = [mount.view(caller, other) for other in view.settings.shared if other != name and other in names]
-            _examine(view, beside, checkup, run_id)
-        except NotebookError as error:
-            checkup.findings.append(Finding(name or mount.root, 1, "error", str(error)))
-    return checkup
+    if not name or view.role == "shared":
+        return False
+    # A name with "~" ends in a hash of its owner, who cannot be told from the name alone.
+    return folder_for(view.owner) != name and "~" not in name

@@ -17,6 +17,45 @@ T = TypeVar("T")
 Total = TypeVar("Total", Synced, Run)
 Task = Callable[..., T]  # takes a view, and `progress`
 
+_MAX_JOBS = 1024
+_CONNECT_SECONDS = 15
+
+
+def for_each_notebook(
+    mount: Mount, task: Task[Total], total: Total, *, jobs: int, scheduler: str | None, progress: Progress | None
+) -> Total:
+    """Run a task on every notebook as an operator, add each result to `total`, and return that.
+
+    On a drive, a notebook's error goes into `total.failed`; that of a single notebook is raised. With a `scheduler` or
+    several `jobs`, the task must be one that can be pickled, and `progress` hears only of whole notebooks.
+    """
+    if not isinstance(jobs, int) or not 1 <= jobs <= _MAX_JOBS:
+        raise InvalidInput(f"jobs must be a whole number from 1 to {_MAX_JOBS}")
+    names = mount.names(None)
+    results = _results(mount, task, names, jobs=jobs, scheduler=scheduler, progress=progress)
+    for done, (name, result) in enumerate(zip(names, results, strict=True), start=1):
+        if progress and len(names) > 1:
+            progress("notebooks", done, len(names))
+        if not isinstance(result, NotebookError):
+            total.include(result)
+        elif mount.is_drive:
+            total.failed[name] = str(result)
+        else:
+            raise result
+    return total
+
+
+def _results(
+    mount: Mount, task: Task[T], names: list[str], *, jobs: int, scheduler: str | None, progress: Progress | None
+) -> Iterator[T | NotebookError]:
+    """A result or an error for each name, in their order."""
+    remote = partial(_attempt_elsewhere, mount.root, mount.clock(), task)
+    if scheduler:
+        return _on_cluster(scheduler, remote, names)
+    if jobs > 1 and len(names) > 1:
+        return _on_cores(jobs, remote, names)
+    return (_attempt(mount, name, task, progress) for name in names)
+
 
 def _attempt(mount: Mount, name: str, task: Task[T], progress: Progress | None = None) -> T | NotebookError:
     try:
@@ -26,55 +65,34 @@ def _attempt(mount: Mount, name: str, task: Task[T], progress: Progress | None =
         return error
 
 
-def _elsewhere(root: str, now: datetime, task: Task[T], name: str) -> T | NotebookError:
+def _attempt_elsewhere(root: str, now: datetime, task: Task[T], name: str) -> T | NotebookError:
+    """What another process runs. It opens the folder for itself, with a clock that stands at the caller's time."""
     try:
         return _attempt(Mount(root, lambda: now), name, task)
     except NotebookError as error:
         return error
 
 
-def for_each_notebook(
-    mount: Mount, task: Task[Total], total: Total, *, jobs: int, scheduler: str | None, progress: Progress | None
-) -> Total:
-    if not isinstance(jobs, int) or not 1 <= jobs <= 1024:
-        raise InvalidInput("jobs must be a whole number from 1 to 1024")
-    names = mount.names(None)
-    remote = partial(_elsewhere, mount.root, mount.clock(), task)
-    if scheduler:
-        results = _on_cluster(scheduler, remote, names)
-    elif jobs > 1 and len(names) > 1:
-        results = _on_cores(jobs, remote, names)
-    else:
-        results = (_attempt(mount, name, task, progress) for name in names)
-    for number, result in enumerate(results):
-        if progress and len(names) > 1:
-            progress("notebooks", number + 1, len(names))
-        if not isinstance(result, NotebookError):
-            total.include(result)
-        elif mount.is_drive:
-            total.failed[names[number]] = str(result)
-        else:
-            raise result
-    return total
-
-
 def _on_cores(jobs: int, remote: Callable[[str], T | NotebookError], names: list[str]) -> Iterator[T | NotebookError]:
+    # These are slow to import, and most calls have one job.
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
     from multiprocessing import get_context
 
-    done = deaths = 0
+    done = 0
+    # After a worker's death go on one at a time, to learn which notebook is the cause.
+    one_at_a_time = False
     while done < len(names):
-        # After a worker's death go on one at a time, to learn which notebook is the cause.
-        with ProcessPoolExecutor(1 if deaths else min(jobs, len(names)), get_context("spawn")) as pool:
+        workers = 1 if one_at_a_time else min(jobs, len(names))
+        with ProcessPoolExecutor(max_workers=workers, mp_context=get_context("spawn")) as pool:
             try:
                 for result in pool.map(remote, names[done:]):
                     done += 1
                     yield result
             except BrokenExecutor:
-                if deaths:
+                if one_at_a_time:
                     done += 1
                     yield StorageError("its worker process died; run it with --jobs 1 to see why")
-                deaths += 1
+                one_at_a_time = True
 
 
 def _on_cluster(
@@ -85,7 +103,7 @@ def _on_cluster(
     except ImportError:
         raise MissingExtra.named("dask") from None
     try:
-        client = Client(address, set_as_default=False, timeout=15)  # type: ignore[no-untyped-call]
+        client = Client(address, set_as_default=False, timeout=_CONNECT_SECONDS)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise StorageError(f"{address}: no Dask scheduler answers ({error}); check the address") from error
     with client:

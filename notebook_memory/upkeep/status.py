@@ -4,9 +4,11 @@ import os
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
+from typing import NamedTuple
 
-from notebook_memory.consolidate.runs import last_run
+from notebook_memory.consolidate.reports import last_run
 from notebook_memory.index.columns import CONFIRMED
+from notebook_memory.index.snapshot import Snapshot
 from notebook_memory.reading.mount import Mount
 from notebook_memory.reading.notices import notices_of
 from notebook_memory.reading.view import View
@@ -18,25 +20,56 @@ from notebook_memory.store.heartbeat import watchers
 
 @dataclass(frozen=True)
 class NotebookStatus:
+    """How one notebook is doing. Notes and passages that are withheld from the caller are not counted.
+
+    Attributes:
+        name: The name of its folder on the drive, or "" where there is no drive.
+        owner: Whose notebook it is.
+        writable: Whether the caller is allowed to write to it.
+        notes: How many notes it holds.
+        passages: How many passages of those notes are indexed.
+        confirmed: How many of those passages are confirmed.
+        review: How many items wait in review.
+        secrets: The paths of the notes that hold a secret.
+        lag: How many files the index was behind by, before `status` caught up.
+        has_pack: Whether it has a copy of its index on the drive, for a new sandbox to start from.
+        last_run: When it last had a nightly pass, or None if it never had one.
+    """
+
     name: str
     owner: str
     writable: bool
     notes: int
     passages: int
-    confirmed: int  # passages
+    confirmed: int
     review: int
-    secrets: list[str]  # the notes that hold one
-    lag: int  # files that the index was behind by; `status` catches up
+    secrets: list[str]
+    lag: int
     has_pack: bool
     last_run: datetime | None
 
 
 @dataclass(frozen=True)
 class Status:
+    """How the caller's notebooks are doing, as `status` found them.
+
+    Attributes:
+        path: The folder that was opened.
+        kind: "drive", "notebook" for a single one, or "folder" for notes that `init` has not made a notebook.
+        model: The name of the embedding model, or None if searches go by keywords alone.
+        watcher: "events" or "polling" while a watcher of the folder runs on this machine, and else None.
+        notes: How many notes the notebooks hold in all.
+        lag: How many files their indexes were behind by in all, before `status` caught up.
+        last_run: When any of them last had a nightly pass, or None if none ever had one.
+        notebooks: The details for each notebook.
+        notices: What the caller should know about the settings, the model, the notes and the mount.
+            An operator also gets the problems of the watcher.
+    """
+
     path: str
-    kind: str  # drive, notebook or folder
+    kind: str
     model: str | None
-    watcher: str | None  # events or polling
+    watcher: str | None
     notes: int
     lag: int
     last_run: datetime | None
@@ -44,52 +77,99 @@ class Status:
     notices: list[str]
 
 
-def mount_limits(view: View) -> list[str]:
-    """As writes from this machine, or `doctor`, found them."""
-    facts, label = view.notebook.place.facts(), view.notebook.label
-    limits = {
-        "no_flock": f"{label} is on a mount with no flock, so write to it from one machine at a time",
-        "no_rename": f"{label} is on a mount with no rename, so notes are written in place; "
-        "after a crash the next write repairs them",
-    }
-    found = [text for fact, text in limits.items() if facts.get(fact)]
-    return found + [f"{label} is read-only here; search works, and writes are refused"] * (
-        not os.access(view.notebook.root, os.W_OK)
-    )
-
-
-def _notebook_status(view: View, notices: list[str], progress: Progress | None) -> NotebookStatus:
-    lag = view.index.lag()
-    snapshot = view.refresh(patient=False, progress=progress)
-    notices += [*notices_of(view, snapshot), *mount_limits(view)]
-    if pending_names(view.notebook):
-        notices.append(
-            f"a change to {view.notebook.label} is under way or was cut short; the next write or `sync` finishes it"
-        )
-    flags = [
-        part.segment.passages.flags[visible_notes(view, part)[part.segment.layout.note_of]] for part in snapshot.parts
-    ]
-    return NotebookStatus(
-        view.notebook.prefix.rstrip("/"), view.owner, view.writable, count_notes(view, snapshot), sum(map(len, flags)),
-        sum(int((some & CONFIRMED > 0).sum()) for some in flags), len(view.review_files()),
-        [view.shown(one.path) for one in view.readable(snapshot.having("flag", "secret"))], lag,
-        os.path.exists(view.notebook.state("pack", "pack.json")), last_run(view),
-    )  # fmt: skip
+class _Passages(NamedTuple):
+    total: int
+    confirmed: int
 
 
 def status(mount: Mount, caller: str | None, progress: Progress | None = None) -> Status:
-    views, (settings, said) = mount.views(caller), mount.settings()
+    """Bring the indexes of the caller's notebooks up to date, and say how they are doing."""
+    views = mount.views(caller)
+    settings, settings_notices = mount.settings()
     choice = views[0].index.choice if views else mount.choice(settings.model)
-    kind = "drive" if mount.is_drive else "folder" if views[0].role == "guest" else "notebook"
-    notices, notebooks = [*said, *choice.notices], []
+    kind = _kind(mount, views)
+    notices = [*settings_notices, *choice.notices]
+    notebooks = []
     while views:
         view = views.pop(0)  # so that its index can close
         notebooks.append(view.healing(partial(_notebook_status, view, notices, progress)))
+
     watching = watchers(mount.place)
-    if caller is None:
-        notices += (problem for state in watching for problem in state.get("problems", {}).values())
+    if caller is None:  # a watcher's problems may give away another owner's notebook
+        for state in watching:
+            notices.extend(state.get("problems", {}).values())
     return Status(
-        mount.root, kind, choice.model.name if choice.model else None, watching[0].get("mode") if watching else None,
-        sum(one.notes for one in notebooks), sum(one.lag for one in notebooks),
-        max((one.last_run for one in notebooks if one.last_run), default=None), notebooks, list(dict.fromkeys(notices)),
-    )  # fmt: skip
+        path=mount.root,
+        kind=kind,
+        model=choice.model.name if choice.model else None,
+        watcher=watching[0].get("mode") if watching else None,
+        notes=sum(notebook.notes for notebook in notebooks),
+        lag=sum(notebook.lag for notebook in notebooks),
+        last_run=_latest_run(notebooks),
+        notebooks=notebooks,
+        notices=list(dict.fromkeys(notices)),
+    )
+
+
+def _kind(mount: Mount, views: list[View]) -> str:
+    if mount.is_drive:
+        return "drive"
+    return "folder" if views[0].role == "guest" else "notebook"
+
+
+def _latest_run(notebooks: list[NotebookStatus]) -> datetime | None:
+    return max((notebook.last_run for notebook in notebooks if notebook.last_run), default=None)
+
+
+def _notebook_status(view: View, notices: list[str], progress: Progress | None) -> NotebookStatus:
+    """It adds the notebook's notices to `notices`."""
+    notebook = view.notebook
+    lag = view.index.lag()
+    snapshot = view.refresh(patient=False, progress=progress)
+    notices += [*notices_of(view, snapshot), *mount_limits(view)]
+    if pending_names(notebook):
+        notices.append(
+            f"a change to {notebook.label} is under way or was cut short; the next write or `sync` finishes it"
+        )
+    passages = _count_passages(view, snapshot)
+    return NotebookStatus(
+        name=notebook.prefix.rstrip("/"),
+        owner=view.owner,
+        writable=view.writable,
+        notes=count_notes(view, snapshot),
+        passages=passages.total,
+        confirmed=passages.confirmed,
+        review=len(view.review_files()),
+        secrets=[view.shown(loaded.path) for loaded in view.readable(snapshot.having("flag", "secret"))],
+        lag=lag,
+        has_pack=os.path.exists(notebook.state("pack", "pack.json")),
+        last_run=last_run(view),
+    )
+
+
+def _count_passages(view: View, snapshot: Snapshot) -> _Passages:
+    total = 0
+    confirmed = 0
+    for part in snapshot.parts:
+        is_visible = visible_notes(view, part)[part.segment.layout.note_of]
+        flags = part.segment.passages.flags[is_visible]
+        total += len(flags)
+        confirmed += len(flags[(flags & CONFIRMED) > 0])
+    return _Passages(total, confirmed)
+
+
+def mount_limits(view: View) -> list[str]:
+    """Return a notice for each thing that the mount cannot do, as writes from this machine, or `doctor`, found them."""
+    facts = view.notebook.place.facts()
+    label = view.notebook.label
+    limits = []
+    if facts.get("no_flock"):
+        limits.append(f"{label} is on a mount with no flock, so write to it from one machine at a time")
+    if facts.get("no_rename"):
+        limits.append(
+            f"{label} is on a mount with no rename, so notes are written in place; "
+            "after a crash the next write repairs them"
+        )
+    if not os.access(view.notebook.root, os.W_OK):
+        limits.append(f"{label} is read-only here; search works, and writes are refused")
+    return limits

@@ -16,79 +16,180 @@ from notebook_memory.reading.visibility import count_notes
 from notebook_memory.results import Progress
 from notebook_memory.store.commits import SEEN, Commit, commit_in_batches
 from notebook_memory.store.files import storage_errors
-from notebook_memory.store.history import open_history
+from notebook_memory.store.history import History, open_history
 from notebook_memory.store.paths import STATE
 from notebook_memory.store.rewrites import compact, prune
 from notebook_memory.store.swaps import Change
 
 _BATCH_BYTES = 8 << 20
 
+_Recorded = dict[str, str | None]  # path -> the version that its history ends on, or None for no file
+
 
 @dataclass
 class Synced:
+    """What `sync` found and did, in total.
+
+    Attributes:
+        notebooks: How many notebooks were brought up to date.
+        notes: How many notes they hold.
+        indexed: How many of those were new or changed, and so were indexed.
+        recorded: How many edits by hand went into history.
+        notices: What the caller should know, such as which files were skipped.
+        failed: After `Drive.sync`: the name of each notebook that could not be synced, and why.
+    """
+
     notebooks: int = 0
     notes: int = 0
-    indexed: int = 0  # notes that were new or changed
-    recorded: int = 0  # edits by hand that went into history
+    indexed: int = 0
+    recorded: int = 0
     notices: list[str] = field(default_factory=list)
-    failed: dict[str, str] = field(default_factory=dict)  # notebook -> why
+    failed: dict[str, str] = field(default_factory=dict)
 
     def include(self, other: "Synced") -> None:
+        """Add another notebook's counts and notices to these.
+
+        Args:
+            other: That notebook's result. Its `failed` is not taken over, nor a notice that is here already.
+        """
         self.notebooks += other.notebooks
         self.notes += other.notes
         self.indexed += other.indexed
         self.recorded += other.recorded
-        self.notices += (notice for notice in other.notices if notice not in self.notices)
+        for notice in other.notices:
+            if notice not in self.notices:
+                self.notices.append(notice)
+
+
+def sync(view: View, progress: Progress | None = None) -> Synced:
+    """Update the index, then history, then the pack. On a read-only mount only the index is, and a notice says so."""
+    refresh_fully(view, progress)
+    result = view.healing(lambda: _totals(view))
+    view.index.drop_other_models()
+    try:
+        result.recorded = record_hand_edits(view)
+        # History that this very call began has nothing to prune.
+        is_history_new = 0 < result.notes <= result.recorded
+        tidy(view, check_pack=not result.indexed, pruning=not is_history_new)
+    except StorageError as error:
+        if os.access(view.notebook.root, os.W_OK):
+            raise
+        result.notices.append(f"only the index was updated, not history or the pack: {error}")
+    result.notices += [notice for notice in view.told if notice not in result.notices]
+    return result
+
+
+def _totals(view: View) -> Synced:
+    snapshot = view.stored_snapshot()
+    notices = notices_of(view, snapshot)
+    return Synced(notebooks=1, notes=count_notes(view, snapshot), indexed=view.embedded, notices=notices)
 
 
 def keeps_state(view: View) -> bool:
-    """A guest waits for its first write."""
-    return view.writable and (bool(view.notebook.drive) or view.notebook.identity() is not None)
+    """Tell whether upkeep may write into the notebook's `.notebook/`. A guest waits for its first write."""
+    if not view.writable:
+        return False
+    return bool(view.notebook.drive) or view.notebook.identity() is not None
 
 
-def _unrecorded(view: View, snapshot: Snapshot, paths: Collection[str] | None) -> dict[str, str | None]:
-    """The paths at which index and history differ, each with the version that history ends on."""
-    with open_history(view.notebook) as history:
-        if paths is None:
-            recorded, indexed = history.latest_versions(), snapshot.versions()
-            paths = [path for path in recorded.keys() | indexed.keys() if recorded.get(path) != indexed.get(path)]
-        else:
-            recorded = {path: last.after for path in paths if (last := history.latest(path))}
-            paths = [path for path in paths if recorded.get(path) != snapshot.version(path)]
-    return {path: recorded.get(path) for path in sorted(paths) if not path.startswith(STATE)}
+# The index
+
+
+def refresh_fully(view: View, progress: Progress | None, *, reread: Reread = "unpacked") -> Snapshot:
+    """Check the index for damage, index what has changed, and merge its segments. Return the snapshot after that."""
+
+    def work() -> Snapshot:
+        view.index.folder.verify()
+        view.refresh(reread=reread, progress=progress)
+        return merge_segments(view.index.folder)
+
+    return view.healing(work)
+
+
+# History
 
 
 def record_hand_edits(view: View, paths: Collection[str] | None = None) -> int:
-    if not keeps_state(view) or not view.healing(lambda: _unrecorded(view, view.stored_snapshot(), paths)):
+    """Put the edits that the index has and history lacks into history, and return how many there were.
+
+    It looks only at `paths`, or for None at the whole notebook. The lock is taken only if there is something to record.
+    """
+    if not keeps_state(view):
         return 0
-    count = 0
+    if not view.healing(lambda: _unrecorded(view, view.stored_snapshot(), paths)):
+        return 0
     with changing(view):
         snapshot = view.stored_snapshot()
-        changes: list[Change] = []
-        size = 0
-        for path, before in _unrecorded(view, snapshot, paths).items():
-            try:
-                change = Change(path, before, view.notebook.bytes_at(path))
-            except NotebookError:
-                continue  # unreadable is not deleted; the scan reports it
-            if change.after != before and (change.data is None or snapshot.find(path)):
-                changes.append(change)
-                size += len(change.data or b"")
-            if size > _BATCH_BYTES:
-                count += _record(view, changes)
-                changes, size = [], 0
-        return count + _record(view, changes)
+        return _record_in_batches(view, snapshot, _unrecorded(view, snapshot, paths))
 
 
-def _record(view: View, changes: list[Change]) -> int:
-    if changes:
-        view.notebook.identity()  # files that went with the drive are not deleted notes
-        commit_in_batches(view.notebook, [Commit(SEEN, changes, None, view.now)])
-    return len(changes)
+def _unrecorded(view: View, snapshot: Snapshot, paths: Collection[str] | None) -> _Recorded:
+    """The paths at which index and history differ, sorted, each with the version that history ends on."""
+    with open_history(view.notebook) as history:
+        differing = _all_differing(history, snapshot) if paths is None else _differing_among(history, snapshot, paths)
+    return {path: differing[path] for path in sorted(differing) if not path.startswith(STATE)}
+
+
+def _all_differing(history: History, snapshot: Snapshot) -> _Recorded:
+    recorded = history.latest_versions()
+    indexed = snapshot.versions()
+    paths = recorded.keys() | indexed.keys()
+    return {path: recorded.get(path) for path in paths if recorded.get(path) != indexed.get(path)}
+
+
+def _differing_among(history: History, snapshot: Snapshot, paths: Collection[str]) -> _Recorded:
+    differing: _Recorded = {}
+    for path in paths:
+        latest = history.latest(path)
+        recorded = latest.after if latest else None
+        if recorded != snapshot.version(path):
+            differing[path] = recorded
+    return differing
+
+
+def _record_in_batches(view: View, snapshot: Snapshot, unrecorded: _Recorded) -> int:
+    count = 0
+    batch: list[Change] = []
+    batch_bytes = 0
+    for path, recorded in unrecorded.items():
+        change = _hand_edit(view, snapshot, path, recorded)
+        if change is None:
+            continue
+        count += 1
+        batch.append(change)
+        batch_bytes += len(change.data or b"")
+        if batch_bytes > _BATCH_BYTES:
+            _record(view, batch)
+            batch = []
+            batch_bytes = 0
+    if batch:
+        _record(view, batch)
+    return count
+
+
+def _hand_edit(view: View, snapshot: Snapshot, path: str, recorded: str | None) -> Change | None:
+    """The change from the recorded version to the file as it is, or None if there is none to record."""
+    try:
+        change = Change(path, before=recorded, data=view.notebook.bytes_at(path))
+    except NotebookError:
+        return None  # unreadable is not deleted; the scan reports it
+    if change.after == recorded:
+        return None
+    if change.data is not None and not snapshot.find(path):
+        return None  # the index leaves the file out, as it does one that is ignored
+    return change
+
+
+def _record(view: View, changes: list[Change]) -> None:
+    view.notebook.identity()  # raises if the drive is gone: files that went with it are not deleted notes
+    commit_in_batches(view.notebook, [Commit(SEEN, changes, who=None, at=view.now)])
+
+
+# Tidying
 
 
 def tidy(view: View, *, check_pack: bool = False, pruning: bool = True) -> None:
-    """Compact and prune history, and leave a pack."""
+    """Compact history and, with `pruning`, prune it. Then leave a pack; `check_pack` is `write_pack`'s `check`."""
     if not keeps_state(view):
         return
     with changing(view), storage_errors(view.notebook.label):
@@ -103,34 +204,3 @@ def _leave_pack(view: View, *, check: bool) -> None:
     folder = view.index.folder
     if merge_segments(folder).exists:
         write_pack(view.notebook, folder, view.index.choice, check=check)
-
-
-def refresh_fully(view: View, progress: Progress | None, *, reread: Reread = "unpacked") -> Snapshot:
-    def work() -> Snapshot:
-        view.index.folder.verify()
-        view.refresh(reread=reread, progress=progress)
-        return merge_segments(view.index.folder)
-
-    return view.healing(work)
-
-
-def _totals(view: View) -> Synced:
-    snapshot = view.stored_snapshot()
-    notices = notices_of(view, snapshot)
-    return Synced(notebooks=1, notes=count_notes(view, snapshot), indexed=view.embedded, notices=notices)
-
-
-def sync(view: View, progress: Progress | None = None) -> Synced:
-    refresh_fully(view, progress)
-    result = view.healing(lambda: _totals(view))
-    view.index.drop_other_models()
-    try:
-        result.recorded = record_hand_edits(view)
-        # History that this very call began has nothing to prune.
-        tidy(view, check_pack=not result.indexed, pruning=result.recorded < result.notes or not result.notes)
-    except StorageError as error:
-        if os.access(view.notebook.root, os.W_OK):
-            raise
-        result.notices.append(f"only the index was updated, not history or the pack: {error}")
-    result.notices += [notice for notice in view.told if notice not in result.notices]
-    return result

@@ -3,19 +3,23 @@
 from collections.abc import Sequence
 
 from notebook_memory.changes.undo import Undone, has_run, undo, was_undone
-from notebook_memory.consolidate.runs import Report, reports
+from notebook_memory.consolidate.reports import read_reports
+from notebook_memory.consolidate.runs import Report
 from notebook_memory.errors import NotFound
 from notebook_memory.reading.view import View
 
 
 def list_runs(views: Sequence[View]) -> list[Report]:
-    """The reports of past passes, newest first."""
-    found = [report for view in views for report in reports(view)]
+    """Return the reports of past passes, newest first."""
+    found = [report for view in views for report in read_reports(view)]
     return sorted(found, key=lambda report: report.id, reverse=True)
 
 
 def undo_run(views: Sequence[View], run: str | None) -> Undone:
-    """Reverse a run or a commit; for None, the last pass that changed something and still stands."""
+    """Reverse a run or a commit; for None, the last pass that changed something and still stands.
+
+    Raises NotFound if neither history nor a report knows the run.
+    """
     reported = list_runs(views)
     run = run or _last_standing(views, reported)
     holding = [view for view in views if isinstance(run, str) and has_run(view, run)]
@@ -24,11 +28,16 @@ def undo_run(views: Sequence[View], run: str | None) -> Undone:
         raise NotFound(f"no run {run or 'to undo'} is in history; `consolidate --log` lists the runs")
 
     outcome = Undone(run)
-    # Where the caller may write to none of them, the first attempt says so.
-    for view in [view for view in holding if view.writable] or holding:
+    for view in _to_undo_in(holding):
         undo(view, run, outcome)
         outcome.notices.extend(view.told)
     return outcome
+
+
+def _to_undo_in(holding: list[View]) -> list[View]:
+    """Those that the caller may write to. Where there is none, all of them, so that the first attempt says so."""
+    writable = [view for view in holding if view.writable]
+    return writable or holding
 
 
 def _last_standing(views: Sequence[View], reported: list[Report]) -> str | None:
