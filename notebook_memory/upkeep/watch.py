@@ -1,50 +1,53 @@
-"""The watcher: events are hints, scans are truth."""
+"""The watcher: events are hints, scans are truth.
 
-import os
+Its thread takes turns. A `Follower` gives it hints, `Rounds` says which notebook to scan, a `Backlog` holds the history
+and packs that are still to write, and a `NightTimer` starts the nightly pass.
+"""
+
 import threading
 import time
-from collections import deque
 from typing import Self
 
 from notebook_memory.consolidate.llm import Llm
 from notebook_memory.reading.mount import Mount
-from notebook_memory.reading.opened import MAX_OPEN
 from notebook_memory.reading.view import View
 from notebook_memory.results import Progress
-from notebook_memory.store.events import Events
 from notebook_memory.store.heartbeat import BEAT_SECONDS, Heartbeat
-from notebook_memory.upkeep.problems import Problems, Stopped, log
-from notebook_memory.upkeep.sync import record_hand_edits, tidy
+from notebook_memory.upkeep.backlog import Backlog
+from notebook_memory.upkeep.following import Follower
+from notebook_memory.upkeep.problems import CACHE, DRIVE, SETTINGS, Problems, Stopped, log, notebook_subject
+from notebook_memory.upkeep.rounds import POLLING, WITH_EVENTS, Pace, Rounds
 from notebook_memory.upkeep.timer import NightTimer
 
 _SETTLE_SECONDS = 0.01  # lets one save's several events arrive together
-_RECORD_SECONDS = 0.5  # quiet before history is written, so that half a save is no version
-_PACK_SECONDS = 30
-# Scans take one part in this many of a core, and are at least so many seconds apart.
-_WITH_EVENTS, _POLLING = (700, 2.0), (20, 0.4)
-_POLLING_NOTICE = (
-    "the watcher gets no file events and polls instead; "
-    "on Linux raise fs.inotify.max_user_watches and max_user_instances"
-)
 
 
 class Watcher:
-    """Keeps indexes, history and packs current in a background thread, and runs the nightly pass."""
+    """Keeps indexes, history and packs current in a background thread, and runs the nightly pass.
+
+    Get one from `Memory.watch` or `Drive.watch`. It runs until `stop` is called or its `with` block ends:
+
+        with drive.watch() as watcher:
+            memory.search("no longer starts with a scan")
+            print(watcher.notices)
+
+    It follows file events, and also scans now and then for edits that cause none. Where the system gives no events, it
+    scans more often. It raises no errors: a problem is in `notices` until it is over, and is logged once to the
+    "notebook_memory.watch" logger.
+    """
 
     def __init__(self, mount: Mount, caller: str | None, llm: Llm | None, progress: Progress | None) -> None:
-        self._mount, self._caller, self._report = mount, caller, progress
-        self._stopping, self._caught_up = threading.Event(), threading.Event()
-        self._events: Events | None = None
+        self._mount = mount
+        self._caller = caller
+        self._callers_progress = progress
+        self._stopping = threading.Event()
+        self._caught_up = threading.Event()
         self._heartbeat = Heartbeat(mount.place)
         self._problems = Problems(mount.root)
-        self._followed: set[str] = set()
-        self._current: dict[str, str] = {}  # notebook -> the index folder that is up to date
-        self._to_scan: deque[str] = deque()
-        self._seen: dict[str, int] = {}  # notebook -> a hash of its index when history last caught up
-        self._to_record: dict[str, tuple[float, set[str] | None]] = {}
-        self._to_pack: dict[str, float] = {}
-        self._night = NightTimer(mount, caller, llm, self._problems, self._progress)
-        self._next_round = self._round_cost = 0.0
+        self._rounds = Rounds()
+        self._follower = Follower(mount, self._rounds, self._problems)
+        self._backlog = Backlog(mount, self._problems)
+        self._night = NightTimer(mount, caller, llm=llm, problems=self._problems, progress=self._progress)
         self._behind_since: float | None = time.monotonic()
         self._thread = threading.Thread(target=self._run, name="notebook-watcher", daemon=True)
         self._thread.start()
@@ -57,208 +60,156 @@ class Watcher:
 
     @property
     def notices(self) -> list[str]:
+        """The problems that it has at present, each as a sentence."""
         return self._problems.notices
 
     @property
     def running(self) -> bool:
+        """Whether its thread is alive, as it is until `stop` has finished."""
         return self._thread.is_alive()
 
     @property
     def healthy(self) -> bool:
-        """It runs, and the drive is there."""
-        return self.running and "the drive" not in self._problems
+        """Whether it runs and the drive is there. A problem with one notebook shows only in `notices`."""
+        return self.running and DRIVE not in self._problems
 
     @property
     def lag(self) -> float:
-        """For how many seconds it has been working off changes without catching up."""
-        since = self._behind_since
+        """For how many seconds it has been working off changes without catching up. It is 0 while it is idle."""
+        since = self._behind_since  # read once, as the watcher's thread may reset it
         return 0.0 if since is None else time.monotonic() - since
 
     def wait(self, timeout: float | None = None) -> bool:
-        """Until every notebook has been scanned once."""
+        """Wait until every notebook has been scanned once, the drive is found missing, or the watcher has stopped.
+
+        Args:
+            timeout: The most seconds to wait. By default there is no limit.
+
+        Returns:
+            False if the time ran out first, and else True.
+        """
         return self._caught_up.wait(timeout)
 
     def stop(self) -> None:
+        """Stop the watcher, and wait until it has. Calling it again does nothing.
+
+        It first writes the history and packs that it had put off. If it is in the middle of long indexing or of a
+        nightly pass, it breaks that off, and the next watcher takes it up.
+        """
         self._stopping.set()
-        if events := self._events:
+        events = self._follower.events  # read once, as the watcher's thread may fall back to polling
+        if events:
             events.arrived.set()
         self._thread.join()
 
+    # All that follows runs in the background.
+
     def _progress(self, what: str, done: int, total: int) -> None:
+        """Long work calls this now and then, which is the chance to break it off."""
         if self._stopping.is_set():
             raise Stopped
-        if self._report:
-            self._report(what, done, total)
+        if self._callers_progress:
+            self._callers_progress(what, done, total)
 
     def _run(self) -> None:
         try:
-            try:
-                self._events = Events()
-            except OSError:
-                self._poll()
+            self._follower.start()
             while not self._stopping.is_set():
                 self._turn()
-            self._take_hints()
-            self._catch_up_history(float("inf"))
+            self._index_hinted()
+            self._backlog.work_off_all()
         except Stopped:
             log.info("stopped in the middle of an update, which the next run takes up")
         finally:
             self._heartbeat.stop()
             self._caught_up.set()
-            if self._events:
-                self._events.close()
+            self._follower.close()
             self._night.join()
 
     def _turn(self) -> None:
-        self._behind_since = self._behind_since or time.monotonic()
-        with self._problems.watching("the drive"):
-            self._take_hints()
-            self._follow_those_in_use()
-            if not self._to_scan and time.monotonic() >= self._next_round:
+        """Do a little of each job. A turn scans at most one notebook, so that hints never wait for a whole round."""
+        if self._behind_since is None:
+            self._behind_since = time.monotonic()
+        with self._problems.watching(DRIVE):
+            self._index_hinted()
+            self._follower.follow_those_in_use()
+            if self._rounds.is_due():
                 self._begin_round()
-        if "the drive" in self._problems:
-            self._current.clear()
-            self._to_scan.clear()
-            self._unfollow({*self._followed, ""})
-            self._next_round = 0
-        if self._to_scan:
-            self._scan(self._to_scan.popleft())
-        self._catch_up_history(time.monotonic())
-        if not (self._events and self._events.arrived.is_set()):
-            with self._problems.watching("the cache"):
-                mode = "events" if self._events else "polling"
-                self._heartbeat.beat(
-                    mode=mode, current=list(self._current.values()), problems=self._problems.by_subject()
-                )
-        if not self._to_scan:
-            self._caught_up.set()
-            self._behind_since = self._behind_since if "the drive" in self._problems else None
-            if (self._events.arrived if self._events else self._stopping).wait(BEAT_SECONDS):
-                time.sleep(_SETTLE_SECONDS)
+        if DRIVE in self._problems:
+            self._rounds.abandon()
+            self._follower.unfollow_all()
+        if self._rounds.has_queue:
+            self._scan_next()
+        self._backlog.work_off_due()
+        if not self._follower.has_hints:  # a beat tells searches that no edit waits
+            self._beat()
+        if not self._rounds.has_queue:
+            self._rest()
 
-    def _root(self, name: str) -> str:
-        return os.path.join(self._mount.root, name) if name else self._mount.root
+    def _beat(self) -> None:
+        with self._problems.watching(CACHE):
+            self._heartbeat.beat(
+                mode="events" if self._follower.events else "polling",
+                current=self._follower.current_folders(),
+                problems=self._problems.by_subject(),
+            )
 
-    def _poll(self) -> None:
-        if self._events:
-            self._events.close()
-        self._events, self._followed, self._current, self._next_round = None, set(), {}, 0
-        self._problems.note("events", _POLLING_NOTICE)
-
-    def _follow_those_in_use(self) -> None:
-        """On a large drive only the notebooks in use are followed; a search of any other scans for itself."""
-        recent = self._mount.used_lately() if len(self._followed) >= MAX_OPEN else []
-        if new := [name for name in recent if name not in self._followed and os.path.isdir(self._root(name))]:
-            self._unfollow(set(sorted(self._followed - set(recent))[: len(new)]))
-            self._follow(new)
-            self._to_scan.extendleft(new)
-
-    def _unfollow(self, names: set[str]) -> None:
-        self._followed -= names
-        for name in names:
-            self._current.pop(name, None)
-            if self._events:
-                self._events.drop(self._root(name))
-
-    def _follow(self, names: list[str]) -> None:
-        if not (events := self._events):
-            return
-        try:
-            if self._mount.is_drive:
-                events.follow(self._mount.root, recursive=False)
-            for name in names:
-                if events.follow(self._root(name)):
-                    self._current.pop(name, None)
-                self._followed.add(name)
-        except FileNotFoundError:
-            self._next_round = 0
-        except OSError:
-            self._poll()
+    def _rest(self) -> None:
+        """Wait for an event, for `stop` or for the next beat, whichever comes first."""
+        self._caught_up.set()
+        if DRIVE not in self._problems:
+            self._behind_since = None
+        events = self._follower.events
+        wake_up = events.arrived if events else self._stopping
+        if wake_up.wait(BEAT_SECONDS):
+            time.sleep(_SETTLE_SECONDS)
 
     def _begin_round(self) -> None:
         names = self._mount.names(self._caller)
         if not self._mount.is_drive:
             self._mount.view(None)  # refuses while the folder looks unmounted
-        recent = set(self._mount.used_lately())
-        wanted = sorted(names, key=lambda name: (name not in recent, name not in self._followed))[:MAX_OPEN]
-        self._unfollow(self._followed - set(wanted))
-        self._next_round = float("inf")
-        self._follow(wanted)
-        self._to_scan += wanted + sorted(set(names) - set(wanted))
-        self._round_cost = 0.0
+        followed = self._follower.choose(names)
+        others = sorted(set(names) - set(followed))
+        # The round begins first, since trouble in following must be able to hurry the one after it.
+        self._rounds.begin([*followed, *others])
+        self._follower.follow_only(followed)
         if not names:
             self._end_round()
 
     def _end_round(self) -> None:
-        share, least = _WITH_EVENTS if self._events else _POLLING
-        with self._problems.watching("the settings"):
-            settings = self._mount.overall_settings()
-            if settings.scan_seconds:
-                share, least = 0, settings.scan_seconds
-        if self._next_round == float("inf"):
-            self._next_round = time.monotonic() + max(least, share * self._round_cost)
+        pace = WITH_EVENTS if self._follower.events else POLLING
+        with self._problems.watching(SETTINGS):
+            scan_seconds = self._mount.overall_settings().scan_seconds
+            if scan_seconds:
+                pace = Pace(rest_per_second=0, least_seconds=scan_seconds)
+        self._rounds.end(pace)
 
-    def _take_hints(self) -> None:
-        if self._events and self._events.exhausted:
-            self._poll()
-        if not self._events:
-            return
-        if self._followed and not self._events.is_intact(self._mount.root):
-            self._current.clear()
-            self._next_round = 0
-        for folder, paths in self._events.take().items():
-            if self._mount.is_drive and folder == self._mount.root:
-                self._current.clear()
-                self._next_round = 0
-            else:
-                self._update(os.path.basename(folder) if self._mount.is_drive else "", paths)
-
-    def _update(self, name: str, paths: set[str] | None) -> View | None:
-        was_current = self._current.pop(name, None)
-        with self._problems.watching(f"index: {name}/"):
-            view = self._mount.view(None, name)
-            index = view.index
-            paths = paths if was_current == index.folder.path else None
-            progress = None if self._stopping.is_set() else self._progress
-            state = hash(view.refresh(paths, reread="unpacked", progress=progress).manifest)
-            self._pass_on(name, view)
-            if name in self._followed:
-                self._current[name] = index.folder.path
-            if self._seen.get(name) != state:
-                # Another process may have indexed edits that events did not name, so the next scan compares all.
-                self._seen[name] = state if paths is None else 0
-                earlier = self._to_record.get(name, (0, set()))
-                waiting = None if paths is None or earlier[1] is None else earlier[1] | paths
-                self._to_record[name] = earlier[0] or time.monotonic() + _RECORD_SECONDS, waiting
-                self._to_pack.setdefault(name, time.monotonic() + _PACK_SECONDS)
-            return view
-        return None
-
-    def _pass_on(self, name: str, view: View) -> None:
-        """The watcher has no caller, so what its work was told is shown to every search until the next pack."""
-        if view.told:
-            self._problems.note(f"indexing: {name}/", ". ".join(view.told))
-            self._to_pack.setdefault(name, time.monotonic() + _PACK_SECONDS)
-
-    def _scan(self, name: str) -> None:
-        if view := self._update(name, None):
-            self._round_cost += view.index.scan_seconds + 0.0005
-            with self._problems.watching(f"schedule: {name}/"):
+    def _scan_next(self) -> None:
+        name = self._rounds.take()
+        view = self._update_index(name, paths=None)
+        if view:
+            self._rounds.count_scan(view.index.scan_seconds)
+            with self._problems.watching(notebook_subject("schedule", name)):
                 self._night.start_if_due(name, view)
-        if not self._to_scan:
+        if not self._rounds.has_queue:
             self._end_round()
 
-    def _catch_up_history(self, now: float) -> None:
-        for name, (due, paths) in list(self._to_record.items()):
-            if due <= now:
-                del self._to_record[name]
-                with self._problems.watching(f"history: {name}/"):
-                    record_hand_edits(self._mount.view(None, name), paths)
-        for name, due in list(self._to_pack.items()):
-            if due <= now:
-                del self._to_pack[name]
-                self._problems.clear(f"indexing: {name}/")
-                with self._problems.watching(f"pack: {name}/"):
-                    tidy(self._mount.view(None, name), pruning=False)
-                if now != float("inf"):
-                    break
+    def _index_hinted(self) -> None:
+        for hint in self._follower.take_hints():
+            self._update_index(hint.name, hint.paths)
+
+    def _update_index(self, name: str, paths: set[str] | None) -> View | None:
+        """Index these paths of a notebook, or for None scan it. Return its view, or None after a problem."""
+        was_current = self._follower.withdraw(name)
+        with self._problems.watching(notebook_subject("index", name)):
+            view = self._mount.view(None, name)
+            if view.index.folder.path != was_current:
+                paths = None  # hints are enough only for an index that was up to date before them
+            # The last hints are indexed after `stop`, and that work must not be broken off.
+            progress = None if self._stopping.is_set() else self._progress
+            snapshot = view.refresh(paths, reread="unpacked", progress=progress)
+            self._backlog.show_until_packed(name, view.told)
+            self._follower.vouch_for(name, view.index.folder.path)
+            self._backlog.add(name, snapshot, paths)
+            return view
+        return None
