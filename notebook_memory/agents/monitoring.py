@@ -1,23 +1,40 @@
 """Health and Prometheus metrics for the servers. Neither names an owner or holds text from a note."""
 
 from collections.abc import Callable
+from http import HTTPStatus
+from typing import get_args
 
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Counter, Gauge, Histogram, generate_latest
 from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
+from notebook_memory.results import Match
 from notebook_memory.upkeep.watch import Watcher
 
-_BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
+_BUCKET_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
 
 
 class Monitor:
+    """The metrics of one server, and the routes that show them.
+
+    Attributes:
+        latency: The time of each call, by the name of the tool or of the page's handler.
+        searches: The number of searches, by how well they matched.
+        refusals: The number of refused calls, by error code.
+    """
+
     def __init__(self, watcher: Watcher) -> None:
+        """Start all counts at zero.
+
+        Args:
+            watcher: The one that runs beside the server, from `Drive.watch`. The server is healthy while it is.
+        """
+        registry = CollectorRegistry()
+        self._registry = registry
         self._watcher = watcher
-        self._registry = registry = CollectorRegistry()
         self.latency = Histogram(
-            "notebook_call_seconds", "Time of a call.", ["call"], registry=registry, buckets=_BUCKETS
+            "notebook_call_seconds", "Time of a call.", ["call"], registry=registry, buckets=_BUCKET_SECONDS
         )
         self.searches = Counter(
             "notebook_searches", "Searches, by how well they matched.", ["match"], registry=registry
@@ -27,24 +44,30 @@ class Monitor:
         lag.set_function(lambda: watcher.lag)
         problems = Gauge("notebook_watcher_problems", "Problems that `status` would show.", registry=registry)
         problems.set_function(lambda: len(watcher.notices))
-        for match in ("strong", "weak", "none"):
-            self.searches.labels(match)
+        for match in get_args(Match):
+            self.searches.labels(match)  # so that it shows as zero before the first such search
 
     def routes(self, has_token: Callable[[Request], bool]) -> list[Route]:
+        """Give `/health`, which is open to all, and `/metrics`, which is for requests that pass `has_token`."""
+
         def health(_: Request) -> Response:
-            healthy = self._watcher.healthy
-            return JSONResponse({"status": "ok" if healthy else "unavailable"}, 200 if healthy else 503)
+            if self._watcher.healthy:
+                return JSONResponse({"status": "ok"})
+            return JSONResponse({"status": "unavailable"}, HTTPStatus.SERVICE_UNAVAILABLE)
 
         def metrics(request: Request) -> Response:
-            if not has_token(request):
-                return PlainTextResponse(
-                    "Send a token as `Authorization: Bearer`.", 401, {"www-authenticate": "Bearer"}
-                )
-            return Response(generate_latest(self._registry), media_type=CONTENT_TYPE_LATEST)
+            if has_token(request):
+                return Response(generate_latest(self._registry), media_type=CONTENT_TYPE_LATEST)
+            return PlainTextResponse(
+                "Send a token as `Authorization: Bearer`.",
+                HTTPStatus.UNAUTHORIZED,
+                headers={"www-authenticate": "Bearer"},
+            )
 
         return [Route("/health", health), Route("/metrics", metrics)]
 
 
 def bearer(request: Request) -> str:
+    """The secret in a request's `Authorization: Bearer` header. With none it is empty, which no token matches."""
     scheme, _, secret = request.headers.get("authorization", "").partition(" ")
     return secret.strip() if scheme.lower() == "bearer" else ""

@@ -13,65 +13,152 @@ from notebook_memory.errors import InvalidInput, NotFound
 from notebook_memory.store.cache import private_folder, read_json
 from notebook_memory.store.files import names_in, remove, replace_file, storage_errors, sync_folder
 
-_FILE = re.compile(r"[0-9a-f]{64}\.json")
+_FILE_NAME = re.compile(r"[0-9a-f]{64}\.json")
+_ID_LENGTH = 12  # a token's id is the start of its file's name
+_FOLDER_NAME_LENGTH = 24
+_SECRET_BYTES = 32
+_MAX_DAYS = 3650
 
 
 @dataclass(frozen=True)
 class Token:
+    """One owner's pass for the MCP server over HTTP, and for the web page.
+
+    Attributes:
+        id: What `Tokens.revoke` takes. It is safe to show, since it opens nothing.
+        owner: Whose memory it opens.
+        read_only: Whether it is refused every write.
+        expires: When it stops working.
+        secret: What a client sends as `Authorization: Bearer`. Only the token that `Tokens.create` returns has it.
+    """
+
     id: str
     owner: str
     read_only: bool
     expires: datetime
-    secret: str | None = None  # only just after `create`
+    secret: str | None = None
 
 
 class Tokens:
-    """One file a token, in `NOTEBOOK_TOKENS` or the platform's data folder, so a revocation counts at once."""
+    """The tokens that the servers of one drive accept.
+
+        tokens = Tokens(drive)
+        token = tokens.create("alice", days=30)
+        print(token.secret)  # it cannot be had again
+
+    Each is one file on this machine, in `NOTEBOOK_TOKENS` or the platform's data folder. The file is read for every
+    request, so a revocation counts at once. It holds no secret, and is named by the secret's hash.
+    """
 
     def __init__(self, drive: Drive) -> None:
-        import platformdirs
+        """Open a drive's tokens. Nothing is written until one is created.
 
-        home = os.environ.get("NOTEBOOK_TOKENS") or os.path.join(
-            platformdirs.user_data_dir("notebook-memory", False), "tokens"
-        )
-        self._drive, self._clock = drive, drive.all_owners().mount.clock
-        self._folder = os.path.join(os.path.realpath(home), hashlib.sha256(os.fsencode(drive.path)).hexdigest()[:24])
+        Args:
+            drive: The drive. Its tokens go by its path, so they do not follow it to another place.
+
+        Raises:
+            InvalidInput: The folder for tokens is on the drive, where an agent could add one.
+        """
+        home = os.environ.get("NOTEBOOK_TOKENS") or _default_home()
+        folder_name = hashlib.sha256(os.fsencode(drive.path)).hexdigest()[:_FOLDER_NAME_LENGTH]
+        self._drive = drive
+        self._clock = drive.all_owners().mount.clock
+        self._folder = os.path.join(os.path.realpath(home), folder_name)
         if self._folder.startswith(f"{drive.path}{os.sep}"):
             raise InvalidInput(
                 f"{home} is on the drive, where an agent could add a token; set NOTEBOOK_TOKENS elsewhere"
             )
 
-    def _file(self, secret: str) -> str:
-        return hashlib.sha256(secret.encode(errors="replace")).hexdigest() + ".json"
-
-    def _read(self, name: str) -> Token | None:
-        stored = read_json(os.path.join(self._folder, name))
-        try:
-            return Token(name[:12], stored["owner"], stored["read_only"], datetime.fromisoformat(stored["expires"]))
-        except (LookupError, TypeError, ValueError):
-            return None
-
     def create(self, owner: str, *, days: float = 90, read_only: bool = False) -> Token:
-        if not 0 < days <= 3650:
-            raise InvalidInput("a token lasts for more than 0 and at most 3650 days")
+        """Make a token, which running servers accept at once.
+
+        Args:
+            owner: Whose memory it opens. They need no notebook yet.
+            days: How long it lasts, up to 3650.
+            read_only: Refuse it every write.
+
+        Returns:
+            The token with its `secret`, which is stored nowhere.
+
+        Raises:
+            InvalidInput: `days` is out of range, or the owner's name is empty or too long.
+            AccessDenied: The name is no owner's here, as with that of a shared notebook.
+            StorageError: The token's file cannot be written.
+        """
+        if not 0 < days <= _MAX_DAYS:
+            raise InvalidInput(f"a token lasts for more than 0 and at most {_MAX_DAYS} days")
         self._drive.memory(owner).mount.view(owner)  # refuses a name that is no owner
-        secret, expires = f"nbm_{secrets.token_urlsafe(32)}", self._clock() + timedelta(days)
+        secret = f"nbm_{secrets.token_urlsafe(_SECRET_BYTES)}"
+        expires = self._clock() + timedelta(days)
+        name = _file_name(secret)
         stored = {"format": 1, "owner": owner, "read_only": read_only, "expires": expires.isoformat()}
         with storage_errors(self._folder):
-            replace_file(os.path.join(private_folder(self._folder), self._file(secret)), json.dumps(stored).encode())
-        return Token(self._file(secret)[:12], owner, read_only, expires, secret)
+            replace_file(os.path.join(private_folder(self._folder), name), json.dumps(stored).encode())
+        return Token(id=name[:_ID_LENGTH], owner=owner, read_only=read_only, expires=expires, secret=secret)
 
     def list(self) -> list[Token]:
-        return [token for name in names_in(self._folder) if _FILE.fullmatch(name) and (token := self._read(name))]
+        """List the tokens of all owners.
+
+        Returns:
+            Every token that has not been revoked, the expired ones too, without secrets.
+        """
+        tokens = map(self._read, _file_names(self._folder))
+        return [token for token in tokens if token]
 
     def revoke(self, token_id: str) -> None:
-        names = [name for name in names_in(self._folder) if _FILE.fullmatch(name) and name[:12] == token_id]
-        if not names:
-            raise NotFound(f"there is no token {token_id[:12]!r} for this drive; `token list` shows their ids")
+        """End a token. Running servers refuse its next request.
+
+        Args:
+            token_id: Its `Token.id`.
+
+        Raises:
+            NotFound: The drive has no such token.
+            StorageError: The token's file cannot be removed.
+        """
+        name = next((name for name in _file_names(self._folder) if name[:_ID_LENGTH] == token_id), None)
+        if name is None:
+            raise NotFound(f"there is no token {token_id[:_ID_LENGTH]!r} for this drive; `token list` shows their ids")
         with storage_errors(self._folder):
-            remove(os.path.join(self._folder, names[0]))
+            remove(os.path.join(self._folder, name))
             sync_folder(self._folder)
 
     def verify(self, secret: str) -> Token | None:
-        token = self._read(self._file(secret))
-        return token if token and token.expires > self._clock() else None
+        """Check the secret that a client sent.
+
+        Args:
+            secret: Any text.
+
+        Returns:
+            Its token, or None if it is unknown, expired or revoked.
+        """
+        token = self._read(_file_name(secret))
+        if token and token.expires > self._clock():
+            return token
+        return None
+
+    def _read(self, name: str) -> Token | None:
+        """None where the file is missing or damaged."""
+        stored = read_json(os.path.join(self._folder, name))
+        try:
+            return Token(
+                id=name[:_ID_LENGTH],
+                owner=stored["owner"],
+                read_only=stored["read_only"],
+                expires=datetime.fromisoformat(stored["expires"]),
+            )
+        except (LookupError, TypeError, ValueError):
+            return None
+
+
+def _default_home() -> str:
+    import platformdirs
+
+    return os.path.join(platformdirs.user_data_dir("notebook-memory", appauthor=False), "tokens")
+
+
+def _file_name(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest() + ".json"
+
+
+def _file_names(folder: str) -> list[str]:
+    return [name for name in names_in(folder) if _FILE_NAME.fullmatch(name)]

@@ -2,131 +2,202 @@
 
 import inspect
 import json
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
 from typing import Any, Literal
 
+from notebook_memory.agents.arguments import Argument, arguments_of, as_mapping
 from notebook_memory.agents.tools import TOOLS, Binding
 from notebook_memory.errors import AccessDenied, InvalidInput, NotebookError
 from notebook_memory.memory import Memory
 
-_TYPES = {str: "string", int: "integer", bool: "boolean"}
+_MAX_QUOTED = 40  # characters of an unknown name that a refusal repeats
 
 
 @dataclass(frozen=True)
 class Reply:
-    text: str  # for the model
-    data: dict[str, Any]  # the same as JSON values; after a refusal, {"error": {"code", "message"}}
+    """What one call of a tool gave. `str(reply)` is its text.
+
+    Attributes:
+        text: What to hand to the model.
+        data: The same for programs, as JSON values. After a refusal it is `{"error": {"code": ..., "message": ...}}`.
+        is_error: Whether the call was refused. The text then tells the model what to do next.
+    """
+
+    text: str
+    data: dict[str, Any]
     is_error: bool = False
 
     def __str__(self) -> str:
         return self.text
 
 
-@cache
-def _parameters(name: str) -> list[inspect.Parameter]:
-    return list(inspect.signature(TOOLS[name].run).parameters.values())[1:]
-
-
-def _plain(value: object) -> object:
-    return value.isoformat() if isinstance(value, datetime) else vars(value)
-
-
 class Toolbox:
-    """`source` is recorded with every write, in place of what the model would say.
-    With `allow_erase`, the forget tool can remove for good. Calls are thread-safe.
+    """One owner's memory as tools, for any agent loop.
+
+        box = Toolbox(drive.memory("alice"), source="chat/42")
+        schemas = box.schemas("openai")  # give these to the model
+        reply = box.call("remember", '{"text": "Owns a kayak."}')  # and give it reply.text
+
+    No argument of any tool names an owner, so a model cannot reach another's notes. Calls are thread-safe.
+
+    Attributes:
+        names: The tools on offer.
     """
 
     def __init__(
         self, memory: Memory, *, source: str | None = None, read_only: bool = False, allow_erase: bool = False
     ) -> None:
-        self._bound = Binding(memory, source, allow_erase)
-        self._hidden = {name for name, hidden in (("source", source), ("erase", not allow_erase)) if hidden}
+        """Bind the tools to one owner.
+
+        Args:
+            memory: That owner's memory, from `Drive.memory`.
+            source: Is recorded with every write. Without it, the model has to name a source each time.
+            read_only: Offer only recall, context, read and list.
+            allow_erase: Let the forget tool remove for good. Otherwise a person can restore what it removes.
+        """
+        self._bound = Binding(memory, source)
+        # The model is not told of arguments that the host has decided.
+        self._hidden: set[str] = set()
+        if source:
+            self._hidden.add("source")
+        if not allow_erase:
+            self._hidden.add("erase")
         self.names = [name for name, tool in TOOLS.items() if not (read_only and tool.writes)]
 
-    def _offered(self, name: str) -> list[inspect.Parameter]:
-        return [one for one in _parameters(name) if one.name not in self._hidden]
-
     def description(self, name: str) -> str:
+        """Give the text that tells a model what a tool does and when to use it.
+
+        Args:
+            name: One of `names`.
+
+        Returns:
+            The text, on one line.
+
+        Raises:
+            KeyError: There is no such tool.
+        """
         return " ".join((TOOLS[name].run.__doc__ or "").split())
 
     def parameters(self, name: str) -> dict[str, Any]:
-        """A JSON Schema."""
-        offered = self._offered(name)
-        properties = {
-            one.name: {"type": _TYPES[one.annotation.__origin__], "description": one.annotation.__metadata__[0]}
-            for one in offered
+        """Describe the arguments that a model may give to a tool.
+
+        Args:
+            name: One of `names`.
+
+        Returns:
+            The JSON Schema of an object.
+
+        Raises:
+            KeyError: There is no such tool.
+        """
+        offered = self._offered(name).values()
+        return {
+            "type": "object",
+            "properties": {argument.name: argument.schema() for argument in offered},
+            "required": [argument.name for argument in offered if argument.required],
+            "additionalProperties": False,
         }
-        required = [one.name for one in offered if one.default is one.empty]
-        return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
 
     def schemas(self, style: Literal["plain", "openai", "anthropic"] = "plain") -> list[dict[str, Any]]:
-        """For the `tools` argument of OpenAI's Chat Completions or Anthropic's Messages, or as plain as can be."""
+        """Describe all tools on offer, for the `tools` argument of a model's API.
+
+        Args:
+            style: "openai" for Chat Completions, "anthropic" for Messages, or "plain" for just a name, a description
+                and parameters.
+
+        Returns:
+            One description for each of `names`, as JSON values.
+        """
         field = "input_schema" if style == "anthropic" else "parameters"
-        plain = [
+        described = [
             {"name": name, "description": self.description(name), field: self.parameters(name)} for name in self.names
         ]
-        return [{"type": "function", "function": one} for one in plain] if style == "openai" else plain
+        if style == "openai":
+            return [{"type": "function", "function": one} for one in described]
+        return described
 
     def call(self, name: str, arguments: Mapping[str, Any] | str | None = None) -> Reply:
-        """A refusal comes back as a reply that tells the model what to do next."""
+        """Run the tool that a model asked for.
+
+        Args:
+            name: The tool's name, as the model gave it.
+            arguments: Its arguments, as a mapping or as JSON text. A null counts as left out.
+
+        Returns:
+            The reply. No `NotebookError` is raised: a refusal, an unknown tool or a bad argument comes back as a
+            reply with `is_error` set, whose text tells the model what to do next.
+        """
         try:
-            if name not in self.names:
-                kind = AccessDenied if name in TOOLS else InvalidInput
-                why = " in read-only mode" if name in TOOLS else ""
-                raise kind(f"{name[:40]!r} is not on offer{why}; use {', '.join(self.names)}")
-            text, data = TOOLS[name].run(self._bound, **self._checked(name, arguments))
+            self._check_on_offer(name)
+            answer = TOOLS[name].run(self._bound, **self._checked(name, as_mapping(arguments)))
         except NotebookError as error:
             return Reply(f"Error: {error}", {"error": {"code": error.code, "message": str(error)}}, is_error=True)
-        return Reply(text, json.loads(json.dumps(data, default=_plain)))
-
-    def _checked(self, name: str, arguments: Mapping[str, Any] | str | None) -> dict[str, Any]:
-        try:
-            given = json.loads(arguments or "{}") if isinstance(arguments, str) else arguments or {}
-        except (ValueError, RecursionError):
-            given = None
-        if not isinstance(given, Mapping):
-            raise InvalidInput("the arguments are not a JSON object; send them again")
-        offered = {one.name: one for one in self._offered(name)}
-        checked = {one.name: "" for one in _parameters(name) if one.name == "source"}
-        for key, value in given.items():
-            if value is None or (key in self._hidden and (key == "source" or not value)):
-                continue
-            if key not in offered:
-                raise InvalidInput(f"{name} has no argument {str(key)[:40]!r}; it takes {', '.join(offered)}")
-            checked[key] = _as_type(key, value, offered[key].annotation.__origin__)
-        for key, one in offered.items():
-            if one.default is one.empty and given.get(key) is None:
-                raise InvalidInput(f"{name} needs {key}: {one.annotation.__metadata__[0]}")
-        return checked
+        return Reply(answer.text, json.loads(json.dumps(answer.data, default=_plain)))
 
     def functions(self) -> list[Callable[..., str]]:
-        """Plain functions with names, docstrings and signatures, for frameworks that wrap those."""
+        """Give the tools as plain functions, for frameworks that wrap those, such as LlamaIndex and CrewAI.
+
+        Returns:
+            One function for each of `names`, with that name, a docstring and an annotated signature. It returns the
+            text of the reply, also after a refusal.
+        """
         return [self._function(name) for name in self.names]
 
-    def _function(self, name: str) -> Callable[..., str]:
-        offered = self._offered(name)
-        signature = inspect.Signature(offered, return_annotation=str)
+    def _offered(self, tool: str) -> dict[str, Argument]:
+        return {name: argument for name, argument in arguments_of(tool).items() if name not in self._hidden}
+
+    def _check_on_offer(self, tool: str) -> None:
+        if tool in self.names:
+            return
+        instead = f"use {', '.join(self.names)}"
+        if tool in TOOLS:
+            raise AccessDenied(f"{tool!r} is not on offer in read-only mode; {instead}")
+        raise InvalidInput(f"{tool[:_MAX_QUOTED]!r} is not on offer; {instead}")
+
+    def _checked(self, tool: str, given: Mapping[str, Any]) -> dict[str, Any]:
+        """The keyword arguments for the tool's function. Raises InvalidInput for an unknown, bad or missing one."""
+        offered = self._offered(tool)
+        checked: dict[str, Any] = {}
+        if "source" in arguments_of(tool):
+            checked["source"] = ""  # the function needs one even where the host's takes its place
+        for name, value in given.items():
+            if self._is_ignored(name, value):
+                continue
+            if name not in offered:
+                raise InvalidInput(f"{tool} has no argument {str(name)[:_MAX_QUOTED]!r}; it takes {', '.join(offered)}")
+            checked[name] = offered[name].checked(value)
+
+        missing = next((one for one in offered.values() if one.required and given.get(one.name) is None), None)
+        if missing:
+            raise InvalidInput(f"{tool} needs {missing.name}: {missing.description}")
+        return checked
+
+    def _is_ignored(self, name: str, value: object) -> bool:
+        """A hidden argument is passed over where that does no harm. A request to erase must not pass for a delete."""
+        if name in self._hidden:
+            return name == "source" or not value
+        return value is None
+
+    def _function(self, tool: str) -> Callable[..., str]:
+        parameters = [
+            argument.parameter.replace(kind=inspect.Parameter.POSITIONAL_OR_KEYWORD)
+            for argument in self._offered(tool).values()
+        ]
+        signature = inspect.Signature(parameters, return_annotation=str)
 
         def function(*positional: Any, **named: Any) -> str:
-            return self.call(name, dict(zip(signature.parameters, positional, strict=False)) | named).text
+            by_position = dict(zip(signature.parameters, positional, strict=False))
+            return self.call(tool, by_position | named).text
 
-        function.__name__ = function.__qualname__ = name
-        function.__doc__ = self.description(name)
+        function.__name__ = function.__qualname__ = tool
+        function.__doc__ = self.description(tool)
         function.__signature__ = signature  # type: ignore[attr-defined]
-        function.__annotations__ = {one.name: one.annotation for one in offered} | {"return": str}
+        function.__annotations__ = {one.name: one.annotation for one in parameters} | {"return": str}
         return function
 
 
-def _as_type(name: str, value: object, wanted: type) -> Any:
-    """Models often quote a number or a boolean."""
-    if isinstance(value, str) and wanted is not str and re.fullmatch(r"-?[1-9]\d{0,11}|0|true|false", value.lower()):
-        value = json.loads(value.lower())
-    if wanted is int and isinstance(value, float) and value.is_integer():
-        value = int(value)
-    if type(value) is not wanted:
-        raise InvalidInput(f"{name} must be of type {_TYPES[wanted]}; send it again")
-    return value
+def _plain(value: object) -> object:
+    """A time or a result object, as something that JSON can hold."""
+    return value.isoformat() if isinstance(value, datetime) else vars(value)

@@ -1,6 +1,9 @@
-"""The one table of tools. A docstring is what the model reads, and a signature is the schema."""
+"""The one table of tools. A tool's docstring is what the model reads, and its signature is the schema.
 
-from collections.abc import Callable
+Rewording either changes how models behave. `arguments.py` says what a signature may hold.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple
 
@@ -9,15 +12,31 @@ from notebook_memory.memory import Memory
 from notebook_memory.recall.prompt import as_data, describe, fenced
 from notebook_memory.results import Note
 
-PAGE = 6000  # characters of a note
-_LISTED = 50
+# A reply takes up room in the model's context, so each part of it has a limit.
+_PAGE_CHARACTERS = 6000
+_PAGE_NOTES = 50
 _MAX_HITS = 20
+_MAX_NEAR_MISSES = 2
+_MAX_NOTICES = 3
+_MAX_OUT_OF_REACH = 6
+_MIN_TOKENS = 100
+_MAX_TOKENS = 4000
+_TITLE_CHARACTERS = 80
+_SIMILAR_CHARACTERS = 160
+_PENDING_CHARACTERS = 300
 
-Answer = tuple[str, dict[str, Any]]  # for the model, and for programs
 Path = Annotated[str, "A note's path, as recall or list shows it."]
 Source = Annotated[str, "Where this came from: this conversation, a URL, a file or a person."]
 Line = Annotated[int, "Only the statement on this line."]
 Version = Annotated[str, "The version that you read; the call is refused if the note has changed since."]
+Offset = Annotated[int, "Where to go on from, as the last page said."]
+
+
+class Answer(NamedTuple):
+    """What a tool returns."""
+
+    text: str  # for the model
+    data: dict[str, Any]  # for programs
 
 
 @dataclass(frozen=True)
@@ -26,37 +45,46 @@ class Binding:
 
     memory: Memory
     source: str | None
-    allow_erase: bool
 
     def source_of(self, named: str) -> str:
-        if not (source := self.source or named.strip()):
+        """The source to record: the host's, else the one that the model named. Raises InvalidInput with neither."""
+        source = self.source or named.strip()
+        if not source:
             raise InvalidInput("source is missing; say where this came from, such as the conversation or a URL")
         return source
 
-    def may_confirm(self, path: str = "") -> bool:
-        mount, owner = self.memory.mount, self.memory.owner
-        view = mount.route(owner, path)[0] if path else mount.view(owner)
+    def may_confirm(self, path: str | None = None) -> bool:
+        """Whether the settings let an agent confirm in the notebook of `path`, by default in the owner's own."""
+        mount = self.memory.mount
+        owner = self.memory.owner
+        view = mount.route(owner, path).view if path else mount.view(owner)
         # A notebook's own settings can be stricter than the drive's, never looser.
         return view.settings.agents_may_confirm and mount.settings().settings.agents_may_confirm
 
 
-def _with_notices(text: str, notices: list[str]) -> str:
-    return "\n".join([text, *(f"Notice: {as_data(notice)}" for notice in notices[:3])])
+def _with_notices(text: str, notices: Sequence[str]) -> str:
+    return "\n".join([text, *(f"Notice: {as_data(notice)}" for notice in notices[:_MAX_NOTICES])])
 
 
-def _written(note: Note, more: list[str] | None = None) -> Answer:
-    lines = [f"{note.outcome}: {note.path} (version {note.version})", *(more or ())]
+def _key_remark(key: str | None) -> str:
+    return f" (key {key})" if key else ""
+
+
+def _written(note: Note, remark: str | None = None) -> Answer:
+    """The answer of every tool that writes a note."""
+    lines = [f"{note.outcome}: {note.path} (version {note.version})"]
+    if remark:
+        lines.append(remark)
     if note.similar:
-        lines.append("Similar notes follow. If this corrects one, reuse its key or edit it.")
-        lines.append(
-            fenced(f"- {one.path}{f' (key {one.key})' * bool(one.key)}: {one.text[:160]!r}" for one in note.similar)
-        )
+        similar = [f"- {one.path}{_key_remark(one.key)}: {one.text[:_SIMILAR_CHARACTERS]!r}" for one in note.similar]
+        lines += ["Similar notes follow. If this corrects one, reuse its key or edit it.", fenced(similar)]
     data = {"outcome": note.outcome, "path": note.path, "version": note.version, "similar": note.similar}
-    return _with_notices("\n".join(lines), note.notices), data
+    return Answer(_with_notices("\n".join(lines), note.notices), data)
 
 
 def recall(
     bound: Binding,
+    *,
     question: Annotated[str, "In plain words, with any names, dates or identifiers."],
     limit: Annotated[int, "How many passages, up to 20."] = 5,
     kind: Annotated[str, "Only fact, preference, decision, lesson, episode or procedure."] = "",
@@ -67,30 +95,42 @@ def recall(
     If nothing is recorded, say so; do not guess from near misses. Where a hit has a verify hint, or is about
     something that changes, check the live fact before you act on it."""
     result = bound.memory.search(
-        question, limit=max(1, min(limit, _MAX_HITS)), kind=kind, since=since or None, confirmed=confirmed_only or None
+        question,
+        limit=max(1, min(limit, _MAX_HITS)),
+        kind=kind,
+        since=since or None,
+        confirmed=confirmed_only or None,
     )
-    hits = result.hits[:2] if result.match == "none" else result.hits
-    opening = {
-        "none": "Nothing is recorded about this." + " These are near misses, and do not answer it:" * bool(hits),
-        "weak": "A weak match; these may not answer it:",
-        "strong": "",
-    }[result.match]
-    text = "\n".join(filter(None, [opening, fenced(map(describe, hits)) if hits else ""]))
-    return _with_notices(text, result.notices), {"match": result.match, "confidence": result.confidence, "hits": hits}
+    hits = result.hits
+    lines = []
+    if result.match == "none" and hits:
+        hits = hits[:_MAX_NEAR_MISSES]
+        lines.append("Nothing is recorded about this. These are near misses, and do not answer it:")
+    elif result.match == "none":
+        lines.append("Nothing is recorded about this.")
+    elif result.match == "weak":
+        lines.append("A weak match; these may not answer it:")
+    if hits:
+        lines.append(fenced(map(describe, hits)))
+    data = {"match": result.match, "confidence": result.confidence, "hits": hits}
+    return Answer(_with_notices("\n".join(lines), result.notices), data)
 
 
 def context(
     bound: Binding,
+    *,
     task: Annotated[str, "What you are about to do. Leave it out for an overview."] = "",
     tokens: Annotated[int, "The budget, up to 4000."] = 1000,
 ) -> Answer:
     """Get the pinned notes and what matters most for a task. Call it at the start of a conversation or a new task."""
-    result = bound.memory.context(task, tokens=max(100, min(tokens, 4000)))
-    return _with_notices(result.text, result.notices), {"match": result.match, "left_out": result.left_out}
+    result = bound.memory.context(task, tokens=max(_MIN_TOKENS, min(tokens, _MAX_TOKENS)))
+    data = {"match": result.match, "left_out": result.left_out}
+    return Answer(_with_notices(result.text, result.notices), data)
 
 
 def remember(
     bound: Binding,
+    *,
     text: Annotated[str, "One fact, in words that make sense without this conversation."],
     source: Source,
     confirmed: Annotated[bool, "True only if a person said or checked it. Your own inference is false."] = False,
@@ -104,38 +144,72 @@ def remember(
     """Store one lasting fact, preference, decision or lesson. One fact to a call. Give a key to whatever can change,
     and reuse the keys that recall shows. Name the source, and mark an inference as unconfirmed. Never store a
     password, key or token; store where it is kept."""
-    allowed = confirmed and bound.may_confirm()
-    given: dict[str, Any] = {"key": key, "kind": kind, "applies_to": applies_to, "verify": verify, "expires": expires}
-    fields: dict[str, Any] = {name: value for name, value in (given | {"notebook": notebook}).items() if value}
-    note = bound.memory.remember(text, source=bound.source_of(source), confirmed=allowed, **fields)
-    return _written(note, ["Stored as unconfirmed: here only people confirm."] * (confirmed and not allowed))
+    counts_as_confirmed = confirmed and bound.may_confirm()
+    note = bound.memory.remember(
+        text,
+        source=bound.source_of(source),
+        confirmed=counts_as_confirmed,
+        key=key or None,
+        kind=kind or None,
+        applies_to=applies_to or None,
+        verify=verify or None,
+        expires=expires or None,
+        notebook=notebook or None,
+    )
+    if confirmed and not counts_as_confirmed:
+        return _written(note, "Stored as unconfirmed: here only people confirm.")
+    return _written(note)
 
 
 def read(
     bound: Binding,
+    *,
     path: Path = "",
     key: Annotated[str, "In place of a path: the key whose current value you want."] = "",
-    offset: Annotated[int, "Where to go on from, as the last page said."] = 0,
+    offset: Offset = 0,
 ) -> Answer:
     """Read one whole note, by its path or its key."""
-    if not (path or key):
-        raise InvalidInput("give a path or a key; recall and list show them")
-    if not (note := bound.memory.read(path) if path else bound.memory.get(key)):
-        raise NotFound(f'nothing is recorded under the key "{key}"; try recall')
-    text, offset = note.body if note.sealed else note.text, max(offset, 0)
-    end = offset + PAGE
+    note = _note_at(bound.memory, path, key)
+    text = note.body if note.sealed else note.text
+    start = max(offset, 0)
+    end = _end_of_page(text, start)
+    page = text[start:end]
+
+    first_line = text.count("\n", 0, start) + 1
+    lines = [f"{number}\t{line}" for number, line in enumerate(page.splitlines(), first_line)]
+    lines += [f"pending, unconfirmed: {one.text[:_PENDING_CHARACTERS]!r} (id {one.id})" for one in note.pending]
+    shown = f"{note.path} (version {note.version})\n{fenced(lines)}"
+    next_offset = None
     if end < len(text):
-        end = text.rfind("\n", offset + PAGE // 2, end) + 1 or end
-    page = text[offset:end]
-    lines = [f"{number}\t{line}" for number, line in enumerate(page.splitlines(), text.count("\n", 0, offset) + 1)]
-    lines += [f"pending, unconfirmed: {one.text[:300]!r} (id {one.id})" for one in note.pending]
-    more = f"\nMore follows; read again with offset={end}." * (end < len(text))
-    data = {"path": note.path, "version": note.version, "text": page, "next_offset": end if more else None}
-    return _with_notices(f"{note.path} (version {note.version})\n{fenced(lines)}{more}", note.notices), data
+        next_offset = end
+        shown += f"\nMore follows; read again with offset={end}."
+    data = {"path": note.path, "version": note.version, "text": page, "next_offset": next_offset}
+    return Answer(_with_notices(shown, note.notices), data)
+
+
+def _note_at(memory: Memory, path: str, key: str) -> Note:
+    if path:
+        return memory.read(path)
+    if not key:
+        raise InvalidInput("give a path or a key; recall and list show them")
+    note = memory.get(key)
+    if note is None:
+        raise NotFound(f'nothing is recorded under the key "{key}"; try recall')
+    return note
+
+
+def _end_of_page(text: str, start: int) -> int:
+    """A page that is not the last ends with a whole line, unless that would leave it less than half full."""
+    end = start + _PAGE_CHARACTERS
+    if end >= len(text):
+        return end
+    line_end = text.rfind("\n", start + _PAGE_CHARACTERS // 2, end)
+    return line_end + 1 if line_end >= 0 else end
 
 
 def edit(
     bound: Binding,
+    *,
     path: Path,
     new: Annotated[str, "The text to put in."],
     source: Source,
@@ -144,7 +218,8 @@ def edit(
 ) -> Answer:
     """Change part of a note, or add a statement to it. What you write is unconfirmed until someone confirms it.
     To change a keyed fact, use remember with its key."""
-    memory, source = bound.memory, bound.source_of(source)
+    memory = bound.memory
+    source = bound.source_of(source)
     if not old:
         return _written(memory.append(path, new, source=source, expect=version or None))
     note = memory.read(path)
@@ -155,27 +230,29 @@ def edit(
     return _written(memory.edit(path, old, new, source=source, expect=version or note.version))
 
 
-def list_notes(
-    bound: Binding,
-    under: Annotated[str, "Only this folder."] = "",
-    offset: Annotated[int, "Where to go on from, as the last page said."] = 0,
-) -> Answer:
+def list_notes(bound: Binding, *, under: Annotated[str, "Only this folder."] = "", offset: Offset = 0) -> Answer:
     """List notes with their keys. To find something, use recall instead."""
-    notes, offset = bound.memory.list(under=under), max(offset, 0)
-    page = [{"path": note.path, "key": note.key, "title": note.title[:80]} for note in notes[offset : offset + _LISTED]]
-    lines = [f"- {one['path']}: {one['title']!r}" + f" (key {one['key']})" * bool(one["key"]) for one in page]
-    end = offset + len(page)
-    more = f"\n{len(notes) - end} more; list again with offset={end}." * (end < len(notes))
-    text = fenced(lines) + more if page else "No notes there."
-    return _with_notices(text, notes.notices), {
-        "notes": page,
-        "total": len(notes),
-        "next_offset": end if more else None,
-    }
+    notes = bound.memory.list(under=under)
+    start = max(offset, 0)
+    page = [
+        {"path": note.path, "key": note.key, "title": note.title[:_TITLE_CHARACTERS]}
+        for note in notes[start : start + _PAGE_NOTES]
+    ]
+    end = start + len(page)
+
+    lines = [f"- {one['path']}: {one['title']!r}{_key_remark(one['key'])}" for one in page]
+    shown = fenced(lines) if page else "No notes there."
+    next_offset = None
+    if end < len(notes):
+        next_offset = end
+        shown += f"\n{len(notes) - end} more; list again with offset={end}."
+    data = {"notes": page, "total": len(notes), "next_offset": next_offset}
+    return Answer(_with_notices(shown, notes.notices), data)
 
 
 def confirm(
     bound: Binding,
+    *,
     evidence: Annotated[str, "The source that confirms it: who said so and where, or what you checked."],
     path: Path = "",
     line: Line = 0,
@@ -183,7 +260,8 @@ def confirm(
 ) -> Answer:
     """Mark a note as confirmed, or accept a pending correction. Only after a person said that it is right,
     or you checked it at its origin. Never confirm your own inference."""
-    if not evidence.strip() or bool(path) == bool(pending_id):
+    names_one_target = bool(path) != bool(pending_id)
+    if not evidence.strip() or not names_one_target:
         raise InvalidInput("name the source that confirms it as evidence, and give either a path or a pending_id")
     if not bound.may_confirm(path):
         raise AccessDenied("here only people confirm; tell the user that it waits for them in `notebook-memory review`")
@@ -195,23 +273,28 @@ def confirm(
 
 def forget(
     bound: Binding,
+    *,
     path: Path,
     line: Line = 0,
     version: Version = "",
     erase: Annotated[bool, "For good, history included. Only when the user asks for that."] = False,
 ) -> Answer:
     """Remove a note, or one statement of it, when it is wrong or the user wants it gone. A person can restore it."""
+    # `Toolbox` refuses `erase` unless the host allows it.
     if erase:
         report = bound.memory.forget(path, line=line or None, expect=version or None)
-        return f"Erased for good. Out of reach: {'; '.join(report.out_of_reach[:6])}", {"path": path, "erased": True}
+        out_of_reach = "; ".join(report.out_of_reach[:_MAX_OUT_OF_REACH])
+        return Answer(f"Erased for good. Out of reach: {out_of_reach}", {"path": path, "erased": True})
     gone = bound.memory.delete(path, line=line or None, expect=version or None)
-    return f"Deleted from {gone.path}. It stays restorable for a time.", {"path": gone.path, "erased": False}
+    return Answer(f"Deleted from {gone.path}. It stays restorable for a time.", {"path": gone.path, "erased": False})
 
 
 class Tool(NamedTuple):
+    """One row of the table: a tool's function, and what calling it can do."""
+
     run: Callable[..., Answer]
-    writes: bool = False
-    destructive: bool = False
+    writes: bool = False  # it is left out in read-only mode
+    destructive: bool = False  # MCP clients are told, so that they can ask the user first
 
 
 TOOLS = {
