@@ -5,8 +5,9 @@ import hmac
 import os
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from http import HTTPStatus
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import parse_qsl
 
 from starlette.applications import Starlette
@@ -23,11 +24,20 @@ from notebook_memory.agents.tokens import Tokens
 from notebook_memory.drive import Drive
 from notebook_memory.errors import AccessDenied, NotebookError, TooLarge
 from notebook_memory.memory import Memory
-from notebook_memory.web import views
 from notebook_memory.web.rendering import PAGES
+from notebook_memory.web.views import GETS, POSTS, Form, Page, Redirect
 
 _MAX_FORM_BYTES = 13 << 20  # a note at its limit, percent-encoded
-_STATUS = {"not_found": 404, "access_denied": 403, "conflict": 409, "too_large": 413, "drive_unavailable": 503}
+_MAX_SIGN_IN_BYTES = 4096  # anybody can send these forms
+_MAX_FORM_FIELDS = 50
+_CSRF_KEY_BYTES = 32
+_STATUS_BY_CODE = {
+    "not_found": HTTPStatus.NOT_FOUND,
+    "access_denied": HTTPStatus.FORBIDDEN,
+    "conflict": HTTPStatus.CONFLICT,
+    "too_large": HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
+    "drive_unavailable": HTTPStatus.SERVICE_UNAVAILABLE,
+}
 _HEADERS = {
     "content-security-policy": "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -39,16 +49,133 @@ _HEADERS = {
 
 
 class Visitor(NamedTuple):
+    """Somebody who has shown a valid secret."""
+
     memory: Memory
     read_only: bool
-    csrf: str
+    csrf: str  # every form that they send must hold this
 
 
-def _page(name: str, values: Mapping[str, Any], code: int = 200) -> Response:
-    return HTMLResponse(PAGES.get_template(f"{name}.html").render(values), values.get("code", code))
+def web_app(drive: Drive, monitor: Monitor, own: Mapping[str, Memory], *, hosts: Sequence[str] = ()) -> Starlette:
+    """Make the application that serves the web page, with `/health` and `/metrics`.
+
+    `own` maps secrets that last for this run to what they open; the drive's stored tokens work too. `hosts` are the
+    names that it is reached by, besides loopback's.
+    """
+    site = _Site(drive, monitor, own=own, hosts=hosts)
+    routes = [
+        *(Route(route, site.handle, methods=["GET"]) for route in GETS),
+        *(Route(route, site.handle, methods=["POST"]) for route in POSTS),
+        Route("/login", site.login, methods=["GET", "POST"]),
+        Route("/logout", site.logout, methods=["POST"]),
+        *monitor.routes(lambda request: site.visitor(bearer(request)) is not None),
+        Mount("/static", StaticFiles(directory=Path(__file__).parent / "static")),
+    ]
+    return Starlette(routes=routes, middleware=[Middleware(BaseHTTPMiddleware, dispatch=site.guard)])
 
 
-async def _form(request: Request, limit: int) -> dict[str, str]:
+class _Site:
+    def __init__(self, drive: Drive, monitor: Monitor, *, own: Mapping[str, Memory], hosts: Sequence[str]) -> None:
+        self._drive = drive
+        self._monitor = monitor
+        self._own = own
+        self._hosts = {"127.0.0.1", "localhost", "::1", *(host.lower() for host in hosts)}
+        self._tokens = Tokens(drive)
+        self._csrf_key = os.urandom(_CSRF_KEY_BYTES)
+
+    def visitor(self, secret: str) -> Visitor | None:
+        """Whose secret this is, or None if it opens nothing."""
+        given = secret.encode(errors="replace")
+        csrf = hmac.new(self._csrf_key, given, hashlib.sha256).hexdigest()
+        for known, memory in self._own.items():
+            if hmac.compare_digest(known.encode(), given):
+                return Visitor(memory, read_only=False, csrf=csrf)
+        token = self._tokens.verify(secret)
+        if token is None:
+            return None
+        return Visitor(self._drive.memory(token.owner), read_only=token.read_only, csrf=csrf)
+
+    async def guard(self, request: Request, following: Callable[[Request], Awaitable[Response]]) -> Response:
+        """Go around every route: refuse an unknown Host, show a refusal as a page, and add the security headers."""
+        if _host_name(request) not in self._hosts:
+            return PlainTextResponse(
+                "Unknown host; start the server with --allow-host.", HTTPStatus.MISDIRECTED_REQUEST
+            )
+        try:
+            response = await following(request)
+        except NotebookError as error:
+            self._monitor.refusals.labels(error.code).inc()
+            visitor = self.visitor(request.cookies.get(_cookie_name(request), ""))
+            status = _STATUS_BY_CODE.get(error.code, HTTPStatus.BAD_REQUEST)
+            response = _render(Page("error", {"error": error, "visitor": visitor}, status))
+        response.headers.update(_HEADERS)
+        return response
+
+    async def login(self, request: Request) -> Response:
+        """Take a secret from the form or from the link that `serve` printed, and keep it in a cookie."""
+        given: Form = request.query_params
+        if request.method == "POST":
+            given = await _read_form(request, _MAX_SIGN_IN_BYTES)
+        secret = given.get("token", "").strip()
+        if self.visitor(secret) is None:
+            return _render(Page("login", {"failed": bool(secret)}, HTTPStatus.UNAUTHORIZED))
+        response = RedirectResponse("/", HTTPStatus.SEE_OTHER)
+        response.set_cookie(_cookie_name(request), secret, httponly=True, samesite="strict")
+        return response
+
+    async def logout(self, request: Request) -> Response:
+        """Drop the cookie. The token itself stays valid."""
+        await _read_form(request, _MAX_SIGN_IN_BYTES)  # for its check of the Origin
+        response = RedirectResponse("/login", HTTPStatus.SEE_OTHER)
+        response.delete_cookie(_cookie_name(request))
+        return response
+
+    async def handle(self, request: Request) -> Response:
+        """Answer a route of `views.py`, for a visitor who is signed in."""
+        visitor = self.visitor(request.cookies.get(_cookie_name(request)) or bearer(request))
+        if visitor is None:
+            self._monitor.refusals.labels("unauthorized").inc()
+            return _render(Page("login", {}, HTTPStatus.UNAUTHORIZED))
+
+        route = request.url.path
+        started = time.perf_counter()
+        if request.method == "POST":
+            form = await _read_form(request, _MAX_FORM_BYTES)
+            _check_may_change(visitor, form)
+            handler = POSTS[route]
+        else:
+            form = dict(request.query_params)
+            handler = GETS[route]
+        outcome = await run_in_threadpool(handler, visitor.memory, form)
+        self._monitor.latency.labels(handler.__name__).observe(time.perf_counter() - started)
+
+        if isinstance(outcome, Redirect):
+            return RedirectResponse(outcome.url, HTTPStatus.SEE_OTHER)
+        if outcome.match:
+            self._monitor.searches.labels(outcome.match).inc()
+        page = outcome._replace(values=outcome.values | {"visitor": visitor, "route": route})
+        return await run_in_threadpool(_render, page)
+
+
+def _render(page: Page) -> Response:
+    return HTMLResponse(PAGES.get_template(f"{page.template}.html").render(page.values), page.status)
+
+
+def _host_name(request: Request) -> str:
+    """The Host header without its port, and without the brackets of an IPv6 address."""
+    host = request.headers.get("host", "").lower()
+    if host.startswith("["):
+        return host[1:].partition("]")[0]
+    return host.partition(":")[0]
+
+
+def _cookie_name(request: Request) -> str:
+    """All ports of a host share their cookies, so each server has a name of its own."""
+    return f"notebook_{request.url.port}"
+
+
+async def _read_form(request: Request, max_bytes: int) -> dict[str, str]:
+    """The fields of a POST. Raises AccessDenied if another site sent it, and TooLarge past `max_bytes`."""
     # Another port of this host is the same site to a browser, so the cookie alone proves nothing.
     host = request.headers["host"]
     if request.headers.get("origin") not in (None, f"http://{host}", f"https://{host}"):
@@ -56,87 +183,14 @@ async def _form(request: Request, limit: int) -> dict[str, str]:
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
-        if len(body) > limit:
+        if len(body) > max_bytes:
             raise TooLarge("the form is too large; a note holds at most 4 MiB")
-    return dict(parse_qsl("&".join(body.decode(errors="replace").split("&", 50)[:50]), keep_blank_values=True))
+    fields = body.decode(errors="replace").split("&", _MAX_FORM_FIELDS)[:_MAX_FORM_FIELDS]
+    return dict(parse_qsl("&".join(fields), keep_blank_values=True))
 
 
-class _Site:
-    def __init__(self, drive: Drive, monitor: Monitor, own: Mapping[str, Memory], hosts: Sequence[str]) -> None:
-        self._drive, self._monitor, self._own = drive, monitor, own
-        self._hosts = {"127.0.0.1", "localhost", "::1", *(host.lower() for host in hosts)}
-        self._tokens = Tokens(drive)
-        self._key = os.urandom(32)
-
-    def visitor(self, secret: str) -> Visitor | None:
-        csrf = hmac.new(self._key, secret.encode(errors="replace"), hashlib.sha256).hexdigest()
-        for known, memory in self._own.items():
-            if hmac.compare_digest(known.encode(), secret.encode(errors="replace")):
-                return Visitor(memory, False, csrf)
-        token = self._tokens.verify(secret)
-        return Visitor(self._drive.memory(token.owner), token.read_only, csrf) if token else None
-
-    @staticmethod
-    def _cookie(request: Request) -> str:
-        return f"notebook_{request.url.port}"
-
-    async def guard(self, request: Request, following: Callable[[Request], Awaitable[Response]]) -> Response:
-        host = request.headers.get("host", "").lower()
-        if (host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]) not in self._hosts:
-            return PlainTextResponse("Unknown host; start the server with --allow-host.", 421)
-        try:
-            response = await following(request)
-        except NotebookError as error:
-            self._monitor.refusals.labels(error.code).inc()
-            values = {"error": error, "visitor": self.visitor(request.cookies.get(self._cookie(request), ""))}
-            response = _page("error", values, _STATUS.get(error.code, 400))
-        response.headers.update(_HEADERS)
-        return response
-
-    async def login(self, request: Request) -> Response:
-        given = await _form(request, 4096) if request.method == "POST" else request.query_params
-        if not self.visitor(secret := given.get("token", "").strip()):
-            return _page("login", {"failed": bool(secret)}, 401)
-        response = RedirectResponse("/", 303)
-        response.set_cookie(self._cookie(request), secret, httponly=True, samesite="strict")
-        return response
-
-    async def logout(self, request: Request) -> Response:
-        await _form(request, 4096)
-        response = RedirectResponse("/login", 303)
-        response.delete_cookie(self._cookie(request))
-        return response
-
-    async def handle(self, request: Request) -> Response:
-        if not (visitor := self.visitor(request.cookies.get(self._cookie(request)) or bearer(request))):
-            self._monitor.refusals.labels("unauthorized").inc()
-            return _page("login", {}, 401)
-        route, form, started = request.url.path, dict(request.query_params), time.perf_counter()
-        if request.method == "POST":
-            form = await _form(request, _MAX_FORM_BYTES)
-            if not hmac.compare_digest(form.get("csrf", "").encode(), visitor.csrf.encode()):
-                raise AccessDenied("this form is out of date; go back, reload the page and try again")
-            if visitor.read_only:
-                raise AccessDenied("this token can only read; sign in with another to change notes")
-        handler = (views.POSTS if request.method == "POST" else views.GETS)[route]
-        result = await run_in_threadpool(handler, visitor.memory, form)
-        self._monitor.latency.labels(handler.__name__).observe(time.perf_counter() - started)
-        if isinstance(result, str):
-            return RedirectResponse(result, 303)
-        if found := result[1].get("result"):
-            self._monitor.searches.labels(found.match).inc()
-        return await run_in_threadpool(_page, result[0], result[1] | {"visitor": visitor, "route": route})
-
-
-def web_app(drive: Drive, monitor: Monitor, own: Mapping[str, Memory], *, hosts: Sequence[str] = ()) -> Starlette:
-    """`own` maps secrets that last for this run to what they open; the drive's stored tokens work too."""
-    site = _Site(drive, monitor, own, hosts)
-    routes = [
-        *(Route(route, site.handle, methods=["GET"]) for route in views.GETS),
-        *(Route(route, site.handle, methods=["POST"]) for route in views.POSTS),
-        Route("/login", site.login, methods=["GET", "POST"]),
-        Route("/logout", site.logout, methods=["POST"]),
-        *monitor.routes(lambda request: bool(site.visitor(bearer(request)))),
-        Mount("/static", StaticFiles(directory=Path(__file__).parent / "static")),
-    ]
-    return Starlette(routes=routes, middleware=[Middleware(BaseHTTPMiddleware, dispatch=site.guard)])
+def _check_may_change(visitor: Visitor, form: Form) -> None:
+    if not hmac.compare_digest(form.get("csrf", "").encode(), visitor.csrf.encode()):
+        raise AccessDenied("this form is out of date; go back, reload the page and try again")
+    if visitor.read_only:
+        raise AccessDenied("this token can only read; sign in with another to change notes")

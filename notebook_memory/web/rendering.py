@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
-from datetime import timedelta
+from collections.abc import Sequence
+from datetime import date, timedelta
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlencode
@@ -16,6 +16,8 @@ from notebook_memory.index.words import cached_term, words_of
 from notebook_memory.results import Note
 
 _MAX_BARS = 24
+# Japanese and Chinese have no spaces, so each of their characters counts as a word.
+_WORD = re.compile(r"([\u3040-\u9fff]|[^\W_\u3040-\u9fff]+)")
 
 
 class _Markdown(MarkdownIt):
@@ -28,42 +30,63 @@ _MARKDOWN = _Markdown("commonmark", {"html": False}).enable(["table", "strikethr
 
 
 def markdown(text: str) -> Markup:
-    return Markup(_MARKDOWN.render(text).replace("<a href=", '<a rel="noopener noreferrer nofollow" href='))
+    """Render Markdown as HTML that is safe to put in a page: it has no raw HTML and no images."""
+    html = _MARKDOWN.render(text)
+    return Markup(html.replace("<a href=", '<a rel="noopener noreferrer nofollow" href='))
 
 
 def highlighted(text: str, question: str) -> Markup:
+    """Escape the text, and mark each word that has the same term as a word of the question."""
     wanted = {cached_term(word) for word in words_of(question)}
 
     def marked(piece: str) -> Markup:
-        matches = piece.isalnum() and not wanted.isdisjoint(map(cached_term, words_of(piece)))
-        return Markup("<mark>{}</mark>").format(piece) if matches else escape(piece)
+        if piece.isalnum() and not wanted.isdisjoint(map(cached_term, words_of(piece))):
+            return Markup("<mark>{}</mark>").format(piece)
+        return escape(piece)
 
-    return Markup().join(map(marked, re.split(r"([\u3040-\u9fff]|[^\W_\u3040-\u9fff]+)", text)))
+    return Markup().join(map(marked, _WORD.split(text)))
 
 
 def link(route: str, **query: object) -> str:
+    """The address of one of this server's pages, with its query encoded."""
     return f"{route}?{urlencode(query)}"
 
 
 class Bar(NamedTuple):
-    label: str
+    """One bar of the overview's chart: how many notes were last changed on a day, or in a month."""
+
+    label: str  # "2026-11-03" or "2026-11"
     confirmed: int
     inferred: int
 
 
-def bars(notes: Iterable[Note]) -> list[Bar]:
-    """Notes by the day, or the month, of their last change. The first bar takes in all that are older."""
-    dated = [(note.updated.date(), note.confirmed) for note in notes]
-    if not dated:
+def bars(notes: Sequence[Note]) -> list[Bar]:
+    """Count notes by the day, or the month, of their last change. The first bar takes in all that are older."""
+    if not notes:
         return []
-    first, last = min(dated)[0], max(dated)[0]
-    if (last - first).days < _MAX_BARS:
-        labels = [str(first + timedelta(days)) for days in range((last - first).days + 1)]
-    else:
-        months = range(first.year * 12 + first.month - 1, last.year * 12 + last.month)[-_MAX_BARS:]
-        labels = [f"{month // 12:04}-{month % 12 + 1:02}" for month in months]
-    counts = Counter((max(str(day)[: len(labels[0])], labels[0]), confirmed) for day, confirmed in dated)
-    return [Bar(label, counts[label, True], counts[label, False]) for label in labels]
+    days = [note.updated.date() for note in notes]
+    labels = _bar_labels(min(days), max(days))
+    oldest = labels[0]
+    confirmed: Counter[str] = Counter()
+    inferred: Counter[str] = Counter()
+    for note, day in zip(notes, days, strict=True):
+        own_label = str(day)[: len(oldest)]  # a month's label is the start of its days'
+        counts = confirmed if note.confirmed else inferred
+        counts[max(own_label, oldest)] += 1
+    return [Bar(label, confirmed=confirmed[label], inferred=inferred[label]) for label in labels]
+
+
+def _bar_labels(first: date, last: date) -> list[str]:
+    """Every day from the first to the last if they all fit, and else the latest months."""
+    day_count = (last - first).days + 1
+    if day_count <= _MAX_BARS:
+        return [str(first + timedelta(days)) for days in range(day_count)]
+    months = range(_months_since_year_zero(first), _months_since_year_zero(last) + 1)
+    return [f"{month // 12:04}-{month % 12 + 1:02}" for month in months[-_MAX_BARS:]]
+
+
+def _months_since_year_zero(day: date) -> int:
+    return day.year * 12 + day.month - 1
 
 
 PAGES = jinja2.Environment(

@@ -1,139 +1,234 @@
-"""What each page shows and each form does. A page returns its template's values; an action, where to go next."""
+"""What each page shows and each form does. A handler returns a page to show, or where to go next.
+
+A handler's name is the `call` label of its Prometheus metrics, so renaming one breaks people's dashboards.
+"""
 
 from collections.abc import Callable, Mapping
+from http import HTTPStatus
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from notebook_memory.errors import Conflict, InvalidInput, NotebookError
 from notebook_memory.memory import Memory
 from notebook_memory.notes.stamps import DIGEST_START
+from notebook_memory.results import Match, Note
 from notebook_memory.web.rendering import bars, link
 
 SOURCE = "web page"
-_PAGE = 100
+# How much of each list a page shows.
+_MAX_NOTES = 100
+_MAX_HITS = 20
+_MAX_REVISIONS = 20
+_MAX_STATEMENTS = 200
+_MAX_RUNS = 10
+_DIFF_LINES = slice(2, 400)  # the first two only name the versions
+_MAX_DIGITS = 9
+_CONFIRMED_BY_STATE = {"confirmed": True, "unconfirmed": False}
 
-Form = Mapping[str, str]
-Page = tuple[str, dict[str, Any]]
+Form = Mapping[str, str]  # the fields of a POST, or the query of a GET
+
+
+class Page(NamedTuple):
+    """A page to show."""
+
+    template: str  # a file of `pages/`, without ".html"
+    values: dict[str, Any]  # what the template reads
+    status: int = HTTPStatus.OK
+    match: Match | None = None  # if it shows a search: how well that matched, for the metrics
+
+
+class Redirect(NamedTuple):
+    """Where the browser goes after an action, so that a reload does not repeat it."""
+
+    url: str
 
 
 def _number(form: Form, name: str) -> int | None:
-    if not (value := form.get(name)):
+    """None for a field that is missing or empty."""
+    value = form.get(name)
+    if not value:
         return None
-    if not (value.isascii() and value.isdigit() and len(value) < 10):
+    if not (value.isascii() and value.isdigit() and len(value) <= _MAX_DIGITS):
         raise InvalidInput(f"{name} must be a whole number")
     return int(value)
 
 
+def _path(form: Form) -> str:
+    return form.get("path", "")
+
+
+def _version_seen(form: Form) -> str | None:
+    """The note's version when its page was made. An action is refused if the note has changed since."""
+    return form.get("version") or None
+
+
+def _to_note(path: str) -> Redirect:
+    return Redirect(link("/note", path=path))
+
+
+def _is_only_a_digest(found: Note) -> bool:
+    return not found.merged_from and found.body.startswith(DIGEST_START)
+
+
 def overview(memory: Memory, form: Form) -> Page:
-    written = (note for note in memory.list() if note.merged_from or not note.body.startswith(DIGEST_START))
-    notes, start = sorted(written, key=lambda note: note.updated, reverse=True), _number(form, "from") or 0
-    return "overview", {
+    """Show counts, a chart, and the notes that changed last. `from` says how many of those to skip."""
+    notes = [one for one in memory.list() if not _is_only_a_digest(one)]
+    notes.sort(key=lambda one: one.updated, reverse=True)
+    start = _number(form, "from") or 0
+    end = start + _MAX_NOTES
+    values = {
         "status": memory.status(),
         "bars": bars(notes),
-        "confirmed": sum(note.confirmed for note in notes),
+        "confirmed": len([one for one in notes if one.confirmed]),
         "waiting": len(memory.review()),
-        "notes": notes[start : start + _PAGE],
-        "more": start + _PAGE if len(notes) > start + _PAGE else None,
+        "notes": notes[start:end],
+        "more": end if len(notes) > end else None,
     }
+    return Page("overview", values)
 
 
 def search(memory: Memory, form: Form) -> Page:
-    question, state = form.get("q", ""), {"confirmed": True, "unconfirmed": False}.get(form.get("state", ""))
+    """Show the search form, and the hits for `q`. The page's script sends `part` to get only the hits."""
+    template = "hits" if form.get("part") else "search"
+    question = form.get("q", "")
+    if not question.strip():
+        return Page(template, {"result": None, "form": form})
     filters: dict[str, Any] = {name: form[name] for name in ("kind", "tags", "since", "under") if form.get(name)}
-    result = memory.search(question, limit=20, confirmed=state, **filters) if question.strip() else None
-    return "hits" if form.get("part") else "search", {"result": result, "form": form}
+    confirmed = _CONFIRMED_BY_STATE.get(form.get("state", ""))
+    result = memory.search(question, limit=_MAX_HITS, confirmed=confirmed, **filters)
+    return Page(template, {"result": result, "form": form}, match=result.match)
 
 
 def note(memory: Memory, form: Form) -> Page:
-    found = memory.read(form.get("path", ""))
-    revisions = memory.history(found.path)[:20]
-    pairs = pairwise(one.version for one in revisions if one.version)
-    return "note", {
+    """Show one note, with where its statements came from, its links and its history."""
+    found = memory.read(_path(form))
+    revisions = memory.history(found.path)[:_MAX_REVISIONS]
+    versions = [one.version for one in revisions if one.version]
+    diffs = {new: memory.diff(found.path, old, new).splitlines()[_DIFF_LINES] for new, old in pairwise(versions)}
+    values = {
         "note": found,
         "revisions": revisions,
-        "diffs": {new: memory.diff(found.path, old, new).splitlines()[2:400] for new, old in pairs},
-        "statements": memory.why(found.path)[:200],
+        "diffs": diffs,
+        "statements": memory.why(found.path)[:_MAX_STATEMENTS],
         "links": memory.links(found.path),
     }
+    return Page("note", values)
 
 
 def edit(memory: Memory, form: Form) -> Page:
-    found = memory.read(form.get("path", ""))
-    return "edit", {"path": found.path, "text": found.text, "version": found.version}
+    """Show a note's whole text in a form, which goes to `save`."""
+    found = memory.read(_path(form))
+    return Page("edit", {"path": found.path, "text": found.text, "version": found.version})
 
 
-def save(memory: Memory, form: Form) -> Page | str:
-    """Whatever goes wrong, the page comes back with what was typed."""
-    path, text, version = form.get("path", ""), form.get("text", ""), form.get("version", "")
+def save(memory: Memory, form: Form) -> Page | Redirect:
+    """Write the edited note. Whatever goes wrong, the page comes back with what was typed."""
+    path = _path(form)
+    text = form.get("text", "")
+    version = form.get("version", "")
+    confirmed = True if form.get("checked") else None  # None leaves it to the header
+    typed: dict[str, Any] = {"path": path, "text": text, "version": version}
     try:
-        memory.write(path, text, source=SOURCE, confirmed=True if form.get("checked") else None, expect=version)
+        memory.write(path, text, source=SOURCE, confirmed=confirmed, expect=version)
     except Conflict as error:
-        if (theirs := memory.read(path)).version != version:
-            return "edit", {"path": path, "text": text, "version": theirs.version, "theirs": theirs.text, "code": 409}
-        return "edit", {"path": path, "text": text, "version": version, "error": error, "code": 409}
+        theirs = memory.read(path)
+        if theirs.version == version:  # the conflict is about something else, such as its key
+            return Page("edit", typed | {"error": error}, HTTPStatus.CONFLICT)
+        # The form takes their version, so that saving again, having seen their text, replaces it.
+        return Page("edit", typed | {"version": theirs.version, "theirs": theirs.text}, HTTPStatus.CONFLICT)
     except NotebookError as error:
-        return "edit", {"path": path, "text": text, "version": version, "error": error, "code": 400}
-    return link("/note", path=path)
+        return Page("edit", typed | {"error": error}, HTTPStatus.BAD_REQUEST)
+    return _to_note(path)
 
 
-def _target(form: Form) -> dict[str, Any]:
-    return {"path": form.get("path", ""), "expect": form.get("version") or None}
+def confirm(memory: Memory, form: Form) -> Redirect:
+    """Mark a note, or its statement on `line`, as checked by a person."""
+    confirmed = memory.confirm(_path(form), line=_number(form, "line"), source=SOURCE, expect=_version_seen(form))
+    return _to_note(confirmed.path)
 
 
-def confirm(memory: Memory, form: Form) -> str:
-    return link("/note", path=memory.confirm(**_target(form), line=_number(form, "line"), source=SOURCE).path)
+def pin(memory: Memory, form: Form) -> Redirect:
+    """Pin a note, or unpin it where `pinned` is empty."""
+    changed = memory.pin(_path(form), pinned=bool(form.get("pinned")), expect=_version_seen(form))
+    return _to_note(changed.path)
 
 
-def pin(memory: Memory, form: Form) -> str:
-    return link("/note", path=memory.pin(**_target(form), pinned=bool(form.get("pinned"))).path)
+def delete(memory: Memory, form: Form) -> Redirect:
+    """Delete a note, and go to the page where it can be restored."""
+    memory.delete(_path(form), expect=_version_seen(form))
+    return Redirect("/changes")
 
 
-def delete(memory: Memory, form: Form) -> str:
-    memory.delete(**_target(form))
-    return "/changes"
-
-
-def restore(memory: Memory, form: Form) -> str:
-    return link("/note", path=memory.restore(**_target(form), version=form.get("to") or None).path)
+def restore(memory: Memory, form: Form) -> Redirect:
+    """Bring back the version `to` of a note, which may be a deleted one."""
+    restored = memory.restore(_path(form), form.get("to") or None, expect=_version_seen(form))
+    return _to_note(restored.path)
 
 
 def forget_preview(memory: Memory, form: Form) -> Page:
-    return "forget", {"report": memory.forget(**_target(form), line=_number(form, "line"), dry_run=True), "form": form}
+    """Show what forgetting a note, or its statement on `line`, would remove, and ask whether to go on."""
+    report = memory.forget(_path(form), line=_number(form, "line"), expect=_version_seen(form), dry_run=True)
+    return Page("forget", {"report": report, "form": form})
 
 
 def forget(memory: Memory, form: Form) -> Page:
-    return "forget", {"report": memory.forget(**_target(form), line=_number(form, "line"))}
+    """Forget a note, or its statement on `line`, for good, and show what went."""
+    report = memory.forget(_path(form), line=_number(form, "line"), expect=_version_seen(form))
+    return Page("forget", {"report": report})
 
 
 def review(memory: Memory, _: Form) -> Page:
-    return "review", {"items": memory.review()}
+    """Show the corrections and conflicts that wait for a person."""
+    return Page("review", {"items": memory.review()})
 
 
-def accept(memory: Memory, form: Form) -> str:
-    memory.accept(form.get("id", ""), keep=_number(form, "keep"), source=SOURCE, expect=form.get("version") or None)
-    return "/review"
+def accept(memory: Memory, form: Form) -> Redirect:
+    """Accept the correction `id`, or settle the conflict `id` for the side `keep`."""
+    memory.accept(form.get("id", ""), keep=_number(form, "keep"), source=SOURCE, expect=_version_seen(form))
+    return Redirect("/review")
 
 
-def reject(memory: Memory, form: Form) -> str:
+def reject(memory: Memory, form: Form) -> Redirect:
+    """Dismiss the review item `id`."""
     memory.reject(form.get("id", ""), source=SOURCE)
-    return "/review"
+    return Redirect("/review")
 
 
 def changes(memory: Memory, _: Form) -> Page:
-    return "changes", {"runs": [run for run in memory.runs() if run.changes][:10], "deleted": memory.deleted()[:_PAGE]}
+    """Show what can be taken back: the last runs that changed something, and deleted notes."""
+    return Page("changes", _reversible(memory))
 
 
 def undo(memory: Memory, form: Form) -> Page:
+    """Reverse a run, and show the page of changes with what that did."""
     undone = memory.undo(form.get("run") or None)
-    return "changes", changes(memory, form)[1] | {"undone": undone}
+    return Page("changes", _reversible(memory) | {"undone": undone})
 
 
-Handler = Callable[[Memory, Form], Page | str]
+def _reversible(memory: Memory) -> dict[str, Any]:
+    runs = [run for run in memory.runs() if run.changes]
+    return {"runs": runs[:_MAX_RUNS], "deleted": memory.deleted()[:_MAX_NOTES]}
+
+
+Handler = Callable[[Memory, Form], Page | Redirect]
+# A handler that changes anything belongs in POSTS: only those are checked for CSRF and for a read-only token.
 GETS: dict[str, Handler] = {
-    "/": overview, "/search": search, "/note": note, "/edit": edit, "/forget": forget_preview, "/review": review,
+    "/": overview,
+    "/search": search,
+    "/note": note,
+    "/edit": edit,
+    "/forget": forget_preview,
+    "/review": review,
     "/changes": changes,
-}  # fmt: skip
+}
 POSTS: dict[str, Handler] = {
-    "/edit": save, "/confirm": confirm, "/pin": pin, "/delete": delete, "/restore": restore, "/forget": forget,
-    "/accept": accept, "/reject": reject, "/undo": undo,
-}  # fmt: skip
+    "/edit": save,
+    "/confirm": confirm,
+    "/pin": pin,
+    "/delete": delete,
+    "/restore": restore,
+    "/forget": forget,
+    "/accept": accept,
+    "/reject": reject,
+    "/undo": undo,
+}
