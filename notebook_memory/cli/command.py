@@ -6,51 +6,68 @@ import functools
 import os
 import sys
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+import notebook_memory  # it loads `Drive` and `Memory` on first use, which `--help` never gets to
 from notebook_memory.cli import output
 from notebook_memory.errors import DriveUnavailable, InvalidInput, TooLarge
 
-if TYPE_CHECKING:
-    from notebook_memory import Drive, Memory
-
-_MAX_STDIN = 4 << 20
+_MAX_STDIN_BYTES = 4 << 20
+_MIN_OWNER_LIKENESS = 0.7  # from 0 to 1, for "did you mean"
 
 
 class Call:
-    def __init__(self, folder: str | None, owner: str | None, all_owners: bool, as_json: bool) -> None:
-        self.folder, self.as_json, self.all_owners = folder, as_json, all_owners
+    """One run of a command: the options that all commands have, and the way to print its result.
+
+    Attributes:
+        folder: The one that `--drive` or `NOTEBOOK_DRIVE` names, if any.
+        owner: The one that `--owner` or `NOTEBOOK_OWNER` names. It is None with `--all-owners`.
+        all_owners: Whether to act as the operator.
+        as_json: Whether to print one JSON object in place of lines for people.
+    """
+
+    def __init__(self, *, folder: str | None, owner: str | None, all_owners: bool, as_json: bool) -> None:
+        self.folder = folder
         self.owner = None if all_owners else owner
+        self.all_owners = all_owners
+        self.as_json = as_json
 
     @functools.cached_property
-    def drive(self) -> Drive:
-        from notebook_memory.drive import Drive
-
-        return Drive(self.folder or nearest_drive())
+    def drive(self) -> notebook_memory.Drive:
+        """The drive that was named, or else the nearest one upward. Raises DriveUnavailable where there is none."""
+        return notebook_memory.Drive(self.folder or nearest_drive())
 
     @functools.cached_property
-    def memory(self) -> Memory:
+    def memory(self) -> notebook_memory.Memory:
+        """The owner's memory, or the operator's. On a drive, naming neither raises AccessDenied."""
+        if self.all_owners:
+            return self.drive.all_owners()
         if self.owner and self.drive.is_drive and not self.as_json:
             self._suggest_owner(self.owner)
-        return self.drive.all_owners() if self.all_owners else self.drive.memory(self.owner)
+        return self.drive.memory(self.owner)
 
     @property
-    def memory_or_all(self) -> Memory:
-        """Upkeep covers the whole drive unless an owner is named."""
+    def memory_or_all(self) -> notebook_memory.Memory:
+        """The memory for upkeep, which covers the whole drive unless an owner is named."""
         return self.drive.all_owners() if self.owner is None else self.memory
 
     def _suggest_owner(self, owner: str) -> None:
-        # Whoever has this command and the drive can list its folders anyway.
-        if not (self.drive.path / self.drive.folder(owner)).is_dir():
-            import difflib
+        """Warn of what may be a typing mistake. Whoever has this command and the drive can list its folders anyway."""
+        if (self.drive.path / self.drive.folder(owner)).is_dir():
+            return
+        import difflib
 
-            for near in difflib.get_close_matches(owner.lower(), self.drive.notebooks(), n=1, cutoff=0.7):
-                output.warn([f'"{owner}" has no notebook yet; did you mean "{near}"?'])
+        near = difflib.get_close_matches(owner.lower(), self.drive.notebooks(), n=1, cutoff=_MIN_OWNER_LIKENESS)
+        if near:
+            output.warn([f'"{owner}" has no notebook yet; did you mean "{near[0]}"?'])
 
     def show(self, result: object, lines: Iterable[str] = (), notices: Iterable[str] = ()) -> None:
-        """`lines` are for people. Text in them must have gone through `output.styled` or `output.harmless`."""
+        """Print `result` with `--json`, and else `lines`. The result's notices and `notices` go to stderr first.
+
+        The lines may have colour, so text in them must have gone through `output.styled` or `output.harmless`.
+        """
         output.warn([*getattr(result, "notices", ()), *notices])
         if self.as_json:
             output.print_json(result)
@@ -59,29 +76,41 @@ class Call:
                 click.echo(line)
 
     def tell(self, result: object, *lines: str, notices: Iterable[str] = ()) -> None:
+        """Do as `show` does, with lines that have no colour. They are made harmless here, and empty ones left out."""
         self.show(result, (output.harmless(line) for line in lines if line), notices)
 
 
 def nearest_drive() -> str:
-    """Inside a notebook of a drive, that is the notebook."""
+    """The first drive or notebook from the working folder upward. Inside a notebook of a drive, that is the notebook.
+
+    Raises DriveUnavailable where there is none.
+    """
     folder = os.getcwd()
-    while not any(os.path.exists(os.path.join(folder, name)) for name in ("drive.yaml", ".notebook")):
-        if folder == (folder := os.path.dirname(folder)):
+    while not _is_drive_or_notebook(folder):
+        parent = os.path.dirname(folder)
+        if parent == folder:
             raise DriveUnavailable(
                 "no drive here or above; pass --drive DIR (any folder of Markdown will do), "
                 "or make one with `notebook-memory init DIR`"
             )
+        folder = parent
     return folder
 
 
+def _is_drive_or_notebook(folder: str) -> bool:
+    return any(os.path.exists(os.path.join(folder, name)) for name in ("drive.yaml", ".notebook"))
+
+
 def text_or_stdin(text: str | None) -> str:
+    """The text of an argument, or standard input where the argument is "-" or was left out."""
     if text not in (None, "-"):
         return text
     if text is None and sys.stdin.isatty():
         raise click.UsageError("give the text as an argument, or pipe it in")
     from notebook_memory.notes.encoding import decode
 
-    if len(data := sys.stdin.buffer.read(_MAX_STDIN + 1)) > _MAX_STDIN:
+    data = sys.stdin.buffer.read(_MAX_STDIN_BYTES + 1)
+    if len(data) > _MAX_STDIN_BYTES:
         raise TooLarge("standard input is over the limit of 4 MiB for a note; split it")
     try:
         return decode(data)
@@ -89,28 +118,44 @@ def text_or_stdin(text: str | None) -> str:
         raise InvalidInput(f"standard input: {error}") from None
 
 
+def is_on_command_line(parameter: str) -> bool:
+    """Whether the running command's parameter was typed, and did not come from the environment or a default."""
+    return click.get_current_context().get_parameter_source(parameter) == click.core.ParameterSource.COMMANDLINE
+
+
 def command(example: str, name: str | None = None) -> Callable[[Callable[..., None]], click.Command]:
-    """The function gets a `Call` first, then its own options."""
+    """Make a function a command, with the shared options and with `example` in its help. List it in `main.COMMANDS`.
+
+    The function gets a `Call` first, then its own options by keyword. `name` is for one that is not the function's.
+    """
 
     def decorate(function: Callable[..., None]) -> click.Command:
         @functools.wraps(function)
-        def run(drive: str | None, owner: str | None, all_owners: bool, as_json: bool, **options: Any) -> None:
-            source = click.get_current_context().get_parameter_source("owner")
-            if all_owners and source == click.core.ParameterSource.COMMANDLINE:
+        def run(*, drive: str | None, owner: str | None, all_owners: bool, as_json: bool, **options: Any) -> None:
+            if all_owners and is_on_command_line("owner"):
                 raise click.UsageError("give --owner or --all-owners, not both")
-            function(Call(drive, owner, all_owners, as_json), **options)
+            function(Call(folder=drive, owner=owner, all_owners=all_owners, as_json=as_json), **options)
 
         made = click.command(name, epilog=f"\b\nExample:\n  notebook-memory {example}")(run)
-        made.params += [
-            click.Option(["--drive"], envvar="NOTEBOOK_DRIVE", type=click.Path(readable=False), metavar="DIR",
-                         help="The drive or folder; else NOTEBOOK_DRIVE, else the nearest one upward."),
-            click.Option(["--owner"], envvar="NOTEBOOK_OWNER", metavar="NAME", help="Whose; else NOTEBOOK_OWNER."),
-            click.Option(["--all-owners"], is_flag=True, help="Act as the operator, on every notebook."),
-            click.Option(["--json", "as_json"], is_flag=True, help="Print one JSON object."),
-        ]  # fmt: skip
+        made.params += _shared_options()
         return made
 
     return decorate
+
+
+def _shared_options() -> list[click.Parameter]:
+    return [
+        click.Option(
+            ["--drive"],
+            envvar="NOTEBOOK_DRIVE",
+            type=click.Path(readable=False),
+            metavar="DIR",
+            help="The drive or folder; else NOTEBOOK_DRIVE, else the nearest one upward.",
+        ),
+        click.Option(["--owner"], envvar="NOTEBOOK_OWNER", metavar="NAME", help="Whose; else NOTEBOOK_OWNER."),
+        click.Option(["--all-owners"], is_flag=True, help="Act as the operator, on every notebook."),
+        click.Option(["--json", "as_json"], is_flag=True, help="Print one JSON object."),
+    ]
 
 
 source_option = click.option("--source", default="cli", help="Where it came from: a chat, a URL, a file, a person.")

@@ -16,16 +16,24 @@ dry_run_option = click.option("--dry-run", is_flag=True, help="Only show what wo
 FILE = click.Path(readable=False)
 
 
-def _show(call: Call, report: Imported) -> None:
-    totals = (
-        f"{count(len(report.added), 'note')} {'would be added' if report.dry_run else 'added'}, {report.known} known"
-    )
-    totals += f", {report.forgotten} from forgotten sources" * bool(report.forgotten)
-    totals += f", {count(len(report.problems), 'problem')}" * bool(report.problems)
-    call.tell(report, *report.added, totals + f"; `notebook-memory undo {report.run}` reverses it" * bool(report.run))
-    warn(report.problems, "error")
+def _show_imported(call: Call, report: Imported) -> None:
+    """Print what was added, and exit with 1 if anything could not be taken."""
+    call.tell(report, *report.added, _totals(report))
     if report.problems:
+        warn(report.problems, "error")
         raise click.exceptions.Exit(1)
+
+
+def _totals(report: Imported) -> str:
+    verb = "would be added" if report.dry_run else "added"
+    totals = f"{count(len(report.added), 'note')} {verb}, {report.known} known"
+    if report.forgotten:
+        totals += f", {report.forgotten} from forgotten sources"
+    if report.problems:
+        totals += f", {count(len(report.problems), 'problem')}"
+    if report.run:
+        totals += f"; `notebook-memory undo {report.run}` reverses it"
+    return totals
 
 
 @command("ingest chats/*.jsonl --owner alice")
@@ -35,10 +43,10 @@ def _show(call: Call, report: Imported) -> None:
 @dry_run_option
 def ingest(call: Call, files: tuple[str, ...], **options: Any) -> None:
     """Turn chat transcripts into episode notes, with secrets masked."""
-    from notebook_memory.consolidate.llm import Llm
-    from notebook_memory.exchange.ingest import ingest
+    from notebook_memory import Llm, exchange
 
-    _show(call, ingest(call.memory, *files, llm=Llm.from_environment(), **options))
+    report = exchange.ingest(call.memory, *files, llm=Llm.from_environment(), **options)
+    _show_imported(call, report)
 
 
 @command("import CLAUDE.md --dry-run --owner alice", "import")
@@ -49,9 +57,11 @@ def ingest(call: Call, files: tuple[str, ...], **options: Any) -> None:
 @dry_run_option
 def import_file(call: Call, file: str, dates: str | None, **options: Any) -> None:
     """Import from mem0, the MCP memory server, Markdown bullets, CSV, or an export."""
-    from notebook_memory.exchange.importing import import_file
+    from notebook_memory import exchange
 
-    _show(call, import_file(call.memory, file, day_first=dates == "dmy" if dates else None, **options))
+    day_first = None if dates is None else dates == "dmy"
+    report = exchange.import_file(call.memory, file, day_first=day_first, **options)
+    _show_imported(call, report)
 
 
 @command("export alice.zip --owner alice")
@@ -59,7 +69,7 @@ def import_file(call: Call, file: str, dates: str | None, **options: Any) -> Non
 @notebook_option
 def export(call: Call, file: str, notebook: str | None) -> None:
     """Write one owner's whole memory, with history, as .zip or .jsonl."""
-    from notebook_memory.exchange.archive import export
+    from notebook_memory import exchange
 
-    result = export(call.memory, file, notebook=notebook)
+    result = exchange.export(call.memory, file, notebook=notebook)
     call.tell(result, f"{count(result.notes, 'note')} and {count(result.versions, 'version')} are in {result.path}")

@@ -22,23 +22,33 @@ COMMANDS = {
     "exchange": "ingest import export",
     "serving": "mcp serve token",
 }
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for names in COMMANDS.values() for name in names.split()]
+        """Name every command, in the order that help shows them."""
+        return " ".join(COMMANDS.values()).split()
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        """Load the command of this name. For an unknown one, fail with the nearest name."""
         for module, names in COMMANDS.items():
             if cmd_name in names.split():
-                found = vars(import_module(f"notebook_memory.cli.{module}")).values()
-                return next(one for one in found if isinstance(one, click.Command) and one.name == cmd_name)
-        if not ctx.resilient_parsing and not cmd_name.startswith("-"):
-            import difflib
+                return _load_command(module, cmd_name)
+        # A shell that completes a word wants no error, and click has its own for an unknown option.
+        if ctx.resilient_parsing or cmd_name.startswith("-"):
+            return None
+        import difflib
 
-            near = difflib.get_close_matches(cmd_name, self.list_commands(ctx), n=1)
-            ctx.fail(f'There is no command "{cmd_name}".' + "".join(f' Did you mean "{name}"?' for name in near))
-        return None
+        message = f'There is no command "{cmd_name}".'
+        if near := difflib.get_close_matches(cmd_name, self.list_commands(ctx), n=1):
+            message += f' Did you mean "{near[0]}"?'
+        ctx.fail(message)
+
+
+def _load_command(module: str, name: str) -> click.Command:
+    found = vars(import_module(f"notebook_memory.cli.{module}")).values()
+    return next(one for one in found if isinstance(one, click.Command) and one.name == name)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -54,34 +64,48 @@ def cli() -> None:
     """
 
 
-def _fail(code: str, message: str) -> NoReturn:
-    if "--json" in sys.argv:
-        output.print_json({"error": {"code": code, "message": message}})
-    output.warn([message], "error")
-    sys.exit(1)
-
-
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    # The matrices are small, and starting BLAS's threads costs more than they save.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Imports make many objects and no garbage; collecting among them, at the start and at exit, is wasted time.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    """Run the command in `sys.argv` and exit: with 0 if it worked, 1 after a refusal, and 2 for wrong usage."""
+    _prepare_process()
     try:
         sys.exit(cli.main(standalone_mode=False))
     except click.ClickException as error:
-        if "--json" in sys.argv:
-            output.print_json({"error": {"code": "usage", "message": error.format_message()}})
-        error.show()
-        if isinstance(error, click.NoSuchOption):
-            click.echo('Text that starts with "-" goes last, after "--".', err=True)
-        sys.exit(error.exit_code)
+        _fail_usage(error)
     except click.Abort:
         _fail("interrupted", "interrupted; every note is whole, and the next write finishes what was begun")
     except NotebookError as error:
         _fail(error.code, str(error))
     except OSError as error:
         _fail("storage", f"{error.filename or 'a file'}: {error.strerror or error}; check the path and try again")
+
+
+def _prepare_process() -> None:
+    # A note may hold characters that the terminal's encoding lacks.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    # The matrices are small, and starting BLAS's threads costs more than they save.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many objects and no garbage; collecting among them, at the start and at exit, is wasted time.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
+
+
+def _fail(code: str, message: str) -> NoReturn:
+    _print_if_json(code, message)
+    output.warn([message], "error")
+    sys.exit(1)
+
+
+def _fail_usage(error: click.ClickException) -> NoReturn:
+    _print_if_json("usage", error.format_message())
+    error.show()
+    if isinstance(error, click.NoSuchOption):
+        click.echo('Text that starts with "-" goes last, after "--".', err=True)
+    sys.exit(error.exit_code)
+
+
+def _print_if_json(code: str, message: str) -> None:
+    # The options may not have been parsed, so this looks at the words themselves.
+    if "--json" in sys.argv:
+        output.print_json({"error": {"code": code, "message": message}})

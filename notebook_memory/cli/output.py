@@ -4,87 +4,123 @@ import json
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
+if TYPE_CHECKING:
+    from rich.progress import Progress, TaskID
+
 # What could move the cursor, recolour the terminal or reorder a line.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_QUIET_BELOW = 200
+_MIN_STEPS_FOR_A_BAR = 200
 
 
 def harmless(text: str) -> str:
+    """The text with its control characters spelled out, so that a note cannot command the terminal."""
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def styled(text: object, **style: Any) -> str:
-    """`click.echo` drops the colour again where there is no terminal."""
+    """Harmless text in a style of `click.style`. `click.echo` drops the colour again where there is no terminal."""
     return click.style(harmless(str(text)), **style)
 
 
 def say(text: str) -> None:
+    """Print text to stdout, made harmless."""
     click.echo(harmless(text))
 
 
 def warn(notices: Iterable[str], label: str = "notice") -> None:
+    """Print each notice to stderr after the label, which is red for "error" and else yellow."""
+    colour = "red" if label == "error" else "yellow"
     for notice in notices:
-        click.echo(f"{styled(label + ':', fg='red' if label == 'error' else 'yellow')} {harmless(notice)}", err=True)
+        click.echo(f"{styled(label + ':', fg=colour)} {harmless(notice)}", err=True)
 
 
 def plain_value(value: object) -> object:
+    """A time or a result object, as something that JSON can hold."""
     if isinstance(value, datetime):
         return value.isoformat().replace("+00:00", "Z")
     return vars(value)
 
 
 def print_json(value: object) -> None:
+    """Print a result to stdout as one line of JSON."""
     click.echo(json.dumps(value, default=plain_value))
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    """A number with its noun, such as "1 note" or "2 notes"."""
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 
 
 def indented(text: str) -> str:
+    """The text with two spaces before each of its lines."""
     return "\n".join(f"  {line}" for line in text.split("\n"))
 
 
 def state(item: Any) -> str:
-    """Source, date and state of anything that has them."""
-    return f"{item.source}, {item.updated:%Y-%m-%d}, {'confirmed' if item.confirmed else 'unconfirmed'}"
+    """The source, date and state of anything that has them, such as "chat/42, 2026-11-03, confirmed"."""
+    confirmed = "confirmed" if item.confirmed else "unconfirmed"
+    return f"{item.source}, {item.updated:%Y-%m-%d}, {confirmed}"
 
 
 @contextmanager
 def progress_bars() -> Iterator[Callable[[str, int, int], None] | None]:
-    """Bars on a terminal, for work that is long enough to need them."""
+    """Give a `progress` argument that draws bars for work that is long enough, or None where there is no terminal."""
     if not sys.stderr.isatty():
         yield None
         return
-    with ExitStack() as stack:
-        bars: list[Any] = []
-        tasks: dict[str, Any] = {}
+    bars = _Bars()
+    try:
+        yield bars.report
+    finally:
+        bars.close()
 
-        def report(what: str, done: int, total: int) -> None:
-            if total < _QUIET_BELOW:
-                return
-            if not bars:
-                from rich import progress
-                from rich.console import Console
 
-                label = progress.TextColumn("{task.description}", markup=False)
-                columns = (label, progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeRemainingColumn())
-                bars.append(
-                    stack.enter_context(progress.Progress(*columns, console=Console(stderr=True), transient=True))
-                )
-            if what not in tasks:
-                tasks[what] = bars[0].add_task(harmless(what), total=total)
-            bars[0].update(tasks[what], completed=done)
-            if done >= total:
-                bars[0].remove_task(tasks.pop(what))
-            if not tasks:
-                bars.clear()
-                stack.close()
+class _Bars:
+    """One bar for each piece of work under way. The display is there only while it has a bar."""
 
-        yield report
+    def __init__(self) -> None:
+        self._display: Progress | None = None
+        self._tasks: dict[str, TaskID] = {}
+
+    def report(self, what: str, done: int, total: int) -> None:
+        """Move the bar for `what`. It appears with the first report, and goes when all is done."""
+        if total < _MIN_STEPS_FOR_A_BAR:
+            return
+        if self._display is None:
+            self._display = _start_display()
+        if what not in self._tasks:
+            self._tasks[what] = self._display.add_task(harmless(what), total=total)
+        self._display.update(self._tasks[what], completed=done)
+        if done >= total:
+            self._display.remove_task(self._tasks.pop(what))
+        if not self._tasks:
+            self.close()
+
+    def close(self) -> None:
+        """Take the display off the terminal, if it is there."""
+        display = self._display
+        self._display = None
+        if display is not None:
+            display.stop()
+
+
+def _start_display() -> "Progress":
+    from rich import progress
+    from rich.console import Console
+
+    display = progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(),
+        console=Console(stderr=True),
+        transient=True,
+    )
+    display.start()
+    return display

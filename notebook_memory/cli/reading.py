@@ -13,32 +13,60 @@ from notebook_memory.cli.output import harmless, indented, progress_bars, state,
 
 if TYPE_CHECKING:
     from notebook_memory.reading.lineage import Origin, Provenance
+    from notebook_memory.reading.past import Revision
     from notebook_memory.results import Hit, Note, SearchResult
 
 as_of_option = click.option("--as-of", metavar="TIME", help="As it was then.")
 under_option = click.option("--under", default="", metavar="FOLDER", help="Only notes in this folder.")
 
 
-def _hints(item: Hit | Note) -> Iterator[str]:
-    hints = [f"{name}: {hint}" for name, hint in (("applies to", item.applies_to), ("verify", item.verify)) if hint]
+def _place(path: str, line: int) -> str:
+    return styled(f"{path}:{line}", fg="cyan", bold=True)
+
+
+def _hint_lines(item: Hit | Note) -> list[str]:
+    """What a reader should know before trusting it."""
+    hints = []
+    if item.applies_to:
+        hints.append(f"applies to: {item.applies_to}")
+    if item.verify:
+        hints.append(f"verify: {item.verify}")
     hints += [f"pending in review as {one.id}: {one.text} ({one.source})" for one in item.pending]
-    return (styled(indented(hint), fg="yellow") for hint in hints)
+    return [styled(indented(hint), fg="yellow") for hint in hints]
 
 
 def _result_lines(result: SearchResult) -> Iterator[str]:
-    if result.match == "none":
-        yield "Nothing is recorded about this." + " Near misses, which do not answer it:" * bool(result.hits)
+    if result.match == "none" and result.hits:
+        yield "Nothing is recorded about this. Near misses, which do not answer it:"
+    elif result.match == "none":
+        yield "Nothing is recorded about this."
     elif result.match == "weak":
         yield "A weak match; these may not answer it:"
     for hit in result.hits:
-        facts = state(hit) + f", key {hit.key}" * bool(hit.key) + ", sealed" * hit.sealed
-        yield f"{styled(f'{hit.path}:{hit.line}', fg='cyan', bold=True)}  {styled(facts, dim=True)}"
-        yield harmless(indented(hit.text))
-        yield from _hints(hit)
-        if hit.signals:
-            shares = sorted(hit.signals.items(), key=lambda pair: -abs(pair[1]))
-            parts = ", ".join(f"{name} {share:+.2f} ({share / (hit.score or 1):.0%})" for name, share in shares)
-            yield styled(f"  score {hit.score:.2f}: {parts}", dim=True)
+        yield from _hit_lines(hit)
+
+
+def _hit_lines(hit: Hit) -> Iterator[str]:
+    facts = state(hit)
+    if hit.key:
+        facts += f", key {hit.key}"
+    if hit.sealed:
+        facts += ", sealed"
+    yield f"{_place(hit.path, hit.line)}  {styled(facts, dim=True)}"
+    yield harmless(indented(hit.text))
+    yield from _hint_lines(hit)
+    if hit.signals:
+        yield styled(f"  score {hit.score:.2f}: {_shares(hit)}", dim=True)
+
+
+def _shares(hit: Hit) -> str:
+    """Each signal's part of the score, with the one that matters most first."""
+    whole = hit.score or 1
+    parts = []
+    for name in sorted(hit.signals, key=lambda name: -abs(hit.signals[name])):
+        share = hit.signals[name]
+        parts.append(f"{name} {share:+.2f} ({share / whole:.0%})")
+    return ", ".join(parts)
 
 
 @command('search "which package manager?" --owner alice')
@@ -74,10 +102,12 @@ def context(call: Call, question: tuple[str, ...], **options: Any) -> None:
 @as_of_option
 def get(call: Call, key: str, as_of: str | None) -> None:
     """Print a key's current value."""
-    if note := call.memory.get(key, as_of=as_of):
-        call.show(note, [harmless(note.body), styled(f"  {note.path}: {state(note)}", dim=True), *_hints(note)])
-    else:
+    note = call.memory.get(key, as_of=as_of)
+    if note is None:
         call.tell({"key": key, "path": None}, f'Nothing is recorded under "{key}".')
+        return
+    facts = styled(f"  {note.path}: {state(note)}", dim=True)
+    call.show(note, [harmless(note.body), facts, *_hint_lines(note)])
 
 
 @command("read alice/editor.md --owner alice")
@@ -87,7 +117,8 @@ def get(call: Call, key: str, as_of: str | None) -> None:
 def read(call: Call, path: str, **options: Any) -> None:
     """Print a note. Its version goes to stderr."""
     note = call.memory.read(path, **options)
-    call.tell(note, note.body if note.sealed and note.body else note.text.removesuffix("\n"))
+    was_decrypted = note.sealed and note.body  # without the key, a sealed note's body is empty
+    call.tell(note, note.body if was_decrypted else note.text.removesuffix("\n"))
     if not call.as_json:
         click.echo(styled(f"version {note.version}", dim=True), err=True)
 
@@ -100,10 +131,11 @@ def list_notes(call: Call, folder: str, under: str, deleted: bool) -> None:
     """List the notes that you may see."""
     if deleted:
         gone = call.memory.deleted()
-        return call.tell({"deleted": gone}, *(f"{one.path}  {one.version}  {one.at:%Y-%m-%d}" for one in gone))
+        call.tell({"deleted": gone}, *(f"{one.path}  {one.version}  {one.at:%Y-%m-%d}" for one in gone))
+        return
     notes = call.memory.list(under=folder or under)
     lines = (f"{styled(note.path, fg='cyan')}  {styled(state(note), dim=True)}" for note in notes)
-    return call.show({"notes": notes, "notices": notes.notices}, lines, notes.notices)
+    call.show({"notes": notes, "notices": notes.notices}, lines, notes.notices)
 
 
 @command("links alice/editor.md --owner alice")
@@ -117,8 +149,19 @@ def links(call: Call, path: str) -> None:
         "similar": found.similar,
         "missing": found.missing,
     }
-    lines = [f"{name}: {one}" for name, paths in groups.items() for one in paths]
-    call.tell(found, *lines or ["No links, backlinks or similar notes."])
+    lines = []
+    for label, paths in groups.items():
+        lines += [f"{label}: {one}" for one in paths]
+    call.tell(found, *(lines or ["No links, backlinks or similar notes."]))
+
+
+def _revision_line(revision: Revision) -> str:
+    line = f"{revision.version or 'removed':16}  {revision.at:%Y-%m-%d %H:%M:%S}  {revision.verb}"
+    if revision.who:
+        line += f" by {revision.who}"
+    if revision.why:
+        line += f" ({revision.why})"
+    return line
 
 
 @command("history alice/editor.md --diff --owner alice")
@@ -127,17 +170,18 @@ def links(call: Call, path: str) -> None:
 def history(call: Call, path: str, diff: bool) -> None:
     """List a note's versions, with who, when and why."""
     revisions = call.memory.history(path)
-    versions = [one.version for one in revisions if one.version]
-    pairs = pairwise(versions) if diff else ()
-    diffs = {new: call.memory.diff(path, old, new) for new, old in pairs}
+    diffs = {}
+    if diff:
+        versions = [one.version for one in revisions if one.version]
+        diffs = {new: call.memory.diff(path, old, new) for new, old in pairwise(versions)}
     lines = []
-    for one in revisions:
-        who = f" by {one.who}" * bool(one.who) + f" ({one.why})" * bool(one.why)
-        lines += [
-            f"{one.version or 'removed':16}  {one.at:%Y-%m-%d %H:%M:%S}  {one.verb}{who}",
-            diffs.get(one.version or "", ""),
-        ]
-    call.tell({"versions": revisions, "diffs": diffs}, *lines or ["No history yet; `sync` records the note as it is."])
+    for revision in revisions:
+        lines.append(_revision_line(revision))
+        if revision.version in diffs:
+            lines.append(diffs[revision.version])
+    if not revisions:
+        lines.append("No history yet; `sync` records the note as it is.")
+    call.tell({"versions": revisions, "diffs": diffs}, *lines)
 
 
 def _origin_lines(origins: Iterable[Origin], depth: int) -> Iterator[str]:
@@ -149,9 +193,12 @@ def _origin_lines(origins: Iterable[Origin], depth: int) -> Iterator[str]:
 
 def _why_lines(statements: list[Provenance]) -> Iterator[str]:
     for one in statements:
-        yield f"{styled(f'{one.path}:{one.line}', fg='cyan', bold=True)}  {styled(state(one), dim=True)}"
+        yield f"{_place(one.path, one.line)}  {styled(state(one), dim=True)}"
         yield harmless(indented(one.text))
-        yield from _origin_lines(one.origins, 1) if one.origins else [f"  <- written here, in version {one.version}"]
+        if one.origins:
+            yield from _origin_lines(one.origins, depth=1)
+        else:
+            yield f"  <- written here, in version {one.version}"
 
 
 @command("why alice/topics/coffee.md --owner alice")

@@ -11,15 +11,22 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from notebook_memory.cli.command import Call, command
+from notebook_memory.cli.logs import log_to_stderr
 from notebook_memory.cli.output import warn
-from notebook_memory.cli.upkeep import log_to_stderr
 from notebook_memory.errors import InvalidInput
 
 if TYPE_CHECKING:
     import socket
 
+    from starlette.types import ASGIApp
+
+    from notebook_memory.agents.tokens import Token
     from notebook_memory.memory import Memory
     from notebook_memory.upkeep.watch import Watcher
+
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_SHUTDOWN_SECONDS = 3  # for requests under way to finish
+_LINK_SECRET_BYTES = 24
 
 host_option = click.option("--host", default="127.0.0.1", help="The address to listen on (127.0.0.1).")
 allow_host_option = click.option("--allow-host", multiple=True, metavar="NAME", help="A name that clients reach it by.")
@@ -27,7 +34,8 @@ allow_host_option = click.option("--allow-host", multiple=True, metavar="NAME", 
 
 @contextmanager
 def _watching(memory: Memory) -> Iterator[Watcher]:
-    from notebook_memory.consolidate.llm import Llm
+    """Run the watcher beside a server. SIGTERM becomes an exit, so that the watcher is stopped in good order."""
+    from notebook_memory import Llm
 
     log_to_stderr()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
@@ -36,27 +44,30 @@ def _watching(memory: Memory) -> Iterator[Watcher]:
 
 
 def _listen(host: str, port: int) -> tuple[socket.socket, str]:
+    """Open the port, and return its socket and its URL. With port 0 the system chooses one, which the URL names."""
     import socket
 
+    is_ipv6 = ":" in host
     try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if is_ipv6 else socket.AF_INET)
     except OSError as error:
         raise InvalidInput(
             f"cannot listen on {host}:{port} ({error.strerror}); choose another --port or --host"
         ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    if host not in ("127.0.0.1", "localhost", "::1"):
+    if host not in _LOOPBACK:
         warn(["this is plain HTTP beyond loopback; put TLS in front of it, and name it with --allow-host"])
-    return listener, f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+    _, bound_port, *_ = listener.getsockname()
+    url_host = f"[{host}]" if is_ipv6 else host
+    return listener, f"http://{url_host}:{bound_port}"
 
 
-def _run(app: Any, listener: socket.socket) -> None:
+def _serve_until_stopped(app: ASGIApp, listener: socket.socket) -> None:
     import uvicorn
 
     # An access log would hold questions and tokens.
-    uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=3)).run(
-        [listener]
-    )
+    config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=_SHUTDOWN_SECONDS)
+    uvicorn.Server(config).run([listener])
 
 
 @command("mcp --drive memory --owner alice")
@@ -68,7 +79,9 @@ def _run(app: Any, listener: socket.socket) -> None:
 @click.option("--source", help="Record this source with every write.")
 @click.option("--read-only", is_flag=True, help="Offer only the tools that read.")
 @click.option("--allow-erase", is_flag=True, help="Let the forget tool remove for good.")
-def mcp(call: Call, http: bool, host: str, port: int, allow_host: tuple[str, ...], rate: float, **options: Any) -> None:
+def mcp(
+    call: Call, *, http: bool, host: str, port: int, allow_host: tuple[str, ...], rate: float, **options: Any
+) -> None:
     """Serve the memory tools over MCP, with the watcher running."""
     from notebook_memory.agents import Toolbox
     from notebook_memory.agents.mcp import http_app, serve_stdio
@@ -77,14 +90,14 @@ def mcp(call: Call, http: bool, host: str, port: int, allow_host: tuple[str, ...
     if not http:
         call.memory.mount.names(call.owner)  # refuses a broken drive now, where a person sees it
         with _watching(call.memory):
-            return serve_stdio(Toolbox(call.memory, **options))
+            serve_stdio(Toolbox(call.memory, **options))
+        return
     listener, url = _listen(host, port)
     with _watching(call.drive.all_owners()) as watcher:
         app = http_app(call.drive, Monitor(watcher), hosts=(host, *allow_host), rate=rate, **options)
-        call.tell(
-            {"url": f"{url}/mcp"}, f"MCP is at {url}/mcp; `notebook-memory token create --owner NAME` makes a token"
-        )
-        return _run(app, listener)
+        url += "/mcp"
+        call.tell({"url": url}, f"MCP is at {url}; `notebook-memory token create --owner NAME` makes a token")
+        _serve_until_stopped(app, listener)
 
 
 @command("serve --owner alice")
@@ -98,16 +111,31 @@ def serve(call: Call, host: str, port: int, allow_host: tuple[str, ...]) -> None
     from notebook_memory.agents.monitoring import Monitor
     from notebook_memory.web.app import web_app
 
-    secret = secrets.token_urlsafe(24)
-    own = {secret: call.memory} if call.owner or call.all_owners or not call.drive.is_drive else {}
+    # Where it is clear whose memory to show, the printed link signs in by itself.
+    knows_whose = call.owner or call.all_owners or not call.drive.is_drive
+    secret = secrets.token_urlsafe(_LINK_SECRET_BYTES)
+    own = {secret: call.memory} if knows_whose else {}
     listener, url = _listen(host, port)
     with _watching(call.drive.all_owners()) as watcher:
         app = web_app(call.drive, Monitor(watcher), own, hosts=(host, *allow_host))
-        url += f"/login?token={secret}" if own else "/login"
-        call.tell(
-            {"url": url}, f"Open {url}" + " and sign in with a token from `notebook-memory token create`" * (not own)
-        )
-        _run(app, listener)
+        if knows_whose:
+            url += f"/login?token={secret}"
+            call.tell({"url": url}, f"Open {url}")
+        else:
+            url += "/login"
+            call.tell({"url": url}, f"Open {url} and sign in with a token from `notebook-memory token create`")
+        _serve_until_stopped(app, listener)
+
+
+def _show_tokens(call: Call, tokens: list[Token]) -> None:
+    """Print the owner's tokens, or everybody's where no owner is named."""
+    if call.owner is not None:
+        tokens = [one for one in tokens if one.owner == call.owner]
+    lines = []
+    for one in tokens:
+        line = f"{one.id}  {one.owner}  until {one.expires:%Y-%m-%d}"
+        lines.append(f"{line}  read-only" if one.read_only else line)
+    call.tell({"tokens": tokens}, *(lines or ["No tokens."]))
 
 
 @command("token create --owner alice --days 30")
@@ -115,7 +143,7 @@ def serve(call: Call, host: str, port: int, allow_host: tuple[str, ...]) -> None
 @click.argument("token_id", metavar="[ID]", required=False)
 @click.option("--days", type=float, default=90.0, help="How long it lasts (90).")
 @click.option("--read-only", is_flag=True, help="It can only read.")
-def token(call: Call, action: str, token_id: str | None, days: float, read_only: bool) -> None:
+def token(call: Call, *, action: str, token_id: str | None, days: float, read_only: bool) -> None:
     """Create, list or revoke the tokens that the servers accept."""
     from notebook_memory.agents.tokens import Tokens
 
@@ -127,8 +155,6 @@ def token(call: Call, action: str, token_id: str | None, days: float, read_only:
         tokens.revoke(token_id)
         call.tell({"id": token_id, "revoked": True}, f"revoked {token_id}")
     elif action == "list":
-        found = [one for one in tokens.list() if call.owner in (None, one.owner)]
-        lines = [f"{one.id}  {one.owner}  until {one.expires:%Y-%m-%d}{'  read-only' * one.read_only}" for one in found]
-        call.tell({"tokens": found}, *lines or ["No tokens."])
+        _show_tokens(call, tokens.list())
     else:
         raise click.UsageError("create needs --owner, and revoke needs the token's id")

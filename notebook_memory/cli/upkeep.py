@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import logging
+import os
 import signal
 import threading
 from collections.abc import Iterator
@@ -10,32 +10,29 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from notebook_memory.cli.command import Call, command, notebook_option
+from notebook_memory.cli.command import Call, command, is_on_command_line, notebook_option
+from notebook_memory.cli.logs import log_to_stderr
 from notebook_memory.cli.output import count, progress_bars, warn
 
 if TYPE_CHECKING:
     from notebook_memory.consolidate.runs import Run
-    from notebook_memory.upkeep.status import Status
+    from notebook_memory.exchange.questions import Answer
+    from notebook_memory.memory import Memory
+    from notebook_memory.upkeep.status import NotebookStatus, Status
+
+_MAX_SECRETS_NAMED = 5
+# How often `watch` looks whether to stop: while the watcher starts, and from then on.
+_STARTING_POLL_SECONDS = 0.05
+_RUNNING_POLL_SECONDS = 1
 
 jobs_option = click.option("--jobs", type=click.IntRange(1), default=1, help="Notebooks to work on at once (1).")
 scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="A Dask cluster that mounts the drive.")
 
 
-class _ToStderr(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        warn([record.getMessage()], "notice" if record.levelno >= logging.WARNING else "info")
-
-
-def log_to_stderr() -> None:
-    logger = logging.getLogger("notebook_memory")
-    logger.addHandler(_ToStderr())
-    logger.setLevel(logging.INFO)
-    logger.propagate = False
-
-
 def _exit_if_failed(failed: dict[str, str]) -> None:
-    warn((f"{name}/ failed: {why}" for name, why in failed.items()), "error")
+    """Say why each of these notebooks failed, and exit with 1 if there is any."""
     if failed:
+        warn([f"{name}/ failed: {why}" for name, why in failed.items()], "error")
         raise click.exceptions.Exit(1)
 
 
@@ -44,30 +41,40 @@ def _exit_if_failed(failed: dict[str, str]) -> None:
 @click.option("--notebook", is_flag=True, help="Make it one notebook, such as a vault that you already have.")
 def init(call: Call, folder: str | None, notebook: bool) -> None:
     """Make a drive. What is in the folder stays."""
-    from notebook_memory.drive import Drive
+    from notebook_memory import Drive
 
-    drive = Drive.init(folder or call.folder or ".", notebook=notebook, owner=call.owner)
-    kind, owner = ("notebook", "") if notebook else ("drive", f" --owner {call.owner or 'alice'}")
-    call.tell(
-        {"path": str(drive.path), "kind": kind},
-        f"{drive.path} is a {kind}. Next:",
-        f'  notebook-memory remember "Uses pnpm." --drive {folder or call.folder or "."}{owner}',
-    )
+    folder = folder or call.folder or "."
+    drive = Drive.init(folder, notebook=notebook, owner=call.owner)
+    kind = "notebook" if notebook else "drive"
+    example = f'notebook-memory remember "Uses pnpm." --drive {folder}'
+    if not notebook:
+        example += f" --owner {call.owner or 'alice'}"
+    call.tell({"path": str(drive.path), "kind": kind}, f"{drive.path} is a {kind}. Next:", f"  {example}")
 
 
-def _status_lines(status: Status) -> Iterator[str]:
-    yield f"{status.kind:9}{status.path}"
-    yield f"model    {status.model or 'none: keywords only'}"
-    yield f"watcher  {f'running ({status.watcher})' if status.watcher else 'not running; each search scans first'}"
-    yield "index    " + (
-        f"was behind by {count(status.lag, 'file')}, and has caught up" if status.lag else "up to date"
-    )
-    yield f"last run {f'{status.last_run:%Y-%m-%d %H:%M} UTC' if status.last_run else 'never'}"
-    for one in status.notebooks:
-        facts = [count(one.notes, "note"), f"{count(one.passages, 'passage')} ({one.confirmed} confirmed)"]
-        facts += [f"{one.review} in review"] * bool(one.review) + ["read-only"] * (not one.writable)
-        facts += [f"secrets in {', '.join(one.secrets[:5])}"] * bool(one.secrets)
-        yield f"  {one.name or '.'}/  {', '.join(facts)}"
+def _status_lines(status: Status) -> list[str]:
+    watcher = f"running ({status.watcher})" if status.watcher else "not running; each search scans first"
+    index = f"was behind by {count(status.lag, 'file')}, and has caught up" if status.lag else "up to date"
+    last_run = f"{status.last_run:%Y-%m-%d %H:%M} UTC" if status.last_run else "never"
+    return [
+        f"{status.kind:9}{status.path}",
+        f"model    {status.model or 'none: keywords only'}",
+        f"watcher  {watcher}",
+        f"index    {index}",
+        f"last run {last_run}",
+        *map(_notebook_line, status.notebooks),
+    ]
+
+
+def _notebook_line(notebook: NotebookStatus) -> str:
+    facts = [count(notebook.notes, "note"), f"{count(notebook.passages, 'passage')} ({notebook.confirmed} confirmed)"]
+    if notebook.review:
+        facts.append(f"{notebook.review} in review")
+    if not notebook.writable:
+        facts.append("read-only")
+    if notebook.secrets:
+        facts.append(f"secrets in {', '.join(notebook.secrets[:_MAX_SECRETS_NAMED])}")
+    return f"  {notebook.name or '.'}/  {', '.join(facts)}"
 
 
 @command("status")
@@ -93,7 +100,7 @@ def sync(call: Call, **options: Any) -> None:
 @command("watch")
 def watch(call: Call) -> None:
     """Keep everything up to date, and run the nightly pass, until stopped."""
-    from notebook_memory.consolidate.llm import Llm
+    from notebook_memory import Llm
 
     stopping = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
@@ -101,13 +108,13 @@ def watch(call: Call) -> None:
     log_to_stderr()
     llm = Llm.from_environment()
     with progress_bars() as progress, call.memory_or_all.watch(wait=False, llm=llm, progress=progress) as watcher:
-        while not watcher.wait(0.05) and not stopping.is_set():
+        while not watcher.wait(_STARTING_POLL_SECONDS) and not stopping.is_set():
             pass
         warn([f"watching {call.drive.path}; Ctrl-C stops"], "info")
-        while not stopping.wait(1) and watcher.running:
+        while not stopping.wait(_RUNNING_POLL_SECONDS) and watcher.running:
             pass
     call.tell({"stopped": True, "notices": watcher.notices})
-    if not stopping.is_set():
+    if not stopping.is_set():  # the watcher ended by itself
         raise click.exceptions.Exit(1)
 
 
@@ -115,15 +122,26 @@ def _run_lines(run: Run) -> Iterator[str]:
     yield run.diff.rstrip("\n")
     for change in run.changes:
         yield f"{change.kind} {change.path}"
-        yield from (f"  {'<-' if change.kind == 'merge' else 'in'} {source}" for source in change.sources)
+        relation = "<-" if change.kind == "merge" else "in"
+        yield from (f"  {relation} {source}" for source in change.sources)
     yield from (f"skipped {line}" for line in run.skipped)
     yield from (f"check {line}" for line in run.to_verify)
+    yield _run_summary(run)
+
+
+def _run_summary(run: Run) -> str:
     if not run.changes:
-        yield "Nothing to change."
-    elif run.dry_run:
-        yield f"{count(len(run.changes), 'change')} planned; nothing was written."
-    else:
-        yield f"{count(len(run.changes), 'change')}; `notebook-memory undo {run.id}` reverses them."
+        return "Nothing to change."
+    changes = count(len(run.changes), "change")
+    if run.dry_run:
+        return f"{changes} planned; nothing was written."
+    return f"{changes}; `notebook-memory undo {run.id}` reverses them."
+
+
+def _show_past_runs(call: Call) -> None:
+    runs = call.memory_or_all.runs()
+    lines = [f"{one.id}  {one.notebook or '.'}/.notebook/runs/  {count(one.changes, 'change')}" for one in runs]
+    call.tell({"runs": runs}, *(lines or ["No runs yet."]))
 
 
 @command("consolidate --dry-run")
@@ -133,22 +151,23 @@ def _run_lines(run: Run) -> Iterator[str]:
 @notebook_option
 @jobs_option
 @scheduler_option
-def consolidate(call: Call, log: bool, notebook: str | None, jobs: int, scheduler: str | None, **options: Any) -> None:
+def consolidate(
+    call: Call, *, log: bool, notebook: str | None, jobs: int, scheduler: str | None, **options: Any
+) -> None:
     """Fold duplicates, merge stale notes, and send conflicts to review."""
-    from notebook_memory.consolidate.llm import Llm
+    from notebook_memory import Llm
 
     if log:
-        runs = call.memory_or_all.runs()
-        lines = [f"{one.id}  {one.notebook or '.'}/.notebook/runs/  {count(one.changes, 'change')}" for one in runs]
-        return call.tell({"runs": runs}, *lines or ["No runs yet."])
+        _show_past_runs(call)
+        return
     with progress_bars() as progress:
-        options |= {"llm": Llm.from_environment(), "progress": progress}
+        llm = Llm.from_environment()
         if call.owner or notebook:
-            run = call.memory_or_all.consolidate(notebook=notebook, **options)
+            run = call.memory_or_all.consolidate(notebook=notebook, llm=llm, progress=progress, **options)
         else:
-            run = call.drive.consolidate(jobs=jobs, scheduler=scheduler, **options)
+            run = call.drive.consolidate(jobs=jobs, scheduler=scheduler, llm=llm, progress=progress, **options)
     call.tell(run, *_run_lines(run))
-    return _exit_if_failed(run.failed)
+    _exit_if_failed(run.failed)
 
 
 @command("undo 20261104-030000-00a1b2")
@@ -156,8 +175,12 @@ def consolidate(call: Call, log: bool, notebook: str | None, jobs: int, schedule
 def undo(call: Call, run: str | None) -> None:
     """Reverse a run; by default the last one that changed something."""
     result = call.memory_or_all.undo(run)
-    groups = {"restored": result.restored, "removed": result.removed, "skipped": result.skipped}
-    call.tell(result, *[f"{verb} {line}" for verb, lines in groups.items() for line in lines] or ["Nothing to undo."])
+    lines = [
+        *(f"restored {path}" for path in result.restored),
+        *(f"removed {path}" for path in result.removed),
+        *(f"skipped {line}" for line in result.skipped),
+    ]
+    call.tell(result, *(lines or ["Nothing to undo."]))
 
 
 @command("doctor --fix")
@@ -165,9 +188,12 @@ def undo(call: Call, run: str | None) -> None:
 def doctor(call: Call, fix: bool) -> None:
     """Find broken headers, dead links, secrets and conflicts. Exits 1 on errors."""
     result = call.memory_or_all.doctor(fix=fix)
-    fixed = f"Fixed {count(len(result.fixed), 'note')}; `notebook-memory undo {result.run}` reverses that."
-    totals = f"{count(result.errors, 'error')}, {count(len(result.findings) - result.errors, 'warning')}."
-    call.tell(result, result.diff.rstrip("\n"), *map(str, result.findings), fixed * bool(result.fixed), totals)
+    lines = [result.diff.rstrip("\n"), *map(str, result.findings)]
+    if result.fixed:
+        lines.append(f"Fixed {count(len(result.fixed), 'note')}; `notebook-memory undo {result.run}` reverses that.")
+    warnings = len(result.findings) - result.errors
+    lines.append(f"{count(result.errors, 'error')}, {count(warnings, 'warning')}.")
+    call.tell(result, *lines)
     if result.errors:
         raise click.exceptions.Exit(1)
 
@@ -175,21 +201,24 @@ def doctor(call: Call, fix: bool) -> None:
 @command("model --drive memory")
 def model(call: Call) -> None:
     """Get the embedding model into the cache; with --drive, also copy it to that drive."""
-    import os
-
     from notebook_memory.models.choice import prepare_model
     from notebook_memory.models.static import prepared_facts
     from notebook_memory.store.cache import cache_root
 
-    copy = click.get_current_context().get_parameter_source("drive") == click.core.ParameterSource.COMMANDLINE
     if call.folder:
-        folder = call.drive.prepare_model(copy=copy)
+        # A drive that only NOTEBOOK_DRIVE names says which model to get, but gets no copy.
+        folder = call.drive.prepare_model(copy=is_on_command_line("drive"))
     else:
         folder = prepare_model(os.getcwd(), cache_root(), None, copy=False)
     facts = prepared_facts(folder)
-    call.tell(
-        {"name": facts["name"], "fingerprint": facts["fingerprint"], "path": folder}, f"{facts['name']} is in {folder}"
-    )
+    result = {"name": facts["name"], "fingerprint": facts["fingerprint"], "path": folder}
+    call.tell(result, f"{facts['name']} is in {folder}")
+
+
+def _missed_lines(answer: Answer) -> list[str]:
+    wanted = ", ".join(answer.expected) or "nothing"
+    got = ", ".join(answer.found) or "nothing"
+    return [f"missed: {answer.question}", f"  wanted {wanted}; got {got}"]
 
 
 @command("eval questions.yaml --threshold 0.9 --owner alice", "eval")
@@ -198,16 +227,17 @@ def model(call: Call) -> None:
 @click.option("--limit", type=click.IntRange(1, 100), default=5, help="How many notes count as found (5).")
 def evaluate(call: Call, file: str, threshold: float, limit: int) -> None:
     """Score a drive against your own questions and the notes that should answer them."""
-    from notebook_memory.exchange.questions import evaluate
+    from notebook_memory.exchange import questions
 
-    result = evaluate(lambda owner: call.drive.memory(owner) if owner else call.memory, file, limit)
-    missed = (
-        f"missed: {one.question}\n"
-        f"  wanted {', '.join(one.expected) or 'nothing'}; got {', '.join(one.found) or 'nothing'}"
-        for one in result.answers
-        if one.score < 1
-    )
-    call.tell(result, *missed, f"score {result.score:.3f} over {count(len(result.answers), 'question')}")
+    def memory_of(owner: str | None) -> Memory:
+        return call.drive.memory(owner) if owner else call.memory
+
+    result = questions.evaluate(memory_of, file, limit)
+    lines = []
+    for answer in result.answers:
+        if answer.score < 1:
+            lines += _missed_lines(answer)
+    call.tell(result, *lines, f"score {result.score:.3f} over {count(len(result.answers), 'question')}")
     if result.score < threshold:
         warn([f"the score is below {threshold}"], "error")
         raise click.exceptions.Exit(1)
@@ -219,6 +249,9 @@ def completion(shell: str) -> None:
     """Print the script that completes commands and options in your shell."""
     from click.shell_completion import get_completion_class
 
-    kind, root = get_completion_class(shell), click.get_current_context().find_root().command
-    for name in ("notebook-memory", "nbm") if kind else ():
-        click.echo(kind and kind(root, {}, name, f"_{name.upper().replace('-', '_')}_COMPLETE").source())
+    completer = get_completion_class(shell)
+    assert completer  # click has one for each of the choices
+    root = click.get_current_context().find_root().command
+    for program in ("notebook-memory", "nbm"):
+        variable = f"_{program.upper().replace('-', '_')}_COMPLETE"
+        click.echo(completer(root, ctx_args={}, prog_name=program, complete_var=variable).source())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
@@ -23,13 +24,24 @@ from notebook_memory.errors import InvalidInput, NotebookError
 
 if TYPE_CHECKING:
     from notebook_memory.changes.forget import Forgotten
-    from notebook_memory.changes.review import ReviewItem
+    from notebook_memory.changes.review import ReviewItem, Side
+    from notebook_memory.memory import Memory
+    from notebook_memory.notes.document import Document
     from notebook_memory.results import Note
 
+_SIMILAR_CHARACTERS = 80
 
-def _written(call: Call, note: Note) -> None:
-    similar = (f"  similar: {one.path}{f' (key {one.key})' * bool(one.key)}: {one.text[:80]}" for one in note.similar)
-    call.tell(note, f"{note.outcome} {note.path}  version {note.version}", *similar)
+
+def _show_written(call: Call, note: Note) -> None:
+    lines = [f"{note.outcome} {note.path}  version {note.version}"]
+    for similar in note.similar:
+        key = f" (key {similar.key})" if similar.key else ""
+        lines.append(f"  similar: {similar.path}{key}: {similar.text[:_SIMILAR_CHARACTERS]}")
+    call.tell(note, *lines)
+
+
+def _with_line(path: str, line: int | None) -> str:
+    return f"{path}:{line}" if line else path
 
 
 @command('remember "Uses pnpm." --source chat/42 --confirmed --key package-manager --owner alice')
@@ -52,7 +64,7 @@ def _written(call: Call, note: Note) -> None:
 @notebook_option
 def remember(call: Call, text: str | None, tags: tuple[str, ...], **options: Any) -> None:
     """Store one fact. With no TEXT, it is read from standard input."""
-    _written(call, call.memory.remember(text_or_stdin(text), tags=",".join(tags) or None, **options))
+    _show_written(call, call.memory.remember(text_or_stdin(text), tags=",".join(tags) or None, **options))
 
 
 @command("write alice/plan.md --source chat/42 --owner alice < plan.md")
@@ -63,7 +75,7 @@ def remember(call: Call, text: str | None, tags: tuple[str, ...], **options: Any
 @expect_option
 def write(call: Call, path: str, text: str | None, **options: Any) -> None:
     """Write a whole note. It replaces one only with --expect."""
-    _written(call, call.memory.write(path, text_or_stdin(text), **options))
+    _show_written(call, call.memory.write(path, text_or_stdin(text), **options))
 
 
 @command('append alice/editor.md "Turned on format on save." --source chat/43 --owner alice')
@@ -74,7 +86,7 @@ def write(call: Call, path: str, text: str | None, **options: Any) -> None:
 @expect_option
 def append(call: Call, path: str, text: str | None, **options: Any) -> None:
     """Add a stamped statement to a note."""
-    _written(call, call.memory.append(path, text_or_stdin(text), **options))
+    _show_written(call, call.memory.append(path, text_or_stdin(text), **options))
 
 
 @command('edit alice/editor.md "Vim" "Neovim" --source chat/44 --owner alice')
@@ -86,7 +98,7 @@ def append(call: Call, path: str, text: str | None, **options: Any) -> None:
 @expect_option
 def edit(call: Call, path: str, old: str, new: str, **options: Any) -> None:
     """Replace text that is in a note exactly once."""
-    _written(call, call.memory.edit(path, old, new, **options))
+    _show_written(call, call.memory.edit(path, old, new, **options))
 
 
 @command("new decision --owner alice")
@@ -94,33 +106,55 @@ def edit(call: Call, path: str, old: str, new: str, **options: Any) -> None:
 @click.argument("path", required=False)
 def new(call: Call, kind: str, path: str | None) -> None:
     """Open a template in $EDITOR, and save the result as a confirmed note."""
-    import os
-    import tempfile
-
-    from notebook_memory.notes.document import Document
-    from notebook_memory.notes.header import set_fields
-    from notebook_memory.notes.names import file_name
     from notebook_memory.upkeep.setup import template
 
-    home, blank = call.memory.home, template(str(call.drive.path), kind)
-    descriptor, draft = tempfile.mkstemp(".md", "note-")
-    with open(descriptor, "w", encoding="utf-8") as file:
-        file.write(blank)
+    home = call.memory.home
+    blank = template(str(call.drive.path), kind)
+    draft = _new_draft(blank)
+    note = None
     try:
-        click.edit(filename=draft)
-        with open(draft, "rb") as saved:
-            typed = Document(saved.read())
-        if typed.raw.strip() in ("", blank.strip()):
-            os.unlink(draft)
-            return call.tell({"path": None}, "The template was not changed, so nothing was saved.")
-        text = set_fields(typed.raw, {field.name: None for field in typed.header.fields if field.value == ""})
-        path = path or home + file_name(typed.fields.key or typed.fields.title or typed.heading or typed.body)
-        confirmed = None if any(field.name == "confirmed" for field in typed.header.fields) else True
-        note = call.memory.write(path, text, source="editor", confirmed=confirmed)
+        typed = _open_in_editor(draft)
+        if typed.raw.strip() not in ("", blank.strip()):
+            note = _save_typed(call.memory, typed, path=path, home=home)
     except (NotebookError, click.ClickException) as error:
         raise InvalidInput(f"{error}. What you typed is kept in {draft}") from error
     os.unlink(draft)
-    return _written(call, note)
+    if note is None:
+        call.tell({"path": None}, "The template was not changed, so nothing was saved.")
+    else:
+        _show_written(call, note)
+
+
+def _new_draft(text: str) -> str:
+    """Put the text in a temporary file, and return its path."""
+    import tempfile
+
+    descriptor, draft = tempfile.mkstemp(suffix=".md", prefix="note-")
+    with open(descriptor, "w", encoding="utf-8") as file:
+        file.write(text)
+    return draft
+
+
+def _open_in_editor(draft: str) -> Document:
+    """Wait until the editor is closed, and return what the file holds then."""
+    from notebook_memory.notes.document import Document
+
+    click.edit(filename=draft)
+    with open(draft, "rb") as saved:
+        return Document(saved.read())
+
+
+def _save_typed(memory: Memory, typed: Document, *, path: str | None, home: str) -> Note:
+    """Save a filled template without the fields that were left empty. With no `path`, it gets a name in `home`."""
+    from notebook_memory.notes.header import set_fields
+    from notebook_memory.notes.names import file_name
+
+    fields = typed.header.fields
+    text = set_fields(typed.raw, {field.name: None for field in fields if field.value == ""})
+    if not path:
+        path = home + file_name(typed.fields.key or typed.fields.title or typed.heading or typed.body)
+    header_decides = any(field.name == "confirmed" for field in fields)
+    return memory.write(path, text, source="editor", confirmed=None if header_decides else True)
 
 
 @command("confirm alice/editor.md --line 9 --owner alice")
@@ -130,7 +164,7 @@ def new(call: Call, kind: str, path: str | None) -> None:
 @expect_option
 def confirm(call: Call, path: str, **options: Any) -> None:
     """Mark a note, or one statement, as checked by a person."""
-    _written(call, call.memory.confirm(path, **options))
+    _show_written(call, call.memory.confirm(path, **options))
 
 
 @command("move alice/editor.md alice/tools/editor.md --owner alice")
@@ -139,7 +173,7 @@ def confirm(call: Call, path: str, **options: Any) -> None:
 @expect_option
 def move(call: Call, path: str, to: str, expect: str | None) -> None:
     """Move a note, with its history. It never overwrites another."""
-    _written(call, call.memory.move(path, to, expect=expect))
+    _show_written(call, call.memory.move(path, to, expect=expect))
 
 
 @command("delete alice/editor.md --owner alice")
@@ -149,7 +183,7 @@ def move(call: Call, path: str, to: str, expect: str | None) -> None:
 def delete(call: Call, path: str, **options: Any) -> None:
     """Delete a note or one statement. `restore` brings it back."""
     gone = call.memory.delete(path, **options)
-    where = gone.path + f":{gone.line}" * bool(gone.line)
+    where = _with_line(gone.path, gone.line)
     call.tell(gone, f"deleted {where}; `restore {gone.path} {gone.version}` brings it back")
 
 
@@ -159,7 +193,7 @@ def delete(call: Call, path: str, **options: Any) -> None:
 @expect_option
 def restore(call: Call, path: str, version: str | None, expect: str | None) -> None:
     """Go back to a version; with none, bring back a deleted note."""
-    _written(call, call.memory.restore(path, version, expect=expect))
+    _show_written(call, call.memory.restore(path, version, expect=expect))
 
 
 @command("seal alice/health.md --owner alice")
@@ -167,15 +201,21 @@ def restore(call: Call, path: str, version: str | None, expect: str | None) -> N
 @expect_option
 def seal(call: Call, path: str, expect: str | None) -> None:
     """Encrypt a note's body, and forget its plain text."""
-    _written(call, call.memory.seal(path, expect=expect))
+    _show_written(call, call.memory.seal(path, expect=expect))
 
 
 def _forgotten_lines(report: Forgotten) -> Iterator[str]:
-    yield from (f"{'would remove' if report.dry_run else 'removed'} {path}" for path in report.removed)
-    yield from (f"{'would change' if report.dry_run else 'changed'} {path}" for path in report.changed)
+    removed = "would remove" if report.dry_run else "removed"
+    changed = "would change" if report.dry_run else "changed"
+    yield from (f"{removed} {path}" for path in report.removed)
+    yield from (f"{changed} {path}" for path in report.changed)
     yield from (f"  {old} becomes {new}" for old, new in report.renamed.items())
-    totals = (report.statements, "statement"), (report.versions, "version"), (report.review_items, "review item")
-    yield ", ".join(count(*pair) for pair in totals)
+    totals = [
+        count(report.statements, "statement"),
+        count(report.versions, "version"),
+        count(report.review_items, "review item"),
+    ]
+    yield ", ".join(totals)
     yield from (f"out of reach: {line}" for line in report.out_of_reach)
 
 
@@ -190,33 +230,42 @@ def _forgotten_lines(report: Forgotten) -> Iterator[str]:
 @expect_option
 @click.option("--dry-run", is_flag=True, help="Only show what would go.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
-def forget(call: Call, path: str | None, named_path: str | None, dry_run: bool, yes: bool, **options: Any) -> None:
+def forget(call: Call, *, path: str | None, named_path: str | None, dry_run: bool, yes: bool, **options: Any) -> None:
     """Remove every trace, from notes, history and indexes. It cannot be undone."""
     path = path or named_path
     if not (dry_run or yes):
-        if sys.stdin.isatty() and not call.as_json:
-            say("\n".join(_forgotten_lines(call.memory.forget(path, dry_run=True, **options))))
-            click.confirm("Forget this for good?", abort=True, err=True)
-        elif options["everything"]:
-            raise click.UsageError("--everything cannot be undone; add --yes, or look first with --dry-run")
+        _ask_before_forgetting(call, path, options)
     report = call.memory.forget(path, dry_run=dry_run, **options)
     call.tell(report, *_forgotten_lines(report))
 
 
+def _ask_before_forgetting(call: Call, path: str | None, options: dict[str, Any]) -> None:
+    """Show a person what would go, and abort unless they agree. With nobody to ask, only `--everything` is refused."""
+    can_ask = sys.stdin.isatty() and not call.as_json
+    if can_ask:
+        preview = call.memory.forget(path, dry_run=True, **options)
+        say("\n".join(_forgotten_lines(preview)))
+        click.confirm("Forget this for good?", abort=True, err=True)
+    elif options["everything"]:
+        raise click.UsageError("--everything cannot be undone; add --yes, or look first with --dry-run")
+
+
 def _review_lines(items: list[ReviewItem]) -> Iterator[str]:
+    if not items:
+        yield "Nothing waits in review."
+        return
     for item in items:
-        yield f"{styled(item.id, fg='cyan', bold=True)}  {item.kind}" + harmless(f" of {item.key}") * bool(item.key)
+        subject = f" of {harmless(item.key)}" if item.key else ""
+        yield f"{styled(item.id, fg='cyan', bold=True)}  {item.kind}{subject}"
         for number, side in enumerate(item.sides, 1):
-            where = (
-                "proposed" if side.path.endswith(f"/{item.id}.md") else side.path + f":{side.line}" * bool(side.line)
-            )
-            yield styled(f"  {number}. {where}  {state(side)}", dim=True)
+            yield styled(f"  {number}. {_where(side, item)}  {state(side)}", dim=True)
             yield harmless(indented(indented(side.text)))
-    yield (
-        "Settle one with `review accept ID [--keep 1|2]` or `review reject ID`."
-        if items
-        else "Nothing waits in review."
-    )
+    yield "Settle one with `review accept ID [--keep 1|2]` or `review reject ID`."
+
+
+def _where(side: Side, item: ReviewItem) -> str:
+    is_proposal = side.path.endswith(f"/{item.id}.md")  # its file is named after the item
+    return "proposed" if is_proposal else _with_line(side.path, side.line)
 
 
 @command("review accept 5c1e90aa --owner alice")
@@ -233,7 +282,7 @@ def review(call: Call, action: str, item: str | None, source: str, **options: An
     elif not item:
         raise click.UsageError(f"say which item to {action}; `review` lists their ids")
     elif action == "accept":
-        _written(call, call.memory.accept(item, source=source, **options))
+        _show_written(call, call.memory.accept(item, source=source, **options))
     else:
         call.memory.reject(item, source=source)
         call.tell({"id": item, "rejected": True}, f"rejected {item}")

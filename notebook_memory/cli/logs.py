@@ -1,0 +1,19 @@
+"""The library's log, for commands that keep running. It is apart from `output.py`, which every command loads."""
+
+import logging
+
+from notebook_memory.cli.output import warn
+
+
+class _ToStderr(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        """Print the record as a notice if it is a warning or worse, and else as information."""
+        warn([record.getMessage()], "notice" if record.levelno >= logging.WARNING else "info")
+
+
+def log_to_stderr() -> None:
+    """Print what the library logs from here on, in the form that notices have."""
+    logger = logging.getLogger("notebook_memory")
+    logger.addHandler(_ToStderr())
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
