@@ -41,6 +41,7 @@ def _draft(view: View, path: str, text: str, old: Document | None) -> Document:
 
 
 def _store(view: View, verb: str, path: str, text: str, draft: Document, old: Loaded | None, source: str) -> Note:
+    """Screen and save the text, with the secrets that are masked in `draft` put back. Equal bytes are not saved."""
     text = unmask(text, draft.raw)
     data = old.document.revised(text) if old else text.encode()
     if old and data == old.document.data:
@@ -53,6 +54,11 @@ def _store(view: View, verb: str, path: str, text: str, draft: Document, old: Lo
 def write(
     view: View, path: str, text: str, stamp: Stamp, *, confirmed: bool | None, expect: str | None, body_only: bool
 ) -> Note:
+    """Create a note from its whole text, or replace the one whose version is `expect`.
+
+    `confirmed` is None where the caller did not say. With `body_only` the text is the body, and the header stays.
+    Raises Conflict if there is a note and `expect` is not its version.
+    """
     text = clean_text(text, "the text")
     with saving.changing(view):
         if expect is None and view.notebook.bytes_at(path) is not None:
@@ -72,6 +78,7 @@ def write(
 def _header_for_write(
     view: View, draft: Document, old: Document | None, stamp: Stamp, confirmed: bool | None, has_new_text: bool
 ) -> dict[str, Value]:
+    """The fields to set in the caller's draft, so that its header says truly who wrote it and whether it is checked."""
     stated, given = saving.provenance(view, stamp), {field.name for field in draft.header.fields if field.value}
     header = {name: value for name, value in stated.items() if name not in given}
     if "author" in stated and (not old or has_new_text or draft.fields.author != old.fields.author):
@@ -99,6 +106,11 @@ def _same(name: str, one: Document, other: Document) -> bool:
 
 
 def append(view: View, path: str, text: str, stamp: Stamp, expect: str | None) -> Note:
+    """Add a stamped statement to the end of a note, which is created if need be.
+
+    A statement that the note's last part has from another source only gets one more stamp.
+    Raises InvalidInput if the note is sealed or has expired.
+    """
     saving.refuse_secrets(text, "the text")
     item = render_statement(text, [stamp])
     with saving.changing(view):
@@ -128,6 +140,10 @@ def _repeated_from_new_source(document: Document, text: str, stamp: Stamp) -> Bl
 
 
 def edit(view: View, path: str, old_text: str, new_text: str, *, stamp: Stamp, expect: str | None) -> Note:
+    """Replace the one place where a note has `old_text`. New words take the source and state of `stamp`.
+
+    Raises NotFound if the note lacks the text, and InvalidInput if it has it twice or the edit is not allowed.
+    """
     old_text, new_text = clean_text(old_text, "the old text"), clean_text(new_text, "the new text")
     if not old_text:
         raise InvalidInput("the old text is empty; quote the words to replace, or use `append`")
@@ -159,6 +175,7 @@ def edit(view: View, path: str, old_text: str, new_text: str, *, stamp: Stamp, e
 
 
 def _only_place(view: View, loaded: Loaded, text: str) -> int:
+    """The offset of the text in the note. The header is searched only if the body does not have it."""
     document = loaded.document
     start = len(document.text) - len(document.body) if text in document.body else 0
     count = document.text.count(text, start)
@@ -172,6 +189,7 @@ def _only_place(view: View, loaded: Loaded, text: str) -> int:
 
 
 def statement_at(view: View, loaded: Loaded, line: int) -> Block:
+    """Return the statement or table row on a line. Raises NotFound if none is, and InvalidInput for a sealed note."""
     if not isinstance(line, int) or not (block := saving.unsealed(view, loaded).statement_at(line)):
         raise NotFound(
             f"{view.shown(loaded.path)}:{line}: no statement is on that line; take the line from a search hit"
@@ -180,7 +198,10 @@ def statement_at(view: View, loaded: Loaded, line: int) -> Block:
 
 
 def confirm(view: View, path: str, stamp: Stamp, line: int | None, expect: str | None) -> Note:
-    """The statement keeps its own source and date; history says who confirmed it, and on what ground."""
+    """Mark a whole note as confirmed, or only the statement on `line`.
+
+    The statement keeps its own source and date; history says who confirmed it, and on what ground.
+    """
     with saving.changing(view):
         loaded = saving.expecting(view, path, expect)
         old = loaded.document
@@ -202,6 +223,7 @@ def confirm(view: View, path: str, stamp: Stamp, line: int | None, expect: str |
 
 
 def pin(view: View, path: str, pinned: bool, expect: str | None) -> Note:
+    """Set or remove the `pinned` field, with which a note leads every context."""
     with saving.changing(view):
         loaded = saving.expecting(view, path, expect)
         old = loaded.document

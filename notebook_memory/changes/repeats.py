@@ -15,6 +15,7 @@ MAX_STAMPS = 12  # past this, a repeat takes the place of the one before it
 
 
 def differing(old: Document, fields: Mapping[str, Value]) -> dict[str, Value]:
+    """Return those of the fields whose value is not what the note's header has."""
     had = {field.name: field.value for field in old.header.fields} | old.fields._asdict()
     return {name: value for name, value in fields.items() if had.get(name) != value}
 
@@ -22,7 +23,11 @@ def differing(old: Document, fields: Mapping[str, Value]) -> dict[str, Value]:
 def restate(
     view: View, loaded: Loaded, block: Block, stamp: Stamp, fields: Mapping[str, Value], *, is_latest: bool
 ) -> Note:
-    """A repeat adds a stamp where it brings a new source, a confirmation, or a later word on the matter."""
+    """Record that the statement in `block` was said again, under `saving.changing`, and return its note.
+
+    A repeat adds a stamp where it brings a new source, a confirmation, or a later word on the matter.
+    `fields` count only if the statement is the whole note. `is_latest` says that nothing like it was said since.
+    """
     old = loaded.document
     stamps = block.stamps or (old.stamp(None, loaded.file_time),)
     was_confirmed = any(one.confirmed for one in stamps)
