@@ -6,11 +6,11 @@ from notebook_memory.changes import saving
 from notebook_memory.changes.editing import statement_at
 from notebook_memory.changes.traces import MOVED_IN
 from notebook_memory.errors import Conflict, NotFound
-from notebook_memory.notes.blocks import replace_blocks
+from notebook_memory.notes.blocks import Block, replace_blocks
+from notebook_memory.notes.document import Document
 from notebook_memory.notes.fields import same_key
 from notebook_memory.notes.header import set_fields
 from notebook_memory.notes.links import keys_for
-from notebook_memory.notes.stamps import Stamp
 from notebook_memory.reading import past
 from notebook_memory.reading.lookup import holders
 from notebook_memory.reading.view import Loaded, View
@@ -20,81 +20,134 @@ from notebook_memory.store.swaps import Change
 
 @dataclass(frozen=True)
 class Deleted:
+    """A note or a statement that was deleted, and that history still has.
+
+    Attributes:
+        path: Where the note is or was.
+        version: The note's version before the deletion. `Memory.restore` brings it back.
+        line: The line of the statement, or None if the whole note was named.
+        notices: What the caller should know about the call.
+    """
+
     path: str
-    version: str  # `restore` brings it back
+    version: str
     line: int | None = None
     notices: list[str] = field(default_factory=list)
 
 
-def _check_free(view: View, path: str) -> None:
-    if view.notebook.bytes_at(path) is not None:
-        raise Conflict(f"{view.shown(path)} exists, and is never overwritten this way; choose another path")
-
-
-def _check_key_free(view: View, loaded: Loaded, path: str) -> None:
-    for other in holders(view, loaded.document.fields.key) if loaded.document.fields.key else ():
-        if other.path != path:
-            key = same_key(loaded.document.fields.key or "")
-            raise Conflict(f'{view.shown(other.path)} holds the key "{key}" now; delete it first, or use `remember`')
-
-
 def move(view: View, path: str, to: str, expect: str | None) -> Note:
+    """Rename a note within its notebook, and point out the notes that link to its old name.
+
+    Raises Conflict if there is a file at `to`.
+    """
     with saving.changing(view):
         document = saving.expecting(view, path, expect).document
-        _check_free(view, to)
-        arrival = saving.screen(view, to, document.data, document)._replace(before=None)
+        _check_path_free(view, to)
+        arrival = _screen_existing(view, to, document.data, document, before=None)
         saving.save(view, "move", [arrival, Change(path, document.version, None)])
-        linking = {one for key in set(keys_for(path)) - set(keys_for(to)) for one in view.paths_with("link", key)}
-        for other in view.readable(sorted(linking)):
-            view.tell(f"{view.shown(other.path)} links to the old name; edit that link")
+        _tell_of_broken_links(view, path, to)
         return saving.written(view, arrival, "updated")
 
 
+def _tell_of_broken_links(view: View, path: str, to: str) -> None:
+    linking: set[str] = set()
+    for lost_key in set(keys_for(path)) - set(keys_for(to)):
+        linking.update(view.paths_with("link", lost_key))
+    for other in view.readable(sorted(linking)):
+        view.tell(f"{view.shown(other.path)} links to the old name; edit that link")
+
+
 def move_across(view: View, path: str, target: View, to: str, expect: str | None) -> Note:
-    """Into another notebook: written there first, so that a crash leaves two copies and never none."""
+    """Move a note into another notebook, whose owner it takes.
+
+    It is written there first, so that a crash leaves two copies and never none.
+    Raises Conflict if that notebook has a file at `to`, or a note with the same key.
+    """
     saving.check_writable(view)
-    loaded = saving.expecting(view, path, expect)
-    document = loaded.document
-    stated = saving.provenance(target, Stamp(target.now, False, ""))
-    text = set_fields(document.text, {name: stated[name] for name in ("owner", "author") if name in stated})
+    document = saving.expecting(view, path, expect).document
+    text = set_fields(document.text, saving.authorship(target))
     with saving.changing(target):
-        _check_free(target, to)
-        _check_key_free(target, loaded, to)
-        arrival = saving.screen(target, to, document.revised(text), document)._replace(before=None)
+        _check_path_free(target, to)
+        _check_key_free(target, document, to)
+        arrival = _screen_existing(target, to, document.revised(text), document, before=None)
         saving.save(target, "write", [arrival], MOVED_IN)
-    target.tell(*delete(view, path, None, document.version).notices)
+    deleted = delete(view, path, line=None, expect=document.version)
+    target.tell(*deleted.notices)
     return saving.written(target, arrival, "updated")
 
 
 def delete(view: View, path: str, line: int | None, expect: str | None) -> Deleted:
+    """Delete a note, or only the statement on `line`. A note that holds nothing else goes with its statement."""
     with saving.changing(view):
         loaded = saving.expecting(view, path, expect)
-        document, data = loaded.document, None
-        if line is not None:
-            block = statement_at(view, loaded, line)
-            if len(document.passages) > sum(passage.block is block for passage in document.passages):
-                data = document.revised(replace_blocks(document.text, {block: None}))
+        document = loaded.document
+        data = None if line is None else _without(document, statement_at(view, loaded, line))
         saving.save(view, "delete", [Change(path, document.version, data)])
         return Deleted(path=view.shown(path), version=document.version, line=line, notices=view.told)
 
 
+def _without(document: Document, block: Block) -> bytes | None:
+    """The note's bytes without this statement, or None if nothing would be left to find."""
+    if all(passage.block is block for passage in document.passages):
+        return None
+    return document.revised(replace_blocks(document.text, {block: None}))
+
+
 def restore(view: View, path: str, version: str | None, expect: str | None) -> Note:
-    """With no version, the last one of a deleted note."""
+    """Put an earlier version of a note back, as a new commit. With no `version` it is the last of a deleted note.
+
+    Raises NotFound if history has no such version, and Conflict if another note holds its key.
+    """
     with saving.changing(view):
-        current = saving.expecting(view, path, expect) if expect is not None else view.find(path)
-        if not current and view.notebook.bytes_at(path) is not None:
-            view.load(path)
+        current = _note_to_replace(view, path, expect)
         if version is None:
-            version = next((one.version for one in past.revisions(view, path) if one.version), None)
-            if current or not version:
+            version = _last_version(view, path)
+            if current or version is None:
                 raise NotFound(f"{view.shown(path)} is not a deleted note; name the version to go back to")
         wanted = past.note_at(view, path, version)
         if current and current.document.version == version:
             return saving.result(view, current, "unchanged")
-        _check_key_free(view, wanted, path)
-        change = saving.screen(view, path, wanted.document.data, wanted.document)
-        change = change._replace(before=current.document.version if current else None)
+
+        _check_key_free(view, wanted.document, path)
+        before = current.document.version if current else None
+        change = _screen_existing(view, path, wanted.document.data, wanted.document, before=before)
         saving.save(view, "restore", [change], version)
         if view.expired(wanted):
             view.tell(f'{view.shown(path)} has expired; change its "expires", or it is retired again')
         return saving.written(view, change)
+
+
+def _note_to_replace(view: View, path: str, expect: str | None) -> Loaded | None:
+    """The note at this path, or None if there is no file."""
+    if expect is not None:
+        return saving.expecting(view, path, expect)
+    current = view.find(path)
+    if current is None and view.notebook.bytes_at(path) is not None:
+        view.load(path)  # raises NotFound: a file that is withheld or ignored must not be overwritten
+    return current
+
+
+def _last_version(view: View, path: str) -> str | None:
+    return next((revision.version for revision in past.revisions(view, path) if revision.version), None)
+
+
+def _screen_existing(view: View, path: str, data: bytes, original: Document, *, before: str | None) -> Change:
+    """Screen bytes that come from another path or time. The secrets that `original` had there may stay."""
+    return saving.screen(view, path, data, original)._replace(before=before)
+
+
+def _check_path_free(view: View, path: str) -> None:
+    if view.notebook.bytes_at(path) is not None:
+        raise Conflict(f"{view.shown(path)} exists, and is never overwritten this way; choose another path")
+
+
+def _check_key_free(view: View, document: Document, path: str) -> None:
+    """Raise Conflict if a note other than the one at `path` holds the document's key."""
+    key = document.fields.key
+    if not key:
+        return
+    rivals = [holder for holder in holders(view, key) if holder.path != path]
+    if rivals:
+        raise Conflict(
+            f'{view.shown(rivals[0].path)} holds the key "{same_key(key)}" now; delete it first, or use `remember`'
+        )

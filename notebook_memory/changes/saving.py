@@ -1,4 +1,15 @@
-"""What every change goes through: the right to write, the checks on its text, the commit and the index."""
+"""What every write goes through. Each verb, such as remember, edit or move, takes these steps:
+
+1. Lock: `changing` checks the right to write, and holds the notebook's lock for all that follows.
+2. Read: `expecting` loads the note, and refuses if it is not at the version that the caller has seen.
+3. Decide: the verb's own module works out the new bytes. `provenance` gives the header fields for new text.
+4. Screen: `screen` checks the path, secrets and the owner, asks the application, and returns a `Change`.
+5. Save: `save` commits the changes with their history (see `store/commits.py`), and then indexes them.
+6. Answer: `written` or `result` gives the note back, with the outcome and the notices of the call.
+
+No note changes before step 5, so a refusal leaves nothing to clean up. `filing.move` is a short example.
+A forget must leave no history, so it takes another way, which `forget.py` lists.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -19,7 +30,7 @@ from notebook_memory.notes.document import Document
 from notebook_memory.notes.fields import UNKNOWN_SOURCE
 from notebook_memory.notes.header import Value
 from notebook_memory.notes.names import file_name
-from notebook_memory.notes.secrets import find_secrets
+from notebook_memory.notes.secrets import Secret, find_secrets
 from notebook_memory.notes.stamps import Stamp
 from notebook_memory.reading.view import Loaded, View, parse
 from notebook_memory.results import Note, Outcome
@@ -27,8 +38,14 @@ from notebook_memory.store.commits import Commit, commit, writing
 from notebook_memory.store.paths import STATE
 from notebook_memory.store.swaps import Change
 
+MAX_QUOTED = 40  # characters of a caller's argument that an error repeats
+
+
+# 1. Lock
+
 
 def check_writable(view: View) -> None:
+    """Raise AccessDenied if the caller may only read this notebook."""
     if not view.writable:
         raise AccessDenied(
             f"{view.notebook.label} is read-only for you; write to your own notebook, or ask for a grant"
@@ -37,63 +54,39 @@ def check_writable(view: View) -> None:
 
 @contextmanager
 def changing(view: View) -> Iterator[None]:
+    """Hold the notebook's lock, once the caller's right to write is checked. Calls may be nested."""
     check_writable(view)
-    # A folder's name says whose it is only where that owner would get this very folder.
-    is_known = view.role == "shared" or not view.notebook.drive or f"{folder_for(view.owner)}/" == view.notebook.prefix
-    with writing(view.notebook, view.owner if is_known and not view.ownerless else None, view.role):
+    with writing(view.notebook, _known_owner(view), view.role):
         yield
 
 
-def refuse_secrets(text: str, where: str) -> None:
-    for secret in find_secrets(text):
-        raise _secret_refused(where, secret.line, secret.kind)
+def _known_owner(view: View) -> str | None:
+    """The owner to record if this is the notebook's first write, or None where that would be a guess."""
+    if view.ownerless:
+        return None
+    if view.role == "shared" or not view.notebook.drive:
+        return view.owner
+    # A folder's name says whose it is only where that owner would get this very folder.
+    is_owners_folder = view.notebook.prefix == f"{folder_for(view.owner)}/"
+    return view.owner if is_owners_folder else None
 
 
-def refuse_new_secrets(where: str, document: Document, old: Document | None) -> None:
-    """One that a person typed into the file may stay."""
-    typed = {secret.value for secret in old.secrets} if old else set()
-    for secret in document.secrets:
-        if secret.value not in typed:
-            raise _secret_refused(where, secret.line, secret.kind)
-
-
-def _secret_refused(where: str, line: int, kind: str) -> SecretRefused:
-    return SecretRefused(
-        f"{where}, line {line}, holds a secret ({kind}), so nothing was stored; "
-        "store where the secret is kept instead, or seal the note"
-    )
-
-
-def provenance(view: View, stamp: Stamp) -> dict[str, Value]:
-    """The header fields that say whose a text is and where it came from."""
-    owner = view.caller if view.ownerless and view.caller else view.owner
-    fields: dict[str, Value] = {
-        "owner": owner,
-        "source": stamp.source,
-        "confirmed": stamp.confirmed,
-        "updated": stamp.at,
-    }
-    if view.caller and not same_name(view.caller, owner):
-        fields["author"] = view.caller
-    return fields
-
-
-def free_path(view: View, words: str, folder: str = "") -> str:
-    while view.notebook.bytes_at(path := folder + file_name(words)) is not None:
-        pass
-    return path
+# 2. Read
 
 
 def expecting(view: View, path: str, expect: str | None) -> Loaded:
+    """Load a note. Raises Conflict if `expect` names a version and the note is at another."""
     loaded = view.load(path)
     if expect is not None and expect != loaded.document.version:
         raise Conflict(
-            f"{view.shown(path)} has changed since version {str(expect)[:40]}; read it again and repeat the change"
+            f"{view.shown(path)} has changed since version {str(expect)[:MAX_QUOTED]}; "
+            "read it again and repeat the change"
         )
     return loaded
 
 
 def unsealed(view: View, loaded: Loaded) -> Document:
+    """Return the note's document for a change to its body. Raises InvalidInput if that body is encrypted."""
     if loaded.document.fields.sealed:
         raise InvalidInput(
             f"{view.shown(loaded.path)} is sealed, so it cannot be edited; remember the new text, sealed"
@@ -101,8 +94,59 @@ def unsealed(view: View, loaded: Loaded) -> Document:
     return loaded.document
 
 
+# 3. Decide
+
+
+def authorship(view: View) -> dict[str, Value]:
+    """Return the `owner` field for what the caller writes here, and `author` too if the caller is someone else."""
+    if not view.caller:
+        return {"owner": view.owner}
+    owner = view.caller if view.ownerless else view.owner
+    if same_name(view.caller, owner):
+        return {"owner": owner}
+    return {"owner": owner, "author": view.caller}
+
+
+def provenance(view: View, stamp: Stamp) -> dict[str, Value]:
+    """Return the header fields that say whose a text is and where it came from, in the order that headers have."""
+    signed = authorship(view)
+    fields: dict[str, Value] = {
+        "owner": signed["owner"],
+        "source": stamp.source,
+        "confirmed": stamp.confirmed,
+        "updated": stamp.at,
+    }
+    return fields | signed
+
+
+def free_path(view: View, words: str, folder: str = "") -> str:
+    """Return a path for a new note, named after these words, at which there is no file. A `folder` ends in "/"."""
+    while True:
+        path = folder + file_name(words)
+        if view.notebook.bytes_at(path) is None:
+            return path
+
+
+# 4. Screen
+
+
 def screen(view: View, path: str, data: bytes, old: Document | None = None, plain: str | None = None) -> Change:
-    """The change that writes `data`, if it may be written. `plain` is a sealed note's text, for the hook."""
+    """Return the change that writes `data` to `path`, if it may be written.
+
+    Args:
+        view: The notebook to write to.
+        path: Where the note goes.
+        data: Its new bytes.
+        old: The version that they replace, or None for a new note.
+        plain: The text of a sealed note, which the application's `before_write` gets in place of the body.
+
+    Raises:
+        InvalidPath: A `.notebookignore` lists the path.
+        InvalidInput: The bytes are too many, or are not text.
+        SecretRefused: The path holds a credential, or the text has one that `old` did not have.
+        AccessDenied: The header would hide the note from the caller.
+        WriteRefused: The application refused it.
+    """
     shown = view.shown(path)
     if view.ignores(path):
         raise InvalidPath(f"{shown} is listed in .notebookignore, so it could never be found; choose another path")
@@ -114,32 +158,84 @@ def screen(view: View, path: str, data: bytes, old: Document | None = None, plai
     refuse_new_secrets(shown, document, old)
     if not view.sees(document):
         raise AccessDenied(f'{shown}: the header names another owner; leave "owner" out')
-    if view.before_write:
-        note = view.note(Loaded(path, document, view.now))
-        verdict = view.before_write(note if plain is None else replace(note, body=plain))
-        if verdict is False or (isinstance(verdict, str) and verdict):
-            raise WriteRefused(f"{shown} was not written: {verdict or 'the application refused it'}")
+    _ask_application(view, Loaded(path, document, view.now), plain)
     return Change(path, old.version if old else None, data)
 
 
-def digest_update(view: View, paths: Sequence[str]) -> list[Change]:
-    """The digest must not go on quoting a note that changed or left; the next pass lists it again."""
-    digest = next(view.readable([DIGEST_PATH]), None) if DIGEST_PATH not in paths else None
-    if digest and (text := without_links_to(digest.document, paths)) != digest.document.text:
-        return [Change(DIGEST_PATH, digest.document.version, digest.document.revised(text))]
-    return []
+def _ask_application(view: View, loaded: Loaded, plain: str | None) -> None:
+    """Raise WriteRefused if `before_write` answers with False or with a reason. Any other answer is a yes."""
+    if not view.before_write:
+        return
+    note = view.note(loaded)
+    if plain is not None:
+        note = replace(note, body=plain)
+    verdict = view.before_write(note)
+    if verdict is False:
+        raise WriteRefused(f"{note.path} was not written: the application refused it")
+    if isinstance(verdict, str) and verdict:
+        raise WriteRefused(f"{note.path} was not written: {verdict}")
+
+
+def refuse_secrets(text: str, where: str) -> None:
+    """Raise SecretRefused if the text holds a credential. `where` is what the error calls the text."""
+    secrets = find_secrets(text)
+    if secrets:
+        raise _secret_refused(where, secrets[0])
+
+
+def refuse_new_secrets(where: str, document: Document, old: Document | None) -> None:
+    """Raise SecretRefused for a credential that `old` did not have. One that a person typed into the file may stay."""
+    typed = {secret.value for secret in old.secrets} if old else set()
+    new = [secret for secret in document.secrets if secret.value not in typed]
+    if new:
+        raise _secret_refused(where, new[0])
+
+
+def _secret_refused(where: str, secret: Secret) -> SecretRefused:
+    return SecretRefused(
+        f"{where}, line {secret.line}, holds a secret ({secret.kind}), so nothing was stored; "
+        "store where the secret is kept instead, or seal the note"
+    )
+
+
+# 5. Save
 
 
 def save(view: View, verb: str, changes: Sequence[Change], why: str = "") -> str:
-    """Under `changing`. Returns the commit's id."""
-    changes = [*changes, *digest_update(view, [change.path for change in changes if change.before])]
-    one = Commit(verb, changes, view.caller, view.now, "" if why == UNKNOWN_SOURCE else why)
+    """Commit the changes and index them, under `changing`. Returns the commit's id.
+
+    `verb` and `why` go into history. Raises Conflict if a file was saved in an editor since it was read.
+    """
+    outdated = [change.path for change in changes if change.before]
+    changes = [*changes, *digest_update(view, outdated)]
+    one = Commit(verb, changes, who=view.caller, at=view.now, why="" if why == UNKNOWN_SOURCE else why)
     commit(view.notebook, one)
     reindex(view, [change.path for change in changes])
     return one.id
 
 
+def digest_update(view: View, paths: Sequence[str]) -> list[Change]:
+    """Return the change that takes these notes out of the digest, or no change if it lists none of them.
+
+    The digest must not go on quoting a note that changed or left; the next pass lists it again.
+    """
+    if DIGEST_PATH in paths:
+        return []
+    digest = next(view.readable([DIGEST_PATH]), None)
+    if digest is None:
+        return []
+    document = digest.document
+    text = without_links_to(document, paths)
+    if text == document.text:
+        return []
+    return [Change(DIGEST_PATH, document.version, document.revised(text))]
+
+
 def reindex(view: View, paths: Sequence[str]) -> None:
+    """Bring the index up to date for these paths, if there is an index.
+
+    The change is on disk by then, so a failure is a notice and not an error.
+    """
     notes = [path for path in paths if not path.startswith(STATE)]
     try:
         if view.stored_snapshot().exists:
@@ -148,13 +244,18 @@ def reindex(view: View, paths: Sequence[str]) -> None:
         view.tell(f"the change is on disk, but not in the index: {error}")
 
 
+# 6. Answer
+
+
 def written(view: View, change: Change, outcome: Outcome | None = None) -> Note:
+    """Return the note that a saved change left. By default its outcome says whether the path had a note before."""
     assert change.data is not None
-    return result(
-        view, Loaded(change.path, parse(change.data), view.now), outcome or ("updated" if change.before else "created")
-    )
+    if outcome is None:
+        outcome = "updated" if change.before else "created"
+    return result(view, Loaded(change.path, parse(change.data), view.now), outcome)
 
 
 def result(view: View, loaded: Loaded, outcome: Outcome) -> Note:
+    """Return the note as the caller of a write gets it: with this outcome, and the call's notices before its own."""
     note = view.note(loaded)
     return replace(note, outcome=outcome, notices=[*view.notices, *note.notices])

@@ -1,4 +1,4 @@
-"""Reverse a run, or one commit."""
+"""Reverse a run, or one commit. Each reversal is a new commit, so history keeps both."""
 
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -15,66 +15,115 @@ from notebook_memory.store.swaps import Change
 
 @dataclass(frozen=True)
 class Undone:
+    """What reversing a run or a commit did.
+
+    Attributes:
+        id: The run or commit that was reversed.
+        restored: The notes that are back at their version from before it.
+        removed: The notes that it had created, and that are gone again.
+        skipped: What was left as it is. Each names a path and says why.
+        notices: What the caller should know about the call.
+    """
+
     id: str
     restored: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
-    skipped: list[str] = field(default_factory=list)  # each names a path and why
+    skipped: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
 
 
-def _visible(view: View, history: History, entries: list[Entry]) -> bool:
-    versions = ((entry.path, version) for entry in entries for version in (entry.before, entry.after) if version)
-    try:
-        return not view.caller or all(view.sees(parse(history.content(*version))) for version in versions)
-    except DamagedRecord:
-        return True  # reported as skipped
-
-
-def was_undone(view: View, run: str) -> bool:
-    with open_history(view.notebook) as history:
-        return history.has_undone(run)
-
-
 def has_run(view: View, run: str) -> bool:
+    """Tell whether this notebook's history has a run or a commit with this id."""
     with open_history(view.notebook) as history:
         return bool(history.in_run(run))
 
 
+def was_undone(view: View, run: str) -> bool:
+    """Tell whether this notebook's history has an undo of this run."""
+    with open_history(view.notebook) as history:
+        return history.has_undone(run)
+
+
 def undo(view: View, run: str, outcome: Undone) -> None:
+    """Reverse a run's commits in one notebook, last first, and add what happened to `outcome`.
+
+    A commit is skipped whole if any of its notes has changed since.
+    """
     with saving.changing(view):
-        commits = []
-        with open_history(view.notebook) as history:
-            for _, group in groupby(reversed(history.in_run(run)), key=lambda entry: entry.commit):
-                if _visible(view, history, entries := list(group)):
-                    try:
-                        changes = [_reversed(history, entry) for entry in entries]
-                    except DamagedRecord:
-                        outcome.skipped.append(
-                            f"{view.shown(entries[-1].path)}: the version before is no longer in history"
-                        )
-                    else:
-                        commits.append(Commit("undo", changes, view.caller, view.now, run))
-        done = commit_in_batches(view.notebook, commits)
-        for one, applied in zip(commits, done, strict=True):
-            for change in (change for change in applied if not change.path.startswith(STATE)):
-                (outcome.removed if change.data is None else outcome.restored).append(view.shown(change.path))
-            if len(applied) < len(one.changes) and not one.changes[0].path.startswith(STATE):
-                outcome.skipped.append(_why_skipped(view, one))
-        paths = [change.path for applied in done for change in applied]
-        if stale := saving.digest_update(view, paths):
-            saving.save(view, "undo", stale, run)
+        reversals = _reversals(view, run, outcome)
+        done = commit_in_batches(view.notebook, reversals)
+        paths: list[str] = []
+        for reversal, applied in zip(reversals, done, strict=True):
+            _report(view, reversal, applied, outcome)
+            paths += [change.path for change in applied]
+        if digest_changes := saving.digest_update(view, paths):
+            saving.save(view, "undo", digest_changes, run)
         saving.reindex(view, paths)
 
 
+def _reversals(view: View, run: str, outcome: Undone) -> list[Commit]:
+    """A commit that reverses each of the run's. Those that history cannot reverse go into `outcome.skipped`."""
+    reversals = []
+    with open_history(view.notebook) as history:
+        for _, group in groupby(reversed(history.in_run(run)), key=lambda entry: entry.commit):
+            entries = list(group)
+            if _is_withheld(view, history, entries):
+                continue
+            try:
+                changes = [_reversed(history, entry) for entry in entries]
+            except DamagedRecord:
+                outcome.skipped.append(f"{view.shown(entries[-1].path)}: the version before is no longer in history")
+                continue
+            reversals.append(Commit("undo", changes, who=view.caller, at=view.now, why=run))
+    return reversals
+
+
+def _is_withheld(view: View, history: History, entries: list[Entry]) -> bool:
+    """Whether the commit touched a version that the caller may not see."""
+    if not view.caller:
+        return False
+    try:
+        for entry in entries:
+            for version in (entry.before, entry.after):
+                if version and not view.sees(parse(history.content(entry.path, version))):
+                    return True
+    except DamagedRecord:
+        return False  # so that it is reported as skipped
+    return False
+
+
 def _reversed(history: History, entry: Entry) -> Change:
-    if entry.verb == SEEN and not entry.before:
+    """The change that takes one entry back. Raises DamagedRecord if history lacks the version before it."""
+    if entry.before:
+        return Change(entry.path, entry.after, history.content(entry.path, entry.before))
+    if entry.verb == SEEN:
         raise DamagedRecord("a note that was only found has no version before")
-    return Change(entry.path, entry.after, history.content(entry.path, entry.before) if entry.before else None)
+    return Change(entry.path, entry.after, None)
 
 
-def _why_skipped(view: View, one: Commit) -> str:
-    now = {change: view.notebook.bytes_at(change.path) for change in one.changes}
-    if all(data == change.data for change, data in now.items()):
-        return f"{view.shown(one.changes[-1].path)}: already undone"
-    edited = (c.path for c, data in now.items() if (None if data is None else version_of(data)) != c.before)
-    return f"{view.shown(next(edited, one.changes[0].path))}: changed since, so left as it is"
+def _report(view: View, reversal: Commit, applied: list[Change], outcome: Undone) -> None:
+    """Add one reversal to the outcome, which speaks only of notes and not of the files in review."""
+    for change in applied:
+        if change.path.startswith(STATE):
+            continue
+        if change.data is None:
+            outcome.removed.append(view.shown(change.path))
+        else:
+            outcome.restored.append(view.shown(change.path))
+    is_about_notes = not reversal.changes[0].path.startswith(STATE)
+    if is_about_notes and len(applied) < len(reversal.changes):
+        outcome.skipped.append(_why_skipped(view, reversal))
+
+
+def _why_skipped(view: View, reversal: Commit) -> str:
+    changes = reversal.changes
+    on_disk = {change.path: _version_on_disk(view, change.path) for change in changes}
+    if all(on_disk[change.path] == change.after for change in changes):
+        return f"{view.shown(changes[-1].path)}: already undone"
+    edited = next((change for change in changes if on_disk[change.path] != change.before), changes[0])
+    return f"{view.shown(edited.path)}: changed since, so left as it is"
+
+
+def _version_on_disk(view: View, path: str) -> str | None:
+    data = view.notebook.bytes_at(path)
+    return None if data is None else version_of(data)
