@@ -1,0 +1,104 @@
+"""Proposals: unconfirmed values for a key, which wait in review beside the confirmed one.
+
+A proposal is a note in the review folder. Its `replaces` field has the "path@version" of the value that it contradicts.
+"""
+
+import os
+from dataclasses import replace
+
+from notebook_memory.changes import saving
+from notebook_memory.errors import Conflict
+from notebook_memory.notes.blocks import canonical
+from notebook_memory.notes.document import Document
+from notebook_memory.notes.fields import RULES, names_where
+from notebook_memory.notes.header import Value, Verbatim, compose, set_fields, with_body
+from notebook_memory.reading.lookup import holders
+from notebook_memory.reading.view import REVIEW, Loaded, View, review_id
+from notebook_memory.results import Note
+from notebook_memory.store.swaps import Change
+
+MAX_PROPOSALS = 20  # for one key
+_ID_BYTES = 4
+_GO_WITH_OLD_VALUE = names_where(lambda rule: rule.on_accept == "replaced")
+
+
+def propose(view: View, holder: Loaded, body: str, plain: str, fields: dict[str, Value]) -> Note:
+    """Put a value into review, unless it waits there already, under `saving.changing`.
+
+    Args:
+        view: The notebook.
+        holder: The note with the key's present value.
+        body: The proposed value as it is stored, which may be encrypted.
+        plain: That value as plain text.
+        fields: The proposal's header.
+
+    Returns:
+        The holder as it was, with the outcome "pending".
+
+    Raises:
+        Conflict: `MAX_PROPOSALS` other values wait for this key.
+    """
+    waiting = _proposals_for(view, holder.document.fields.key)
+    if same := _with_value(waiting, plain):
+        path = same[0].path
+    elif len(waiting) >= MAX_PROPOSALS:
+        raise Conflict(f"{view.shown(holder.path)}: {MAX_PROPOSALS} corrections wait already; settle them in `review`")
+    else:
+        path = f"{REVIEW}{os.urandom(_ID_BYTES).hex()}.md"
+        data = compose(fields | {"replaces": f"{holder.path}@{holder.document.version}"}, body).encode()
+        saving.save(view, "propose", [saving.screen(view, path, data, plain=plain)], str(fields["source"]))
+    view.reload_pending()
+    note = saving.result(view, holder, "pending")
+    told = f"{note.path} is confirmed, so the new value waits in review as {review_id(path)} until a person accepts it"
+    return replace(note, notices=[told, *note.notices])
+
+
+def clear_proposals(view: View, holder: Document, value: str) -> list[Change]:
+    """Return the removals of the proposals that are settled once the holder's key has this value."""
+    settled = _with_value(_proposals_for(view, holder.fields.key), value)
+    return [Change(proposal.path, proposal.document.version, None) for proposal in settled]
+
+
+def _proposals_for(view: View, key: str | None) -> list[Loaded]:
+    if not key:
+        return []
+    proposals = [item for item in view.review_files() if item.document.fields.replaces]
+    return [proposal for proposal in proposals if proposal.document.fields.has_key(key)]
+
+
+def _with_value(proposals: list[Loaded], value: str) -> list[Loaded]:
+    return [proposal for proposal in proposals if canonical(proposal.document.body) == canonical(value)]
+
+
+def accepting(view: View, proposal: Document, expect: str | None) -> Change:
+    """Return the change that makes a proposal its key's confirmed value. If no note holds the key, it makes one.
+
+    Raises Conflict if the holder has changed since the proposal was made, unless `expect` is its present version.
+    """
+    key = proposal.fields.key or ""
+    current = holders(view, key)
+    if not current:
+        text = set_fields(proposal.text, {"confirmed": True, "replaces": None})
+        return saving.screen(view, saving.free_path(view, key), proposal.revised(text))
+
+    holder = current[0]
+    old = holder.document
+    seen = expect or proposal.fields.replaces or ""
+    if not seen.endswith(old.version):
+        raise Conflict(
+            f"{view.shown(holder.path)} has changed since this was proposed; "
+            f"to replace it all the same, accept with expect={old.version}"
+        )
+    text = with_body(set_fields(old.text, _accepted_fields(proposal)), proposal.body)
+    return saving.screen(view, holder.path, old.revised(text), old)
+
+
+def _accepted_fields(proposal: Document) -> dict[str, Value]:
+    """What accepting a proposal changes in its note's header, by the table of fields. Own fields are taken too."""
+    header: dict[str, Value] = dict.fromkeys(_GO_WITH_OLD_VALUE)
+    for field in proposal.header.fields:
+        if field.name not in RULES:
+            header[field.name] = Verbatim("\n".join(proposal.lines[field.start : field.end]))
+        elif RULES[field.name].on_accept != "kept":
+            header[field.name] = proposal.fields.value_of(field.name)
+    return header | {"confirmed": True}
