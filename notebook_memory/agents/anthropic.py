@@ -221,27 +221,27 @@ class AsyncMemoryTool(BetaAsyncAbstractMemoryTool):
         self._tool = MemoryTool(memory, source=source, read_only=read_only)
 
     async def view(self, command: Any) -> str:
-        """Show a file or a directory. It runs `MemoryTool.view` in a thread."""
+        """Show a file or a directory. It passes `command` to `MemoryTool.view` in a thread."""
         return await asyncio.to_thread(self._tool.view, command)
 
     async def create(self, command: Any) -> str:
-        """Make a new file. It runs `MemoryTool.create` in a thread."""
+        """Make a new file. It passes `command` to `MemoryTool.create` in a thread."""
         return await asyncio.to_thread(self._tool.create, command)
 
     async def str_replace(self, command: Any) -> str:
-        """Replace text that is in a file exactly once. It runs `MemoryTool.str_replace` in a thread."""
+        """Replace text that is in a file once. It passes `command` to `MemoryTool.str_replace` in a thread."""
         return await asyncio.to_thread(self._tool.str_replace, command)
 
     async def insert(self, command: Any) -> str:
-        """Put new lines into a file. It runs `MemoryTool.insert` in a thread."""
+        """Put new lines into a file. It passes `command` to `MemoryTool.insert` in a thread."""
         return await asyncio.to_thread(self._tool.insert, command)
 
     async def delete(self, command: Any) -> str:
-        """Delete a file or a directory, restorably. It runs `MemoryTool.delete` in a thread."""
+        """Delete a file or a directory, restorably. It passes `command` to `MemoryTool.delete` in a thread."""
         return await asyncio.to_thread(self._tool.delete, command)
 
     async def rename(self, command: Any) -> str:
-        """Move a file or a directory. It runs `MemoryTool.rename` in a thread."""
+        """Move a file or a directory. It passes `command` to `MemoryTool.rename` in a thread."""
         return await asyncio.to_thread(self._tool.rename, command)
 
     async def clear_all_memory(self) -> str:

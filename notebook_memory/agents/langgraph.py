@@ -102,7 +102,7 @@ class NotebookStore(BaseStore):
         return results
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
-        """Run `batch` in a thread. It takes, returns and raises the same."""
+        """Pass `ops` to `batch` in a thread. It returns and raises the same."""
         return await asyncio.to_thread(self.batch, list(ops))
 
     def _folder_of(self, namespace: tuple[str, ...]) -> str:

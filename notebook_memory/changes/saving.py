@@ -138,7 +138,7 @@ def screen(view: View, path: str, data: bytes, old: Document | None = None, plai
         path: Where the note goes.
         data: Its new bytes.
         old: The version that they replace, or None for a new note.
-        plain: The text of a sealed note, which the application's `before_write` gets in place of the body.
+        plain: What the application's `before_write` gets in place of the body, which may be encrypted.
 
     Raises:
         InvalidPath: A `.notebookignore` lists the path.

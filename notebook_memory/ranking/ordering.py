@@ -99,7 +99,7 @@ class _Ordering:
                 heapq.heappush(heap, top)
             self._is_waiting[leader] = False
             self._placed.setdefault(int(self._matched[leader]), []).append(leader)
-            yield Ranked(leader, top.score)
+            yield Ranked(leader, top.score)  # the score of the place that it takes, so that scores only fall
 
     def _heap(self) -> list[_Waiting]:
         rows = np.flatnonzero(self._is_waiting)

@@ -177,7 +177,10 @@ class View:
         return self.healing(lambda: self.index.folder.load())
 
     def snapshot(self, *, patient: bool = False, progress: Progress | None = None) -> Snapshot:
-        """The index with every saved edit in it. It takes a scan, unless a watcher has caught up."""
+        """The index with every saved edit in it. It takes a scan, unless a watcher has caught up.
+
+        Only a `patient` caller waits while another process does a large update. Any other gets the index as it is.
+        """
         if self._is_watched():
             snapshot = self.stored_snapshot()
             if snapshot.exists:

@@ -79,7 +79,7 @@ def _run_stages(notebooks: Sequence[Searched], query: Query) -> Findings:
     if query.deep:
         found, notices = rerank(found, query)
 
-    # 5. Judge: whether the best of them answer the question at all.
+    # 5. Judge: whether the question has an answer at all. This goes by the scores of step 2, so `deep` leaves it alone.
     return Findings(found[: query.limit], judge(candidates.evidence, scores), notices=notices, outdated=outdated)
 
 

@@ -1,4 +1,4 @@
-"""The one way to change files. A commit takes four steps, and each is on disk before the next begins:
+"""Change files and record it in history. A commit takes four steps, and each is on disk before the next begins:
 
 1. Stage: the new bytes go to `.notebook/tmp/`.
 2. Record: the commit's entries go to `.notebook/history/pending/`.
