@@ -43,8 +43,8 @@ if TYPE_CHECKING:
     from notebook_memory.consolidate.runs import Report, Run, RunChange
     from notebook_memory.drive import Drive
     from notebook_memory.memory import Memory
-    from notebook_memory.reading.lineage import Origin, Provenance
     from notebook_memory.reading.past import Revision
+    from notebook_memory.reading.provenance import Origin, Provenance
     from notebook_memory.recall.context import Context
     from notebook_memory.recall.related import Links
     from notebook_memory.results import Hit, Note, Notes, Pending, SearchResult, Similar
@@ -72,7 +72,7 @@ _NAMES_BY_MODULE = {
     "consolidate.runs": ["Report", "Run", "RunChange"],
     "drive": ["Drive"],
     "memory": ["Memory"],
-    "reading.lineage": ["Origin", "Provenance"],
+    "reading.provenance": ["Origin", "Provenance"],
     "reading.past": ["Revision"],
     "recall.context": ["Context"],
     "recall.related": ["Links"],

@@ -22,7 +22,7 @@ HOMES = {
     "recall.lookup": ["reading.lookup"],
     "recall.mount": ["reading.mount", "reading.opened"],
     "recall.ordering": ["ranking.ordering"],
-    "recall.past": ["reading.past", "reading.lineage", "notes.diffs"],
+    "recall.past": ["reading.past", "reading.provenance", "notes.diffs"],
     "recall.periods": ["ranking.periods"],
     "recall.pool": ["ranking.pool"],
     "recall.question": ["ranking.question", "recall.asking"],

@@ -253,7 +253,7 @@ class Memory:
         """
         return reading.past.diff(self.read(path, version=old), self.read(path, version=new))
 
-    def why(self, path: str) -> builtins.list[reading.lineage.Provenance]:
+    def why(self, path: str) -> builtins.list[reading.provenance.Provenance]:
         """Trace each statement of a note to where it came from, through merges and moves.
 
         Args:
@@ -266,7 +266,7 @@ class Memory:
             NotFound: There is no such note.
         """
         view, inner = self._route(path)
-        return reading.lineage.why(view, inner)
+        return reading.provenance.why(view, inner)
 
     def deleted(self) -> builtins.list[reading.past.Revision]:
         """List the deleted and expired notes that `restore` can bring back.

@@ -13,7 +13,7 @@ from notebook_memory.notes.conflicts import split_conflict
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.header import Value, compose
 from notebook_memory.notes.statements import movable_blocks
-from notebook_memory.reading import lineage
+from notebook_memory.reading import provenance
 from notebook_memory.reading.view import REVIEW, Loaded, View
 from notebook_memory.store.swaps import Change
 
@@ -99,7 +99,7 @@ def _note_or_topic(view: View, path: str) -> Loaded | None:
         loaded = next(view.readable([path]), None)
         if loaded:
             return loaded
-    topic = lineage.merged_home(view, path)
+    topic = provenance.merged_home(view, path)
     return next(view.readable([topic]), None) if topic else None
 
 

@@ -12,8 +12,8 @@ from notebook_memory.cli.command import Call, command
 from notebook_memory.cli.output import harmless, indented, progress_bars, state, styled
 
 if TYPE_CHECKING:
-    from notebook_memory.reading.lineage import Origin, Provenance
     from notebook_memory.reading.past import Revision
+    from notebook_memory.reading.provenance import Origin, Provenance
     from notebook_memory.results import Hit, Note, SearchResult
 
 as_of_option = click.option("--as-of", metavar="TIME", help="As it was then.")

@@ -34,6 +34,7 @@ from notebook_memory.notes.document import Document
 from notebook_memory.notes.fields import DEFAULT_IMPORTANCE, Fields, same_key
 from notebook_memory.notes.links import link_key
 from notebook_memory.notes.passages import Passage
+from notebook_memory.notes.restamp import body_without_stamps
 from notebook_memory.notes.stamps import in_force
 
 MAX_PASSAGES = 65_536  # to a segment: bounds the memory of a build and the cost of a merge
@@ -121,7 +122,7 @@ class Builder:
         fields = document.fields
         passages = document.passages_at(path)
         self._add_facets(path, document)
-        self._add_passages(passages, fields, _note_label(path, fields))
+        self._add_passages(passages, document, _note_label(path, fields))
         self._vectors.start_if_many_wait()
         self._add_note(
             path,
@@ -169,11 +170,10 @@ class Builder:
         blocks = document.blocks
         if len(blocks) == 1 and blocks[0].kind == "paragraph":
             return int(self._passages["fingerprint"][-1])  # most notes are so, and it spares them a second hash
-        return fingerprint(document.body)
+        return fingerprint(body_without_stamps(document))
 
-    def _add_passages(self, passages: list[Passage], fields: Fields, note_label: str) -> None:
+    def _add_passages(self, passages: list[Passage], document: Document, note_label: str) -> None:
         columns = self._passages
-        header_time = fields.updated.timestamp() if fields.updated else NO_TIME
         label: _Label | None = None
         previous: Block | None = None
         for passage in passages:
@@ -182,10 +182,12 @@ class Builder:
                 label = self._label(note_label, block.headings)
             self._add_text(passage.text, label)
 
-            time, confirmed = header_time, fields.confirmed
             if block.stamps:
                 stamp = in_force(block.stamps)
                 time, confirmed = stamp.at.timestamp(), stamp.confirmed
+            else:
+                header = document.fields_for(block)
+                time, confirmed = header.updated.timestamp() if header.updated else NO_TIME, header.confirmed
             columns["time"].append(time)
             columns["flags"].append(_flags(passage, previous, confirmed=confirmed))
             if block is previous:  # a further piece of one long statement

@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from notebook_memory.notes.stamps import DIGEST_END, DIGEST_START, Stamp, split_stamps
+from notebook_memory.notes.stamps import DIGEST_END, DIGEST_START, Stamp, is_block_id, only_stamps, split_stamps
 
 _FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})")
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t]+(.*)|$)")
@@ -33,8 +33,8 @@ class Block(NamedTuple):
 
     kind: str  # paragraph, item, code, table, heading or digest; `Document` also makes properties, title and row
     line: int  # counts from 1, header included
-    end_line: int  # inclusive
-    text: str  # an item's text has no marker, indent or stamps, and a digest's is empty
+    end_line: int  # inclusive, and with its stamps
+    text: str  # with no stamps, and an item's with no marker or indent; a digest's is empty
     headings: tuple[str, ...] = ()  # those in force just before it, outermost first
     stamps: tuple[Stamp, ...] = ()
 
@@ -75,7 +75,8 @@ class _Scanner:
             return Block("digest", index + 1, self._digest_end(index), "", self._headings)
         if fence := _FENCE.match(line):
             end = _fence_end(self._lines, index, fence[1])
-            return Block("code", index + 1, end, "\n".join(self._lines[index:end]), self._headings)
+            code = Block("code", index + 1, end, "\n".join(self._lines[index:end]), self._headings)
+            return self._with_stamps_below(code)
         if heading := _HEADING.match(line):
             hashes, title = heading.groups("")
             return self._enter_heading(index, index + 1, _without_closing_hashes(title), level=len(hashes))
@@ -103,8 +104,20 @@ class _Scanner:
             return self._enter_heading(index, index + 2, lines[index].strip(), level=level)
         end = _paragraph_end(lines, index)
         is_table = end > index + 1 and "|" in second and _TABLE_RULE.match(second)
-        kind = "table" if is_table else "paragraph"
-        return Block(kind, index + 1, end, "\n".join(lines[index:end]).strip(), self._headings)
+        text = "\n".join(lines[index:end]).strip()
+        if is_table:
+            return self._with_stamps_below(Block("table", index + 1, end, text, self._headings))
+        text, stamps = split_stamps(text)
+        return self._with_stamps_below(Block("paragraph", index + 1, end, text, self._headings, stamps))
+
+    def _with_stamps_below(self, block: Block) -> Block:
+        """What cannot end in a stamp, such as a table or code, has its stamps on a line of their own after it."""
+        below = block.end_line
+        if below < len(self._lines) and not self._lines[below].strip():
+            below += 1
+        if block.stamps or below >= len(self._lines) or not (stamps := only_stamps(self._lines[below])):
+            return block
+        return block._replace(end_line=below + 1, stamps=stamps)
 
     def _enter_heading(self, index: int, end: int, title: str, *, level: int) -> Block:
         """Return the heading's block, and put the blocks that follow under it."""
@@ -189,8 +202,13 @@ def _continues_item(line: str, *, previous: str) -> bool:
     """Whether a line that is not indented still belongs to the item just above it. A stamp ends an item."""
     if _ITEM.match(line) or _interrupts(line) or line[0] in ">|":
         return False
-    _, stamps = split_stamps(previous)
-    return not stamps
+    return not _ends_statement(previous, following=line)
+
+
+def _ends_statement(line: str, *, following: str) -> bool:
+    """A stamp speaks for nothing that is typed after it."""
+    _, stamps = split_stamps(f" {line}")
+    return bool(stamps) and not is_block_id(following)
 
 
 def _dedent(line: str, width: int) -> str:
@@ -206,6 +224,8 @@ def _paragraph_end(lines: list[str], index: int) -> int:
     while end < len(lines) and lines[end].strip():
         line = lines[end]
         if line[0] in _OPENERS and (_interrupts(line) or _opens_list(line)):
+            break
+        if "`@" in lines[end - 1] and _ends_statement(lines[end - 1], following=line):
             break
         end += 1
     return end
@@ -225,14 +245,15 @@ def missing_fence(block: Block) -> str:
         return ""
     fence = opening[1]
     last_line = block.text.rpartition("\n")[-1]
-    is_closed = block.end_line > block.line and _closes_fence(last_line, fence)
+    is_closed = "\n" in block.text and _closes_fence(last_line, fence)
     return "" if is_closed else fence
 
 
 def canonical(text: str) -> str:
-    """Return the form in which statements are compared.
+    """Return the text less its spacing, its first letter's case and a final full stop.
 
-    Statements are the same only when equal but for spacing, the first letter's case and a final full stop.
+    It only narrows the search for equal statements, which `statements.same_fact` then decides. Review items hold
+    its hashes, so it must not change.
     """
     has_plain_spacing = text.isprintable() and "  " not in text
     text = text.strip() if has_plain_spacing else " ".join(text.split())

@@ -12,13 +12,17 @@ _COPY = re.compile(
 )
 
 
-class _Region(Enum):
+class Region(Enum):
     """Where a line stands with respect to git's conflict markers."""
 
     SHARED = auto()
     OURS = auto()
-    BASE = auto()  # the common ancestor's lines, which neither side keeps
     THEIRS = auto()
+    NEITHER = auto()  # a marker, or a line of the common ancestor
+
+
+SIDES = (Region.OURS, Region.THEIRS)
+OPENING_MARKER = "<<<<<<< "
 
 
 def original_of(path: str) -> str | None:
@@ -28,42 +32,51 @@ def original_of(path: str) -> str | None:
     return folder + slash + plain if plain != name else None
 
 
-def split_conflict(text: str) -> tuple[str, str] | None:
-    """For a text with git's conflict markers outside code blocks, return the text as each side has it, ours first.
+def regions_of(lines: list[str]) -> list[Region] | None:
+    """For lines with git's conflict markers outside code blocks, return where each stands.
 
     Return None if there is no conflict, or if the last one is never closed.
     """
-    if "<<<<<<< " not in text:
-        return None
-    ours: list[str] = []
-    theirs: list[str] = []
-    receivers = {_Region.SHARED: [ours, theirs], _Region.OURS: [ours], _Region.BASE: [], _Region.THEIRS: [theirs]}
-    region = _Region.SHARED
+    regions = []
+    region = Region.SHARED
     in_code = False
-    has_conflict = False
-    for line in text.split("\n"):
+    for line in lines:
         next_region = None if in_code else _region_after(line, region)
         if next_region is not None:
             region = next_region
-            has_conflict = True
+            regions.append(Region.NEITHER)
             continue
-        if region is _Region.SHARED and line.lstrip().startswith(("```", "~~~")):
+        if region is Region.SHARED and line.lstrip().startswith(("```", "~~~")):
             in_code = not in_code
-        for side in receivers[region]:
-            side.append(line)
-    if has_conflict and region is _Region.SHARED:
-        return "\n".join(ours), "\n".join(theirs)
-    return None
+        regions.append(region)
+    return regions if Region.NEITHER in regions and region is Region.SHARED else None
 
 
-def _region_after(line: str, region: _Region) -> _Region | None:
+def lines_of_side(regions: list[Region], side: Region) -> list[int]:
+    """Return the indexes of the lines that one side's text is made of."""
+    return [index for index, region in enumerate(regions) if region in (side, Region.SHARED)]
+
+
+def split_conflict(text: str) -> tuple[str, str] | None:
+    """Return a text with git's conflict markers as each side has it, ours first. Return None for any other text."""
+    if OPENING_MARKER not in text:
+        return None
+    lines = text.split("\n")
+    regions = regions_of(lines)
+    if regions is None:
+        return None
+    ours, theirs = ("\n".join(lines[index] for index in lines_of_side(regions, side)) for side in SIDES)
+    return ours, theirs
+
+
+def _region_after(line: str, region: Region) -> Region | None:
     """The region that `line` opens, or None if it is no marker where it stands."""
-    if region is _Region.SHARED:
-        return _Region.OURS if line.startswith("<<<<<<< ") else None
+    if region is Region.SHARED:
+        return Region.OURS if line.startswith(OPENING_MARKER) else None
     if line.startswith("||||||| "):
-        return _Region.BASE
+        return Region.NEITHER
     if line.rstrip() == "=======":
-        return _Region.THEIRS
+        return Region.THEIRS
     if line.startswith(">>>>>>> "):
-        return _Region.SHARED
+        return Region.SHARED
     return None

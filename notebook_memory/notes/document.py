@@ -6,20 +6,22 @@ from functools import cached_property
 
 from notebook_memory.errors import InvalidInput, TooLarge
 from notebook_memory.notes.blocks import Block, missing_fence, replace_blocks, split_blocks
+from notebook_memory.notes.conflicts import OPENING_MARKER
 from notebook_memory.notes.encoding import decode, encode_like, looks_misread
-from notebook_memory.notes.fields import UNKNOWN_SOURCE
+from notebook_memory.notes.fields import UNKNOWN_SOURCE, Fields
 from notebook_memory.notes.header import read_fields, read_header
 from notebook_memory.notes.header_lines import Problem
 from notebook_memory.notes.links import Link, find_links
 from notebook_memory.notes.names import generated_words, stem
 from notebook_memory.notes.passages import Passage, split_passages
 from notebook_memory.notes.secrets import find_secrets, mask, unmask
+from notebook_memory.notes.sides import read_sides
 from notebook_memory.notes.stamps import DIGEST_START, Stamp, in_force
 
 _MIB = 1024 * 1024
 MAX_NOTE_BYTES = 4 * _MIB
 _VERSION_LENGTH = 16
-_TABLE_HEAD_LINES = 2  # the column names and the rule under them
+TABLE_HEAD_LINES = 2  # the column names and the rule under them
 
 
 def version_of(data: bytes) -> str:
@@ -31,6 +33,12 @@ def check_size(size: int) -> None:
     """Raise TooLarge if a note of `size` bytes is over the limit."""
     if size > MAX_NOTE_BYTES:
         raise TooLarge(f"it is over the limit of {MAX_NOTE_BYTES // _MIB} MiB for a note; split it into smaller notes")
+
+
+def rows_of(table: Block) -> list[Block]:
+    """Return a table's rows as blocks of their own, each with the table's stamps."""
+    lines = enumerate(table.text.split("\n")[TABLE_HEAD_LINES:], table.line + TABLE_HEAD_LINES)
+    return [table._replace(kind="row", line=line, end_line=line, text=text.strip()) for line, text in lines]
 
 
 class Document:
@@ -48,6 +56,7 @@ class Document:
         lines: The lines of `text`.
         header: Where the header and each of its fields stand in `lines`.
         fields: What those fields mean.
+        sides: For a note with git's conflict markers, which of its two headers speaks for each line; else None.
         problems: What a person should mend in the file, each with its line.
     """
 
@@ -61,6 +70,10 @@ class Document:
         self.lines = self.text.split("\n")
         self.header = read_header(self.lines)
         self.fields, self.problems = read_fields(self.header)
+        self.sides = read_sides(self.lines) if OPENING_MARKER in self.text else None
+        if self.sides:
+            self.fields = self.sides.common_fields(self.fields)
+            self.problems = [self.sides.problem]
         for secret in self.secrets:
             advice = "is masked and not indexed; remove it from the file and rotate it"
             self.problems.append(Problem(secret.line, f"a secret ({secret.kind}) {advice}"))
@@ -102,7 +115,7 @@ class Document:
         """The body's blocks, in order. A sealed note has none."""
         if self.fields.sealed:
             return []
-        return list(split_blocks(self.lines, self.header.body))
+        return list(split_blocks(self.sides.body_lines if self.sides else self.lines, self.header.body))
 
     @property
     def statements(self) -> list[Block]:
@@ -175,7 +188,25 @@ class Document:
         """
         if block and block.stamps:
             return in_force(block.stamps)
-        return Stamp(self.fields.updated or file_time, self.fields.confirmed, self.fields.source or UNKNOWN_SOURCE)
+        fields = self.fields_for(block)
+        return Stamp(fields.updated or file_time, fields.confirmed, fields.source or UNKNOWN_SOURCE)
+
+    def fields_for(self, block: Block | None) -> Fields:
+        """Return the header that speaks for a block. Between conflict markers that is its own side's."""
+        if block and self.sides:
+            return self.sides.fields_at(block.line) or self.fields
+        return self.fields
+
+    @property
+    def has_confirmed(self) -> bool:
+        """Whether a person vouches for anything in it."""
+        headers = self.sides.headers.values() if self.sides else [self.fields]
+        stamps = (stamp for block in self.blocks for stamp in block.stamps)
+        return any(fields.confirmed for fields in headers) or any(stamp.confirmed for stamp in stamps)
+
+    def written(self, block: Block) -> str:
+        """Return a block's lines as they stand in the note."""
+        return "\n".join(self.lines[block.line - 1 : block.end_line])
 
     def last_stated(self, file_time: datetime) -> datetime:
         """Return the latest time in the header or in any stamp. `file_time` stands in where the header gives none."""
@@ -191,11 +222,8 @@ class Document:
         """The rows of its tables, which can be removed one by one."""
         rows = []
         for block in self.blocks:
-            if block.kind != "table":
-                continue
-            for line in range(block.line + _TABLE_HEAD_LINES, block.end_line + 1):
-                text = self.lines[line - 1].strip()
-                rows.append(Block("row", line=line, end_line=line, text=text, headings=block.headings))
+            if block.kind == "table":
+                rows += rows_of(block)
         return rows
 
     def statement_at(self, line: int) -> Block | None:
@@ -215,6 +243,6 @@ class Document:
             if fence := missing_fence(last):
                 text += fence + "\n"
             # Stamped statements form one list. Anything else is set off by a blank line.
-            if not last.stamps and not text.endswith("\n\n"):
+            if not (last.kind == "item" and last.stamps) and not text.endswith("\n\n"):
                 text += "\n"
         return f"{text}{item}\n"

@@ -31,6 +31,11 @@ class Rule(NamedTuple):
             "lost": a merge would lose it, so a note that has it stays. A topic may have it and still grow.
             "blocks": a note that has it stays, and a topic that has it does not grow.
             "blocks if set": the same, but only with a value other than its default.
+        role: What it is to a statement, which decides whether two statements with equal text are one fact.
+            "subject" and "scope": under another value, the same words are another fact.
+            "key scope": the same, and a key has one value for each value of it.
+            "setting": it says how the fact is treated, and a repeat may change it.
+            "record": the product keeps it, about the note or about where it came from.
         editable: Whether `edit` may change it. Those that vouch for the text change only through their own verbs.
         imported: Whether an import takes it as it is from a column of that name.
         may_quote: Whether it often repeats words of the body, so that `forget` must look into it.
@@ -41,6 +46,7 @@ class Rule(NamedTuple):
     shown_in: Literal["nothing", "notes", "notes and hits"]
     on_accept: Literal["kept", "taken", "replaced"]
     on_merge: Literal["stamped", "shared", "lost", "blocks", "blocks if set"]
+    role: Literal["subject", "scope", "key scope", "setting", "record"]
     editable: bool = True
     imported: bool = False
     may_quote: bool = False
@@ -52,61 +58,76 @@ class Fields(NamedTuple):
     # fmt: off
     # Every `owner` line counts, so that a second one cannot unlock a note.
     owners: Annotated[tuple[str, ...], Rule(
-        "text", values.text, shown_in="notes and hits", on_accept="kept", on_merge="shared", editable=False,
+        "text", values.text, shown_in="notes and hits", on_accept="kept", on_merge="shared",
+        role="record", editable=False,
     )] = ()
     source: Annotated[str | None, Rule(
-        "free text", values.text, shown_in="notes and hits", on_accept="taken", on_merge="stamped", editable=False,
+        "free text", values.text, shown_in="notes and hits", on_accept="taken", on_merge="stamped",
+        role="record", editable=False,
     )] = None
     confirmed: Annotated[bool, Rule(
-        "flag", values.confirmation, shown_in="notes and hits", on_accept="taken", on_merge="shared", editable=False,
+        "flag", values.confirmation, shown_in="notes and hits", on_accept="taken", on_merge="shared",
+        role="record", editable=False,
     )] = False
     updated: Annotated[datetime | None, Rule(
         "time", values.time, shown_in="notes and hits", on_accept="taken", on_merge="stamped",
+        role="record",
     )] = None
     author: Annotated[str | None, Rule(
-        "text", values.text, shown_in="notes", on_accept="taken", on_merge="shared", editable=False,
+        "text", values.text, shown_in="notes", on_accept="taken", on_merge="shared",
+        role="record", editable=False,
     )] = None
     key: Annotated[str | None, Rule(
-        "free text", values.text, shown_in="notes and hits", on_accept="kept", on_merge="blocks", imported=True,
+        "free text", values.text, shown_in="notes and hits", on_accept="kept", on_merge="blocks",
+        role="setting", imported=True,
     )] = None
     kind: Annotated[str | None, Rule(
-        "text", values.lower_case_word, shown_in="notes and hits", on_accept="taken", on_merge="shared", imported=True,
+        "text", values.lower_case_word, shown_in="notes and hits", on_accept="taken", on_merge="shared",
+        role="setting", imported=True,
     )] = None
     title: Annotated[str | None, Rule(
         "free text", values.text, shown_in="notes and hits", on_accept="taken", on_merge="lost",
-        imported=True, may_quote=True,
+        role="subject", imported=True, may_quote=True,
     )] = None
     tags: Annotated[tuple[str, ...], Rule(
-        "tags", values.tags, shown_in="notes and hits", on_accept="taken", on_merge="shared", may_quote=True,
+        "tags", values.tags, shown_in="notes and hits", on_accept="taken", on_merge="shared",
+        role="scope", may_quote=True,
     )] = ()
     applies_to: Annotated[str | None, Rule(
         "free text", values.text, shown_in="notes and hits", on_accept="taken", on_merge="blocks",
-        imported=True, may_quote=True,
+        role="key scope", imported=True, may_quote=True,
     )] = None
     importance: Annotated[int, Rule(
         "importance", values.importance, shown_in="notes", on_accept="taken", on_merge="shared",
+        role="setting",
     )] = DEFAULT_IMPORTANCE
     pinned: Annotated[bool, Rule(
         "flag", values.flag, shown_in="notes", on_accept="taken", on_merge="blocks if set",
+        role="setting",
     )] = False
     expires: Annotated[datetime | None, Rule(
-        "time", values.expiry, shown_in="notes", on_accept="replaced", on_merge="blocks", imported=True,
+        "time", values.expiry, shown_in="notes", on_accept="replaced", on_merge="blocks",
+        role="setting", imported=True,
     )] = None
     verify: Annotated[str | None, Rule(
         "free text", values.text, shown_in="notes and hits", on_accept="taken", on_merge="lost",
-        imported=True, may_quote=True,
+        role="setting", imported=True, may_quote=True,
     )] = None
     merge: Annotated[bool, Rule(
         "flag", values.flag, shown_in="nothing", on_accept="taken", on_merge="blocks if set",
+        role="setting",
     )] = True
     merged_from: Annotated[tuple[str, ...], Rule(
-        "list", values.items, shown_in="notes", on_accept="kept", on_merge="lost", editable=False,
+        "list", values.items, shown_in="notes", on_accept="kept", on_merge="lost",
+        role="record", editable=False,
     )] = ()
     sealed: Annotated[bool, Rule(
-        "flag", values.flag, shown_in="notes and hits", on_accept="replaced", on_merge="blocks", editable=False,
+        "flag", values.flag, shown_in="notes and hits", on_accept="replaced", on_merge="blocks",
+        role="record", editable=False,
     )] = False
     replaces: Annotated[str | None, Rule(
         "text", values.text, shown_in="nothing", on_accept="kept", on_merge="lost",
+        role="record",
     )] = None
     # fmt: on
 

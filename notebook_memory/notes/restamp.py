@@ -1,28 +1,68 @@
-"""Keep provenance true when a tool changes a note's text."""
+"""Put stamps on a statement, or take them off, and change nothing else about its lines."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 
-from notebook_memory.notes.blocks import Block, canonical, replace_blocks
+from notebook_memory.notes.blocks import Block, canonical, missing_fence, replace_blocks
 from notebook_memory.notes.document import Document
-from notebook_memory.notes.stamps import Stamp, render_statement, split_stamps
+from notebook_memory.notes.stamps import Stamp, render_stamps, split_block_id, split_stamps
+
+_LIST_MARKER = re.compile(r" *\S+ ")
+# Lines that more text at their end would break: a link's definition, HTML, maths, a comment, a container's fence.
+_TAKES_NO_TEXT = re.compile(r" {0,3}\[[^\]]+\]:|.*(>|\$\$|%%|:::)\s*$")
+_INDENTED_CODE = ("    ", "\t")
 
 
-def with_stamps(document: Document, block: Block, stamps: Iterable[Stamp]) -> str:
-    """Return the block's lines with these stamps in place of its own.
+def without_stamps(document: Document, block: Block) -> str:
+    """Return the block's lines as they would be with no stamps."""
+    written = document.written(block)
+    return split_stamps(written)[0] if block.stamps and block.kind != "row" else written
 
-    A list item that is stamped, or has one line, keeps its own marker and layout. Any other block becomes a new item.
-    """
-    is_one_line_item = block.kind == "item" and block.end_line <= block.line
-    if not block.stamps and not is_one_line_item:
-        return render_statement(block.text, stamps)
-    written = "\n".join(document.lines[block.line - 1 : block.end_line])
-    text, _ = split_stamps(written)
-    gap = " "
-    if block.stamps:
-        first_stamp = written.index("`", len(text))
-        gap = written[len(text) : first_stamp]
-    return text + gap + " ".join(stamp.render() for stamp in stamps)
+
+def stamped(lines: str, kind: str, stamps: Sequence[Stamp]) -> str:
+    """Return the unstamped lines of a block of this kind, with these stamps. A block id stays last."""
+    if not stamps:
+        return lines
+    text, block_id = split_block_id(lines.rstrip())
+    last_line = text.rpartition("\n")[-1]
+    if kind == "item":
+        marker = _LIST_MARKER.match(text)
+        gap = "\n" + " " * len(marker[0]) if marker and "\n" in text else " "
+    elif kind == "paragraph" and not text.startswith(_INDENTED_CODE) and not _TAKES_NO_TEXT.match(last_line):
+        gap = " "
+    else:
+        return f"{lines.rstrip()}\n\n{render_stamps(stamps)}"
+    return text + gap + render_stamps(stamps) + block_id
+
+
+def with_stamps(document: Document, block: Block, stamps: Sequence[Stamp]) -> str:
+    """Return the block's lines with these stamps in place of its own. Open code is closed first."""
+    written = document.written(block)
+    own = render_stamps(block.stamps)
+    if own and stamps and own in written:  # so that they stay where a person put them
+        before, _, after = written.rpartition(own)
+        return before + render_stamps(stamps) + after
+    lines = without_stamps(document, block)
+    if stamps and (fence := missing_fence(block)):
+        lines += f"\n{fence}"
+    return stamped(lines, block.kind, stamps)
+
+
+def text_without_stamps(document: Document) -> str:
+    """Return the whole note as it would be with no stamps."""
+    if "`@" not in document.text:
+        return document.text
+    return replace_blocks(
+        document.text, {block: without_stamps(document, block) for block in document.blocks if block.stamps}
+    )
+
+
+def body_without_stamps(document: Document) -> str:
+    """Return the body as it would be with no stamps."""
+    if "`@" not in document.text:
+        return document.body
+    return "\n".join(text_without_stamps(document).split("\n")[document.header.body :])
 
 
 def restamped(old: Document | None, new: Document, stamp: Stamp, *, items_too: bool = False) -> tuple[str, bool]:

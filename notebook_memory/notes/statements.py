@@ -1,9 +1,179 @@
-"""A note's body as the statements that it would become in a topic note."""
+"""A statement with all that makes it the fact that it is, and the one test of whether two are the same fact."""
 
+import json
+import posixpath
+import unicodedata
 from itertools import groupby
+from typing import NamedTuple
 
 from notebook_memory.notes.blocks import Block
 from notebook_memory.notes.document import Document
+from notebook_memory.notes.fields import Fields, names_where, same_key
+from notebook_memory.notes.names import generated_words
+from notebook_memory.notes.restamp import body_without_stamps
+
+NO_PLACE = ""  # the place of a note whose path says nothing about it
+# Where the product files single facts under names of its own.
+TOPICS_FOLDER, IMPORTS_FOLDER, FACTS_FOLDER = _OWN_FOLDERS = ("topics", "imported", "facts")
+_KEY_SCOPE = names_where(lambda rule: rule.role == "key scope")
+_SCOPE = names_where(lambda rule: rule.role in ("scope", "key scope"))
+
+
+class Subject(NamedTuple):
+    """Whom or what a statement is about, as far as its place says."""
+
+    place: str = NO_PLACE  # a path or a folder that somebody chose
+    title: str | None = None
+    headings: tuple[str, ...] = ()
+    lead_in: str | None = None  # such as "Bob's allergies:" above a list
+
+
+# Where a statement holds: `applies_to`, the tags and the caller's own fields, as pairs of a name and a value.
+Scope = frozenset[tuple[str, str]]
+
+
+class Fact(NamedTuple):
+    """Two statements are the same fact exactly when these are equal."""
+
+    wording: str
+    subject: Subject
+    scope: Scope
+
+
+class Slot(NamedTuple):
+    """What has one current value: a key, within the fields that bound it."""
+
+    key: str
+    scope: tuple[str, ...]
+
+
+class Statement(NamedTuple):
+    """What a note says in one place. Its source, date and state are in `Document.stamp`."""
+
+    text: str  # exactly as written
+    subject: Subject
+    scope: Scope
+    slot: Slot | None
+    block: Block | None  # None for all that its note says
+
+    @property
+    def fact(self) -> Fact:
+        """What stays the same when it is repeated, merged or imported again."""
+        return Fact(wording(self.text), self.subject, self.scope)
+
+
+def same_fact(one: Statement, other: Statement) -> bool:
+    """Whether two statements say the same thing about the same subject, in the same scope.
+
+    Two values of one key must be equal to the letter, since a full stop, a capital or an indent can be the correction.
+    """
+    if one.slot and other.slot:
+        return one.slot == other.slot and exact_wording(one.text) == exact_wording(other.text)
+    return one.fact == other.fact
+
+
+def exact_wording(text: str) -> str:
+    """The text less what nobody can see: the Unicode form, spaces at the ends of lines, and blank lines around it."""
+    lines = unicodedata.normalize("NFC", text).split("\n")
+    return "\n".join(line.rstrip() for line in lines).strip("\n")
+
+
+def wording(text: str) -> str:
+    """The form in which texts are compared.
+
+    In one line of prose, spacing, an opening capital and a full stop after the last word do not count. A single word,
+    several lines, and anything with code in it count to the letter.
+    """
+    text = exact_wording(text)
+    words = text.split()
+    if len(words) < 2 or "\n" in text or "`" in text:
+        return text
+    if words[0].isalpha() and words[0].istitle():
+        words[0] = words[0].lower()
+    if words[-1].endswith((".", "。")) and words[-1][-2:-1].isalnum():
+        words[-1] = words[-1][:-1]
+    return " ".join(words)
+
+
+def slot_of(fields: Fields) -> Slot | None:
+    """The slot that a note with this header holds the value of, if it has a key."""
+    if not fields.key:
+        return None
+    return Slot(same_key(fields.key), tuple(_folded(fields.value_of(name) or "") for name in _KEY_SCOPE))
+
+
+def scope_of(document: Document) -> Scope:
+    """The scope of each of a note's statements."""
+    pairs: set[tuple[str, str]] = set()
+    for name in _SCOPE:
+        value = document.fields.value_of(name) or ()
+        pairs.update((name, _folded(one)) for one in ([value] if isinstance(value, str) else value))
+    for field in document.header.own_fields:
+        if field.value:
+            pairs.add((field.name, json.dumps(field.value, sort_keys=True)))
+    return frozenset(pairs)
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text.strip().casefold())
+
+
+def place_of(path: str, document: Document) -> str:
+    """What a note's path says about its statements: "people/bob.md" says whom they are about.
+
+    A name that the product made says nothing, and neither does that of a note with `merge: true`. Their folder may.
+    """
+    asks_to_merge = document.fields.merge and any(field.name == "merge" for field in document.header.fields)
+    if generated_words(path) is None and not asks_to_merge:
+        return path
+    folder = posixpath.dirname(path)
+    return NO_PLACE if folder in _OWN_FOLDERS else folder
+
+
+def whole_statement(path: str, document: Document) -> Statement:
+    """All that a note says, as one statement. Its own headings are a part of that text."""
+    fields = document.fields
+    title = None if fields.merged_from or not fields.title else _folded(fields.title)  # a topic's only sums it up
+    return Statement(
+        text=body_without_stamps(document).strip("\n"),
+        subject=Subject(place=place_of(path, document), title=title),
+        scope=scope_of(document),
+        slot=slot_of(fields),
+        block=None,
+    )
+
+
+def statements_of(path: str, document: Document) -> list[Statement]:
+    """Each statement of a note, in order."""
+    whole = whole_statement(path, document)
+    statements = []
+    lead_in = None
+    for block in document.blocks:
+        if block.kind in ("paragraph", "heading"):
+            lead_in = None
+        if block.kind in ("heading", "digest"):
+            continue
+        subject = whole.subject._replace(headings=block.headings, lead_in=lead_in)
+        statements.append(whole._replace(text=block.text, subject=subject, block=block))
+        if block.kind == "paragraph" and block.text.rstrip("*_").endswith((":", "：")):
+            lead_in = block.text
+    return statements
+
+
+def value_of(document: Document) -> str:
+    """The value of a note's key: its body, less the statements that were appended to it with stamps of their own."""
+    appended = appended_to_value(document)
+    lines = document.lines[: appended[0].line - 1] if appended else document.lines
+    return body_without_stamps(Document("\n".join(lines).encode())).strip("\n")
+
+
+def appended_to_value(document: Document) -> list[Block]:
+    """The stamped list items at the end of a keyed note, where anything else stands before them."""
+    blocks = document.blocks
+    first = len(blocks)
+    while first and blocks[first - 1].kind == "item" and blocks[first - 1].stamps:
+        first -= 1
+    return blocks[first:] if first else []
 
 
 def movable_blocks(document: Document) -> list[Block]:

@@ -1,175 +1,213 @@
-"""Where a merged note went, and where each statement of a note came from."""
+"""Which statement became which, through every version of a family of notes.
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import datetime
+It follows from history alone, so it holds for notes from any release and for edits by hand. Within a note, the pieces
+of each version are paired with those of the one before (`notes/alignment.py`). Between notes, only a handover
+(`timeline.py`) ties statements together. Equal text by itself never does.
+"""
 
+import heapq
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from notebook_memory.notes.alignment import pair_up, pieces_of
 from notebook_memory.notes.blocks import Block, fingerprint
-from notebook_memory.notes.statements import movable_blocks
-from notebook_memory.reading.past import load_version
-from notebook_memory.reading.view import Loaded, View, parse
-from notebook_memory.store.history import History, open_history
-from notebook_memory.store.notebook import no_such_note
+from notebook_memory.notes.document import Document
+from notebook_memory.notes.fields import UNKNOWN_SOURCE, Fields
+from notebook_memory.notes.restamp import without_stamps
+from notebook_memory.notes.stamps import BY_HAND, Stamp
+from notebook_memory.notes.statements import movable_blocks, wording
+from notebook_memory.reading.timeline import Handover, Timeline
+from notebook_memory.store.commits import SEEN
 from notebook_memory.store.records import Entry
 
-_CARRYING = ("merge", "move")  # the verbs that take statements from one path to another
+# How a form follows from an earlier one. "same": with the same text. "edited": some of its words were changed.
+# "rewritten": a whole note was written with this in the earlier one's place. "replaced": it is a key's next value.
+How = Literal["same", "edited", "rewritten", "replaced"]
 
 
-@dataclass(frozen=True)
-class Origin:
-    """A note that a statement was in before.
+class Parent(NamedTuple):
+    """The form that another followed from."""
 
-    Attributes:
-        path: That note's path.
-        version: Its last version, which `Memory.read` takes.
-        source: The statement's source there.
-        updated: The statement's date there.
-        via: How the statement left it: "merge" or "move".
-        run: For a merge, the id of the pass.
-        origins: The notes that it was in before that one.
-    """
-
-    path: str
-    version: str
-    source: str
-    updated: datetime
-    via: str
-    run: str | None
-    origins: tuple["Origin", ...]
+    form: "Form"
+    how: How
+    handover: Handover | None = None  # where it was in another note
 
 
-@dataclass(frozen=True)
-class Provenance:
-    """One statement, and where it came from.
+@dataclass(eq=False)
+class Form:
+    """One statement, heading or table row, for as long as its text, stamps and headings stay the same.
 
     Attributes:
-        path: The note that it is in now.
-        line: Its first line there.
-        text: The statement.
-        source: Its source.
-        confirmed: Whether a person stated or checked it.
-        updated: When it was made.
-        version: The first version of this note that held it.
-        origins: The notes that it was in before; none where it was written here.
+        piece: The piece in the version that it first had.
+        lines: Its lines there, with no stamps.
+        stamps: Where it truly came from: its own stamps, else the header's or that of the change which made it.
+        entry: The change that made it.
     """
 
-    path: str
-    line: int
-    text: str
-    source: str
-    confirmed: bool
-    updated: datetime
-    version: str
-    origins: tuple[Origin, ...]
+    piece: Block
+    lines: str
+    stamps: tuple[Stamp, ...]
+    entry: Entry
+    parents: list[Parent] = field(default_factory=list)
 
 
-def merged_home(view: View, path: str) -> str | None:
-    """The path of the topic that a note was merged into, through any later merges and moves. None if it was not."""
-    with open_history(view.notebook) as history:
-        last = history.latest(path)
-        was_merged = last is not None and last.verb == "merge" and last.after is None
-        if last is None or not was_merged or not load_version(view, history, last, last.before):
+class Version(NamedTuple):
+    """One version of a note, as the forms of its pieces in their order."""
+
+    forms: list[Form]
+    fields: Fields
+    earlier: "Version | None"
+
+
+class Lineage:
+    """The forms in all versions of some paths that the caller may see.
+
+    Attributes:
+        forms: All of them, each after those that it follows from.
+    """
+
+    def __init__(self, timeline: Timeline, paths: Collection[str]) -> None:
+        self.paths = paths
+        self.forms: list[Form] = []
+        self._timeline = timeline
+        self._versions: dict[tuple[str, str | None], Version] = {}
+        self._latest: dict[str, Version] = {}
+        self._at_any_path: dict[str | None, Version] = {}
+        for entry, data in heapq.merge(*map(timeline.versions, sorted(paths)), key=lambda step: step[0].seq):
+            version = self._known(entry) or self._new_version(entry, timeline.visible(data))
+            if version:
+                self._versions[entry.path, entry.after] = version
+                self._latest[entry.path] = version
+                self._at_any_path[entry.after] = version
+
+    def version(self, path: str, version: str | None) -> Version | None:
+        """One version at a path. None where there is none, or it is withheld or damaged."""
+        return self._versions.get((path, version))
+
+    def forms_at(self, path: str, version: str | None) -> list[Form]:
+        """The forms of that version's pieces, in the order of `pieces_of`."""
+        found = self.version(path, version)
+        return found.forms if found else []
+
+    def _known(self, entry: Entry) -> Version | None:
+        """Bytes that a note has had before, or that it has brought along, hold the same statements."""
+        if entry.after is None:
             return None
-        home = _follow(history, path)
-    if home == path:
-        return None
-    return home if view.find(home) else _topic_naming(view, path)
+        if at_this_path := self.version(entry.path, entry.after):
+            return at_this_path
+        for handover in self._timeline.handovers_to(entry):
+            if handover.departure.before == entry.after:
+                return self.version(handover.departure.path, entry.after)
+        return self._at_any_path.get(entry.after) if entry.verb in ("restore", "undo") else None
+
+    def _new_version(self, entry: Entry, document: Document | None) -> Version | None:
+        if document is None:
+            return None
+        handovers = self._timeline.handovers_to(entry)
+        earlier = self._version_before(entry, handovers)
+        change = _Change(entry, document, earlier)
+        pieces = pieces_of(document)
+        old_forms = earlier.forms if earlier else []
+        old_of = pair_up([form.piece for form in old_forms], pieces, stamps_stay=entry.verb == SEEN)
+        taken_in = self._taken_in(pieces, [one for one in handovers if one.via != "move"])
+
+        forms = []
+        for place, piece in enumerate(pieces):
+            old = old_forms[old_of[place]] if place in old_of else None
+            if old is None or place in taken_in or change.touches(old, piece):
+                old = change.form_for(piece, old, taken_in.get(place, []))
+                self.forms.append(old)
+            forms.append(old)
+        return Version(forms, document.fields, earlier)
+
+    def _version_before(self, entry: Entry, handovers: list[Handover]) -> Version | None:
+        if entry.before:
+            return self.version(entry.path, entry.before) or self._latest.get(entry.path)
+        moved = (handover.departure for handover in handovers if handover.via == "move")
+        return next((self.version(departure.path, departure.before) for departure in moved), None)
+
+    def _taken_in(self, pieces: list[Block], handovers: list[Handover]) -> dict[int, list[Parent]]:
+        """For the pieces that came from other notes, the forms that they had there. A merge keeps their words."""
+        if not handovers:
+            return {}
+        by_wording = {wording(piece.text): place for place, piece in enumerate(pieces)}
+        by_fingerprint = {fingerprint(piece.text): place for place, piece in enumerate(pieces)}
+        taken_in: dict[int, list[Parent]] = defaultdict(list)
+        for handover in handovers:
+            for text, forms in self._brought_by(handover):
+                # An early release folded texts that only have the same fingerprint.
+                place = by_wording.get(wording(text), by_fingerprint.get(fingerprint(text)))
+                if place is not None:
+                    taken_in[place] += [Parent(form, "same", handover) for form in forms]
+        return taken_in
+
+    def _brought_by(self, handover: Handover) -> list[tuple[str, list[Form]]]:
+        """The texts that a handover carried, each with the forms that it was made of."""
+        departure = handover.departure
+        forms = self.forms_at(departure.path, departure.before)
+        document = self._timeline.document(departure.path, departure.before)
+        if handover.via != "merge" or document is None:
+            return [(form.piece.text, [form]) for form in forms]
+        by_line = {piece.line: form for piece, form in zip(pieces_of(document), forms, strict=False)}
+        return [
+            (block.text, [by_line[line] for line in range(block.line, block.end_line + 1) if line in by_line])
+            for block in movable_blocks(document)
+        ]
 
 
-def _follow(history: History, path: str) -> str:
-    passed = set()
-    while path not in passed:
-        passed.add(path)
-        last = history.latest(path)
-        if last and last.after is None and last.verb in _CARRYING:
-            path = next((entry.path for entry in history.in_commit(last.commit) if entry.after), path)
-    return path
+class _Change:
+    """One step from a version to the next, and what it means for each piece."""
+
+    def __init__(self, entry: Entry, document: Document, earlier: Version | None) -> None:
+        self._entry = entry
+        self._document = document
+        fields = document.fields
+        new_source = earlier is None or fields.source != earlier.fields.source
+        new_date = earlier is None or fields.updated != earlier.fields.updated
+        # Whether the header was written for this step's text. A person who types a line seldom touches it.
+        self._header_speaks = new_source or bool(document.sides) or (new_date and entry.verb == SEEN)
+        # Whether unchanged text was said again by another source, as opposed to a neighbour's edit taking the header.
+        self._says_again = new_source and entry.verb in (SEEN, "remember", "accept")
+
+    def touches(self, old: Form, piece: Block) -> bool:
+        was = old.piece
+        is_equal = (was.text, was.stamps, was.headings) == (piece.text, piece.stamps, piece.headings)
+        return not is_equal or (self._says_again and not piece.stamps)
+
+    def form_for(self, piece: Block, old: Form | None, taken_in: list[Parent]) -> Form:
+        parents = [Parent(old, self._how(old, piece))] if old else []
+        lines = piece.text if piece.kind in ("table", "row") else without_stamps(self._document, piece)
+        return Form(piece, lines, self._stamps(piece, old), self._entry, parents + taken_in)
+
+    def _how(self, old: Form, piece: Block) -> How:
+        verb = self._entry.verb
+        if old.piece.text == piece.text:
+            return "same"
+        if self._document.fields.key and (verb in ("remember", "accept") or (verb == SEEN and self._header_speaks)):
+            return "replaced"
+        return "rewritten" if verb == "write" else "edited"
+
+    def _stamps(self, piece: Block, old: Form | None) -> tuple[Stamp, ...]:
+        if piece.stamps:
+            return piece.stamps
+        header = self._document.stamp(piece, self._entry.time)
+        if old and old.piece.text == piece.text:
+            return (header,) if self._says_again or old.piece.stamps else old.stamps
+        if self._header_speaks or self._entry.verb not in (SEEN, "edit", "write"):
+            return (header,)
+        source = BY_HAND if self._entry.verb == SEEN else self._entry.why or UNKNOWN_SOURCE
+        return (Stamp(at=self._entry.time, confirmed=header.confirmed, source=source),)
 
 
-def _topic_naming(view: View, path: str) -> str | None:
-    """Finds a topic that was renamed by hand, which history cannot follow."""
-    for topic in view.readable(view.paths_with("flag", "topic")):
-        if any(origin.startswith(f"{path}@") for origin in topic.document.fields.merged_from):
-            return topic.path
-    return None
-
-
-def why(view: View, path: str) -> list[Provenance]:
-    """The provenance of each statement of a note. For a note that was merged, only of those that it brought."""
-    home = path if view.find(path) else merged_home(view, path)
-    if not home:
-        raise no_such_note(view.shown(path))
-    _, document, file_time = view.load(home)
-    traced = []
-    with open_history(view.notebook) as history:
-        first_versions = _first_versions(view, history, home)
-        entries = history.of(home)
-        for block in document.statements:
-            statement = fingerprint(block.text)
-            origins = _origins(view, history, entries, statement)
-            if home != path and not _passes_through(origins, view.shown(path)):
-                continue
-            stamp = document.stamp(block, file_time)
-            provenance = Provenance(
-                path=view.shown(home),
-                line=block.line,
-                text=block.text,
-                source=stamp.source,
-                confirmed=stamp.confirmed,
-                updated=stamp.at,
-                version=first_versions.get(statement, document.version),
-                origins=origins,
-            )
-            traced.append(provenance)
-    return traced
-
-
-def _first_versions(view: View, history: History, path: str) -> dict[int, str]:
-    """For each statement's fingerprint, the first version at this path that held it."""
-    first: dict[int, str] = {}
-    for _, data in history.versions(path):
-        if data is None:
-            continue
-        document = parse(data)
-        if view.sees(document):
-            for block in document.statements:
-                first.setdefault(fingerprint(block.text), document.version)
-    return first
-
-
-def _departures(history: History, entries: list[Entry]) -> Iterator[Entry]:
-    """The removals of the notes that these entries of one path took in."""
-    for arrival in entries:
-        if arrival.after and arrival.verb in _CARRYING:
-            yield from (entry for entry in history.in_commit(arrival.commit) if entry.after is None)
-
-
-def _origins(view: View, history: History, entries: list[Entry], statement: int) -> tuple[Origin, ...]:
-    """The notes with this statement that were taken in by these entries of one path."""
-    origins = {}
-    for left in _departures(history, entries):
-        loaded = load_version(view, history, left, left.before)
-        block = _block_with(loaded, statement) if loaded else None
-        if loaded is None or block is None:
-            continue
-        stamp = loaded.document.stamp(block, loaded.file_time)
-        before_it_left = [entry for entry in history.of(left.path) if entry.seq < left.seq]
-        origins[left.path, loaded.document.version] = Origin(
-            path=view.shown(left.path),
-            version=loaded.document.version,
-            source=stamp.source,
-            updated=stamp.at,
-            via=left.verb,
-            run=left.run,
-            origins=_origins(view, history, before_it_left, statement),
-        )
-    return tuple(origins.values())
-
-
-def _block_with(loaded: Loaded, statement: int) -> Block | None:
-    blocks = (*loaded.document.statements, *movable_blocks(loaded.document))
-    return next((block for block in blocks if fingerprint(block.text) == statement), None)
-
-
-def _passes_through(origins: tuple[Origin, ...], path: str) -> bool:
-    return any(origin.path == path or _passes_through(origin.origins, path) for origin in origins)
+def with_ancestors(forms: Iterable[Form], follows: Callable[[Parent], bool] = lambda _: True) -> set[Form]:
+    """The forms, and all that they follow from by way of the parents that pass the test."""
+    found = set(forms)
+    waiting = list(found)
+    while waiting:
+        for parent in waiting.pop().parents:
+            if parent.form not in found and follows(parent):
+                found.add(parent.form)
+                waiting.append(parent.form)
+    return found

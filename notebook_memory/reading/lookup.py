@@ -37,7 +37,7 @@ def read(view: View, path: str, as_of: datetime | None = None, version: str | No
         return view.note(reading.past.note_as_of(view, path, as_of))
     if loaded := view.find(path):
         return view.note(loaded)
-    note = view.note(view.load(reading.lineage.merged_home(view, path) or path))
+    note = view.note(view.load(reading.provenance.merged_home(view, path) or path))
     return replace(note, notices=[f"{view.shown(path)} was merged into {note.path}", *note.notices, *view.told])
 
 

@@ -36,6 +36,7 @@ from notebook_memory.store.rewrites import compact, is_rewrite, resume_rewrite
 from notebook_memory.store.swaps import Change, Staged, clear_staging
 
 SEEN = "seen"  # the verb for a version that was found on disk rather than written
+_FOUND_BY_A_WRITE = "-0"  # ends the id of the commit for the outside edits that a write came upon
 _MAX_LOOSE_RECORDS = 200
 _BATCH_PATHS = 2000
 _SEQS_PER_COMMIT = 2  # the first is for the outside edits that the commit finds, the second for the commit itself
@@ -67,6 +68,11 @@ def writing(notebook: Notebook, owner: str | None, role: str) -> Iterator[None]:
             with files.storage_errors(notebook.label):
                 _recover(notebook)
         yield
+
+
+def was_found_by_a_write(commit_id: str) -> bool:
+    """Tell the edits by hand that a write came upon from those that a scan of the notebook recorded."""
+    return commit_id.endswith(_FOUND_BY_A_WRITE)
 
 
 def pending_names(notebook: Notebook) -> list[str]:
@@ -217,7 +223,7 @@ def _entries_of_write(notebook: Notebook, history: History | None, one: Commit, 
         recorded_version = previous.after if previous else None
         if old is not None and recorded_version != version_on_disk:
             outside_edit = Entry(
-                commit=f"{one.id}-0",
+                commit=one.id + _FOUND_BY_A_WRITE,
                 seq=seq - 1,
                 at=at,
                 who=None,

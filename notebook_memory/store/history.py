@@ -157,6 +157,14 @@ class History:
             last_version = entry.after
             yield entry, data
 
+    def readable_versions(self, path: str) -> Iterator[tuple[Entry, bytes | None]]:
+        """Like `versions`, but a damaged version comes with no bytes."""
+        for entry in self.of(path):
+            try:
+                yield entry, self.content(path, entry.after) if entry.after else None
+            except DamagedRecord:
+                yield entry, None
+
 
 def chain_of(versions: Iterable[tuple[Entry, bytes | None]]) -> list[Entry]:
     """Store one path's versions afresh, so that each is whole or a delta on the one given before it."""
