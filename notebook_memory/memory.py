@@ -160,22 +160,26 @@ class Memory:
         """
         return recall.context.context(self._views(), question, tokens, read_filters(under=under), count)
 
-    def get(self, key: str, *, as_of: When = None) -> Note | None:
+    def get(self, key: str, *, as_of: When = None, applies_to: str | None = None) -> Note | None:
         """Give the current value of a key. The caller's own notebook is asked before the shared ones.
 
         Args:
             key: The key that it was remembered with. Case does not count.
             as_of: Give the value that it had at this time instead.
+            applies_to: Give its value for this scope, or else the one that holds everywhere. By default the one that
+                holds everywhere comes first, and notices name the others.
 
         Returns:
             The note, whose `body` is the value. None if there is no value, or if it has expired.
 
         Raises:
-            InvalidInput: The key is not text, or `as_of` is not a time.
+            InvalidInput: The key or `applies_to` is not text, or `as_of` is not a time.
         """
         if not isinstance(key, str):
             raise InvalidInput("a key is text, such as home-city")
-        return lookup.get(self._views(), key, _moment(as_of))
+        if not isinstance(applies_to, str | None):
+            raise InvalidInput("applies_to is text, such as web")
+        return lookup.get(self._views(), key, _moment(as_of), applies_to)
 
     def read(self, path: str, *, as_of: When = None, version: str | None = None) -> Note:
         """Read one note.
@@ -304,8 +308,12 @@ class Memory:
 
             memory.remember("Uses pnpm, never npm.", source="chat/42", confirmed=True, key="package-manager")
 
-        A new fact becomes a note, and one that is known already makes no second note. With a `key` it replaces that
-        key's value, except that an unconfirmed value never replaces a confirmed one: it waits in `review`.
+        A new fact becomes a note. One that is known already makes no second note, and gets a stamp for each new
+        source. The same words with another title, `applies_to`, tags or `fields` are another fact.
+
+        With a `key` it replaces the value that the key has for the same `applies_to`. A value has one source, which a
+        repeat changes only if it confirms the value. What is unconfirmed changes nothing that is confirmed: another
+        value waits in `review`, and a repeat's settings are left out, with a notice.
 
         Args:
             text: The fact, in words that make sense without the conversation.
@@ -323,7 +331,7 @@ class Memory:
             merge: False keeps the nightly pass from merging it.
             sealed: Encrypt it to the keys of the `sealing.recipients` setting. It may then hold a secret.
             author: Who wrote it, where that is not the owner.
-            updated: When it was said, if not now.
+            updated: When it was said, if not now. It does not replace a key's newer value.
             fields: Header fields of your own, with lower-case names. They are searched too.
             notebook: A shared notebook to store it in, in place of the caller's own.
 
@@ -353,7 +361,7 @@ class Memory:
             "updated": updated,
         }
         header = changes.arguments.checked_fields(given, fields)
-        statement = changes.arguments.checked_statement(text)
+        statement = changes.arguments.checked_statement(text, is_value="key" in header)
         stamp = changes.arguments.new_stamp(view, source, confirmed=confirmed)
         note = changes.remember.remember(view, statement, stamp, header)
         if note.sealed:
@@ -372,6 +380,9 @@ class Memory:
         body_only: bool = False,
     ) -> Note:
         """Write a whole note at a path of your choice. The header gets the fields that say where it came from.
+
+        Statements that the note had before keep their source and state. New ones beside them get stamps, unless they
+        have the header's source and state.
 
         Args:
             path: Where the note goes. It ends in ".md".
@@ -430,8 +441,8 @@ class Memory:
     ) -> Note:
         """Replace a piece of text in a note.
 
-        A changed list item gets a stamp of its own. For a changed paragraph the header takes the edit's source and
-        state, and so speaks for the note's other unstamped text too.
+        The changed statement gets a stamp with the edit's source and state, and all others keep theirs. In a note that
+        is one fact, such as a key's value, the header takes them instead.
 
         Args:
             path: The note.
@@ -470,7 +481,8 @@ class Memory:
 
         Raises:
             NotFound: There is no such note, or no statement on that line.
-            InvalidInput: The line is in a table or in code, which can only be confirmed with its whole note.
+            InvalidInput: The line is in a table, which is confirmed with its whole note, or the note has git's
+                conflict markers.
             Conflict: The note is not at `expect`.
         """
         view, inner = self._route(path)
@@ -641,7 +653,8 @@ class Memory:
 
         Args:
             item: The `id` of a `ReviewItem` or a `Pending`.
-            keep: For a conflict, the side that is right: 1 or 2. The other one is deleted, and can be restored.
+            keep: For a conflict, the side that is right: 1 or 2. It becomes confirmed. The other one is deleted, and
+                can be restored.
             source: On what ground it is accepted. That goes into history.
             expect: For a correction whose note has changed since it was proposed, that note's present version.
 

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from notebook_memory.errors import InvalidPath, MissingExtra, NotFound
 from notebook_memory.memory import Memory
+from notebook_memory.notes.document import Document
+from notebook_memory.notes.restamp import body_without_stamps
 from notebook_memory.results import Note
 from notebook_memory.store.paths import clean_path, is_note_name
 
@@ -46,10 +48,13 @@ def shown_name(name: str) -> str:
 
 
 def content_of(note: Note) -> str:
-    """What the model sees of a note: all below its header, with its blank lines as they are."""
+    """What the model sees of a note: all below its header, with its blank lines as they are and with no stamps.
+
+    A write puts the stamps back on the statements that it leaves as they were.
+    """
     if note.sealed:
         return note.body
-    return "\n".join(note.text.split("\n")[note.body_line - 1 :])
+    return body_without_stamps(Document(note.text.encode()))
 
 
 def inner_path(path: object) -> str:

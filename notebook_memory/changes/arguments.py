@@ -19,14 +19,22 @@ MAX_FIELD = 2000  # characters
 _OWN_NAME = re.compile(r"[a-z]\w{0,63}")
 
 
-def checked_statement(text: object) -> str:
-    """The text to store, in which nothing can pose as a stamp."""
+def checked_statement(text: object, *, is_value: bool = False) -> str:
+    """The text to store, in which nothing can pose as a stamp. A key's value keeps the indent of its first line."""
     if isinstance(text, str) and len(text) > MAX_NOTE_BYTES:
         raise TooLarge(f"the text is over the limit of {MAX_NOTE_BYTES >> 20} MiB for a note; split it")
-    statement = clean_text(text, "the text").strip()
+    given = clean_text(text, "the text")
+    statement = given.strip()
     if not statement:
         raise InvalidInput("the text is empty; say what to remember")
-    return defuse(statement)
+    return defuse(_indent_of(given) + statement if is_value else statement)
+
+
+def _indent_of(text: str) -> str:
+    """One space is a slip, and space at both ends is padding. Neither is an indent."""
+    indent = text[: len(text) - len(text.lstrip())].rpartition("\n")[-1]
+    is_slip = indent == " " or text.endswith(" ") or bool(indent.strip(" \t"))
+    return "" if is_slip else indent
 
 
 def checked_source(source: object) -> str:

@@ -12,6 +12,7 @@ from notebook_memory.notes.blocks import Block, fingerprint, replace_blocks
 from notebook_memory.notes.conflicts import split_conflict
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.header import Value, compose
+from notebook_memory.notes.restamp import with_confirmation
 from notebook_memory.notes.statements import movable_blocks
 from notebook_memory.reading import provenance
 from notebook_memory.reading.view import REVIEW, Loaded, View
@@ -114,24 +115,57 @@ def _place_in(loaded: Loaded, mark: str, *, whole_note: bool) -> Place | None:
 
 
 def settling(view: View, item: Document, keep: int) -> Settlement:
-    """Work out how to leave only side number `keep`, which is 1 or 2, of a conflict that is still open."""
+    """Work out how to leave only side number `keep`, which is 1 or 2, of a conflict that is still open.
+
+    A person has chosen that side, so it becomes confirmed.
+    """
     places = locate(view, item)
     first = places[0].loaded
     if len(places) == 1:
         # Both sides stand in this one note, between git's markers.
         texts = split_conflict(first.document.text)
         assert texts is not None
-        data = first.document.revised(texts[keep - 1])
+        sides = [first._replace(document=Document(first.document.revised(text))) for text in texts]
+        data = _confirmed_against(sides[keep - 1], sides[2 - keep].document)
         return Settlement([saving.screen(view, first.path, data, first.document)], first.path)
 
-    kept = places[keep - 1]
-    if keep == 1:
-        return Settlement([_removal(places[1])], kept.loaded.path)
-    if kind_of(item) == "copy":
-        # The text of a sync tool's copy stays, but under the name of the original.
-        overwrite = Change(first.path, first.document.version, kept.loaded.document.data)
-        return Settlement([overwrite, _removal(kept)], first.path)
-    return Settlement([_removal(places[0])], kept.loaded.path)
+    kept, dropped = places[keep - 1], places[2 - keep]
+    if kept.block and dropped.block:
+        return Settlement(_keeping_statement(kept.loaded, kept.block, dropped), kept.loaded.path)
+    data = _confirmed_against(kept.loaded, dropped.loaded.document)
+    # The text of a sync tool's copy stays under the name of the original.
+    home, other = (places[0], places[1]) if kind_of(item) == "copy" else (kept, dropped)
+    return Settlement([*_rewrite(home.loaded, data), _removal(other)], home.loaded.path)
+
+
+def _keeping_statement(loaded: Loaded, kept: Block, dropped: Place) -> list[Change]:
+    document = loaded.document
+    place = movable_blocks(document).index(kept)
+    changes = [_removal(dropped)]
+    if dropped.loaded.path == loaded.path:  # both are statements of one topic
+        assert dropped.block is not None
+        document = Document(changes.pop().data or b"")
+        kept = movable_blocks(document)[place if kept.line < dropped.block.line else place - 1]
+    chosen = [block for block in document.statements if kept.line <= block.line <= kept.end_line]
+    return [*_rewrite(loaded, document.revised(with_confirmation(document, chosen, loaded.file_time))), *changes]
+
+
+def _confirmed_against(kept: Loaded, dropped: Document) -> bytes:
+    """The bytes of a whole note that was kept, with what it says and the other side does not as confirmed."""
+    document = kept.document
+    in_both = {block.text for block in dropped.statements}
+    chosen = [block for block in document.statements if block.text not in in_both]
+    if document.fields.key:
+        chosen += [block for block in document.statements if not block.stamps]
+    if not document.header.body:  # a person's plain file gets no header for this
+        chosen = [block for block in chosen if block.stamps]
+    if not chosen and not document.fields.sealed:
+        return document.data
+    return document.revised(with_confirmation(document, chosen, kept.file_time))
+
+
+def _rewrite(loaded: Loaded, data: bytes) -> list[Change]:
+    return [] if data == loaded.document.data else [Change(loaded.path, loaded.document.version, data)]
 
 
 def _removal(place: Place) -> Change:

@@ -1,21 +1,26 @@
-"""Change a note's text: write, append, edit and confirm."""
+"""Change a note's text: write, append, edit and confirm. New words take the call's stamp, and others keep theirs."""
 
 from notebook_memory.changes import saving
-from notebook_memory.changes.repeats import restate
+from notebook_memory.changes.repeats import with_one_more_stamp
 from notebook_memory.errors import Conflict, InvalidInput, NotFound
-from notebook_memory.notes.blocks import Block, canonical, replace_blocks
+from notebook_memory.notes.blocks import Block, replace_blocks
+from notebook_memory.notes.dates import format_time
 from notebook_memory.notes.document import Document, check_size
 from notebook_memory.notes.encoding import clean_text
-from notebook_memory.notes.fields import UNKNOWN_SOURCE, names_where, same_key
-from notebook_memory.notes.header import Value, compose, set_fields, with_body
-from notebook_memory.notes.restamp import keeps_unstamped_text, restamped, with_stamps
+from notebook_memory.notes.fields import KEY_SCOPE, UNKNOWN_SOURCE, names_where
+from notebook_memory.notes.header import Value, compose, read_header, set_fields, with_body
+from notebook_memory.notes.names import generated_words
+from notebook_memory.notes.restamp import with_confirmation
+from notebook_memory.notes.revising import Comparison, compare
 from notebook_memory.notes.sealing import ARMOUR
 from notebook_memory.notes.secrets import unmask
-from notebook_memory.notes.stamps import Stamp, render_statement
-from notebook_memory.reading.lookup import holders
+from notebook_memory.notes.stamps import Stamp, in_force, render_statement
+from notebook_memory.notes.statements import same_fact, slot_of, statements_of
+from notebook_memory.reading.lookup import holders_of
 from notebook_memory.reading.view import Loaded, View
 from notebook_memory.results import Note
 
+_VOUCHING = ("source", "confirmed", "updated", "author")  # the header's stamp, and who wrote under it
 _NOT_BY_EDIT = names_where(lambda rule: not rule.editable)
 
 
@@ -33,11 +38,18 @@ def _draft(view: View, path: str, text: str, old: Document | None) -> Document:
             raise InvalidInput(f"{view.shown(path)}:{line}: {message}")
     if draft.fields.sealed and not draft.body.strip().startswith(ARMOUR):
         raise InvalidInput(f'{view.shown(path)}: "sealed: true" does not encrypt; use `seal`, or remember with sealed')
-    key = draft.fields.key
-    if key and same_key(key) != same_key(old.fields.key or "" if old else ""):
-        for other in holders(view, key):
-            raise Conflict(f'{view.shown(other.path)} has the key "{key}" already; use `remember` with that key')
+    _check_slot_free(view, draft, old)
     return draft
+
+
+def _check_slot_free(view: View, draft: Document, old: Document | None) -> None:
+    slot = slot_of(draft.fields)
+    if slot is None or (old and slot == slot_of(old.fields)):
+        return
+    others = holders_of(view, slot)
+    if others:
+        key = draft.fields.key
+        raise Conflict(f'{view.shown(others[0].path)} has the key "{key}" already; use `remember` with that key')
 
 
 def _store(view: View, verb: str, path: str, text: str, draft: Document, old: Loaded | None, source: str) -> Note:
@@ -70,35 +82,71 @@ def write(
         if body_only:
             text = with_body(old.text, text) if old and old.header.body else compose({}, text)
         draft = _draft(view, path, text, old)
-        text, has_new_text = restamped(old, draft, stamp)
-        header = _header_for_write(view, draft, old, stamp, confirmed, has_new_text)
-        return _store(view, "write", path, set_fields(text, header), draft, loaded, stamp.source)
+        comparison = compare(old, draft, loaded.file_time if loaded else view.now)
+        text = _written(view, comparison, old, stamp, confirmed=confirmed)
+        return _store(view, "write", path, text, draft, loaded, stamp.source)
 
 
-def _header_for_write(
-    view: View, draft: Document, old: Document | None, stamp: Stamp, confirmed: bool | None, has_new_text: bool
-) -> dict[str, Value]:
-    """The fields to set in the caller's draft, so that its header says truly who wrote it and whether it is checked."""
-    stated, given = saving.provenance(view, stamp), {field.name for field in draft.header.fields if field.value}
-    header = {name: value for name, value in stated.items() if name not in given}
-    if "author" in stated and (not old or has_new_text or draft.fields.author != old.fields.author):
-        header["author"] = stated["author"]
-    if old and old.fields.key and not draft.header.body:
-        header["key"] = old.fields.key  # text with no header at all did not mean to drop it
-    state = draft.fields.confirmed if confirmed is None else confirmed
-    if old and has_new_text:
-        # A header that was only copied from the old version cannot vouch for new text.
-        state = state and (confirmed is True or not old.fields.confirmed)
+def _written(view: View, comparison: Comparison, old: Document | None, stamp: Stamp, *, confirmed: bool | None) -> str:
+    """The caller's draft, with a header and stamps that say truly who wrote what, and whether it is checked."""
+    draft = comparison.draft
+    # A header that was only copied from the old version cannot vouch for new text.
+    is_newly_vouched_for = draft.fields.confirmed and not (old and old.fields.confirmed)
+    stamp = stamp._replace(confirmed=is_newly_vouched_for if confirmed is None else confirmed)
+    if old is None or _write_takes_header(comparison, old, stamp):
+        text = comparison.stamped(stamp, header_takes_over=True)
+        header = _header_for_new_text(view, draft, old, stamp)
+    else:
+        text = comparison.stamped(stamp, header_takes_over=False)
+        header = _header_for_old_text(view, draft, old, confirmed=confirmed)
+    if old and old.fields.key and not draft.header.body:  # text with no header at all did not mean to drop it
+        header |= {name: old.fields.value_of(name) for name in ("key", *KEY_SCOPE)}
+    return set_fields(text, header)
+
+
+def _write_takes_header(comparison: Comparison, old: Document, stamp: Stamp) -> bool:
+    """Whether the header can speak for the new text without misstating the source or state of what stays."""
+    draft = comparison.draft
+    if not draft.statements or not old.statements:  # sealed, or nothing but headings and fields
+        return draft.body != old.body
+    if not comparison.has_new_unstamped_text:
+        return False
+    names_another_source = draft.fields.source not in (None, old.fields.source)
+    is_from_same_hand = (stamp.source, stamp.confirmed) == (old.fields.source, old.fields.confirmed)
+    return bool(old.fields.key) or not comparison.header_has_dependants or names_another_source or is_from_same_hand
+
+
+def _header_for_new_text(view: View, draft: Document, old: Document | None, stamp: Stamp) -> dict[str, Value]:
+    """The call's stamp fills in what the draft leaves out, and replaces what it has only copied."""
+    stated = saving.provenance(view, stamp)
+    given = _given(draft)
+    header = {name: value for name, value in stated.items() if name not in given or name == "author"}
+    if old:
         header |= {name: stated[name] for name in ("source", "updated") if _same(name, draft, old)}
-    elif old:
-        state = confirmed is True or (state if confirmed is None else draft.fields.confirmed and old.fields.confirmed)
-        if draft.text == old.text and state == old.fields.confirmed:
-            return {}
-        header |= {name: getattr(old.fields, name) or header[name] for name in ("source", "updated") if name in header}
-        state = old.fields.confirmed if "confirmed" not in given and not confirmed else state
-    if state != draft.fields.confirmed or "confirmed" in header:
-        header["confirmed"] = state
+    if draft.fields.confirmed != stamp.confirmed:
+        header["confirmed"] = stamp.confirmed
     return header
+
+
+def _header_for_old_text(view: View, draft: Document, old: Document, *, confirmed: bool | None) -> dict[str, Value]:
+    """The old header fills in what the draft leaves out, so that the text under it keeps its source and state."""
+    given = _given(draft)
+    signed = saving.authorship(view)
+    header: dict[str, Value] = {}
+    if "owner" not in given and (old.fields.owners or "author" in signed):
+        header["owner"] = signed["owner"]
+    header |= {name: old.fields.value_of(name) for name in _VOUCHING if name in _given(old) - given}
+    if "author" in signed and draft.fields.author not in (None, old.fields.author):
+        header["author"] = signed["author"]  # in a shared notebook nobody signs for another
+    if confirmed is True and not draft.fields.confirmed:
+        header["confirmed"] = True
+    if confirmed is False and draft.fields.confirmed and not old.fields.confirmed:
+        header["confirmed"] = False
+    return header
+
+
+def _given(document: Document) -> set[str]:
+    return {field.name for field in document.header.fields if field.value}
 
 
 def _same(name: str, one: Document, other: Document) -> bool:
@@ -108,7 +156,7 @@ def _same(name: str, one: Document, other: Document) -> bool:
 def append(view: View, path: str, text: str, stamp: Stamp, expect: str | None) -> Note:
     """Add a stamped statement to the end of a note, which is created if need be.
 
-    A statement that the note's last part has from another source only gets one more stamp.
+    A fact that the note's last part has from another source only gets one more stamp.
     Raises InvalidInput if the note is sealed or has expired.
     """
     saving.refuse_secrets(text, "the text")
@@ -116,31 +164,41 @@ def append(view: View, path: str, text: str, stamp: Stamp, expect: str | None) -
     with saving.changing(view):
         if expect is None and view.notebook.bytes_at(path) is None:
             change = saving.screen(view, path, compose(saving.provenance(view, stamp), item + "\n").encode())
-        else:
-            loaded = saving.expecting(view, path, expect)
-            old = saving.unsealed(view, loaded)
-            if view.expired(loaded):
-                raise InvalidInput(f"{view.shown(path)} has expired, so the text would not be found; use another note")
-            if block := _repeated_from_new_source(old, text, stamp):
-                return restate(view, loaded, block, stamp, {}, is_latest=True)
-            change = saving.screen(view, path, old.revised(old.appended(item)), old)
-        saving.save(view, "append", [change], stamp.source)
-        return saving.written(view, change)
+            saving.save(view, "append", [change], stamp.source)
+            return saving.written(view, change)
+
+        loaded = saving.expecting(view, path, expect)
+        old = saving.unsealed(view, loaded)
+        if view.expired(loaded):
+            raise InvalidInput(f"{view.shown(path)} has expired, so the text would not be found; use another note")
+        if old.fields.expires:
+            view.tell(f"{view.shown(path)} expires at {format_time(old.fields.expires)}, and this text with it")
+        new_text = old.appended(item)
+        if known := _repeated_from_new_source(loaded, text, stamp):
+            is_echo = in_force(known.stamps).confirmed and not stamp.confirmed
+            restated = {} if is_echo else {known: with_one_more_stamp(old, known, known.stamps, stamp)}
+            new_text = replace_blocks(old.text, dict(restated))
+        return _store(view, "append", path, new_text, old, loaded, stamp.source)
 
 
-def _repeated_from_new_source(document: Document, text: str, stamp: Stamp) -> Block | None:
+def _repeated_from_new_source(loaded: Loaded, text: str, stamp: Stamp) -> Block | None:
     """From the same source it is a new line, as in a log."""
-    wanted = canonical(text)
-    for block in reversed(document.blocks):
-        if block.kind == "heading":
+    path, document, _ = loaded
+    statements = statements_of(path, document)
+    if not statements or statements[-1].block != document.blocks[-1]:
+        return None
+    new = statements[-1]._replace(text=text)  # it would stand in the same place as the last
+    for statement in reversed(statements):
+        block = statement.block
+        if statement.subject != new.subject:
             break
-        if block.stamps and canonical(block.text) == wanted:
+        if block and block.stamps and same_fact(statement, new):
             return block if all(one.source != stamp.source for one in block.stamps) else None
     return None
 
 
 def edit(view: View, path: str, old_text: str, new_text: str, *, stamp: Stamp, expect: str | None) -> Note:
-    """Replace the one place where a note has `old_text`. New words take the source and state of `stamp`.
+    """Replace the one place where a note has `old_text`. The statement that it is in takes `stamp`.
 
     Raises NotFound if the note lacks the text, and InvalidInput if it has it twice or the edit is not allowed.
     """
@@ -152,26 +210,37 @@ def edit(view: View, path: str, old_text: str, new_text: str, *, stamp: Stamp, e
         old = loaded.document
         at = _only_place(view, loaded, old_text)
         text = old.text[:at] + new_text + old.text[at + len(old_text) :]
-        in_body = at >= len(old.text) - len(old.body)
-        if in_body:
+        if at >= len(old.text) - len(old.body):
             saving.unsealed(view, loaded)
-        needs_header = in_body and not old.header.body  # or the new text could pose as one
-        draft = _draft(view, path, compose({}, text) if needs_header else text, old)
+            if not old.header.body and read_header(text.split("\n")).body:
+                text = compose({}, text)  # or the new text would pose as a header
+        draft = _draft(view, path, text, old)
         if any(not _same(name, draft, old) for name in _NOT_BY_EDIT):
             advice = "an edit cannot change who wrote a note, its source or its state; use `confirm` or `write`"
             raise InvalidInput(f"{view.shown(path)}: {advice}")
-        text, has_new_text = restamped(old, draft, stamp, items_too=keeps_unstamped_text(old, draft))
-        if has_new_text:
-            # Confirming the new words must not confirm unchecked ones beside them.
-            state = stamp.confirmed and (old.fields.confirmed or not keeps_unstamped_text(old, draft))
-            header = saving.provenance(view, stamp._replace(confirmed=state))
-            del header["owner"]
-            if stamp.source == UNKNOWN_SOURCE and old.fields.source:
-                del header["source"]
-            text = set_fields(text, header)
-        elif needs_header and not Document(text.removeprefix(compose({}, "")).encode()).header.body:
-            text = text.removeprefix(compose({}, ""))
+        text = _edited(view, loaded, compare(old, draft, loaded.file_time), stamp)
         return _store(view, "edit", path, text, draft, loaded, stamp.source)
+
+
+def _edited(view: View, loaded: Loaded, comparison: Comparison, stamp: Stamp) -> str:
+    """The header takes the edit only in a note that is one fact. In any other, the changed statement gets a stamp."""
+    fields = loaded.document.fields
+    is_alone = not comparison.header_has_dependants
+    is_own_note = generated_words(loaded.path) is not None or not fields.source
+    is_one_fact = bool(fields.key) or (is_alone and is_own_note and len(comparison.draft.statements) == 1)
+    if not (is_one_fact and comparison.has_new_unstamped_text):
+        text = comparison.stamped(stamp, header_takes_over=False)
+        has_lost_its_last = is_alone and comparison.has_new_unstamped_text
+        if has_lost_its_last and fields.confirmed and not stamp.confirmed:
+            return set_fields(text, {"confirmed": False})  # or the note as a whole would still read as confirmed
+        return text
+
+    # Confirming the new words must not confirm unchecked ones beside them.
+    header = saving.provenance(view, stamp._replace(confirmed=stamp.confirmed and (fields.confirmed or is_alone)))
+    del header["owner"]
+    if stamp.source == UNKNOWN_SOURCE and fields.source:
+        del header["source"]
+    return set_fields(comparison.stamped(stamp, header_takes_over=True), header)
 
 
 def _only_place(view: View, loaded: Loaded, text: str) -> int:
@@ -205,20 +274,12 @@ def confirm(view: View, path: str, stamp: Stamp, line: int | None, expect: str |
     with saving.changing(view):
         loaded = saving.expecting(view, path, expect)
         old = loaded.document
+        if old.sides:
+            raise InvalidInput(f"{view.shown(path)} holds git's conflict markers; keep one side first")
         chosen = old.statements if line is None else [statement_at(view, loaded, line)]
-        by_header = line is None or chosen == [block for block in old.statements if not block.stamps]
-        replacements: dict[Block, str | None] = {}
-        for block in chosen:
-            if not old.stamp(block, loaded.file_time).confirmed and (block.stamps or not by_header):
-                if block.kind not in ("item", "paragraph"):
-                    raise InvalidInput(
-                        f"{view.shown(path)}:{line}: a table or code takes no stamp; confirm the whole note"
-                    )
-                *earlier, last = block.stamps or (old.stamp(None, loaded.file_time),)
-                replacements[block] = with_stamps(old, block, [*earlier, last._replace(confirmed=True)])
-        text = replace_blocks(old.text, replacements)
-        if by_header and not old.fields.confirmed:
-            text = set_fields(text, {"confirmed": True})
+        if chosen and chosen[0].kind == "row" and not old.stamp(chosen[0], loaded.file_time).confirmed:
+            raise InvalidInput(f"{view.shown(path)}:{line}: a table's row takes no stamp; confirm the whole note")
+        text = with_confirmation(old, chosen, loaded.file_time)
         return _store(view, "confirm", path, text, old, loaded, stamp.source)
 
 

@@ -8,11 +8,12 @@ from notebook_memory.changes.traces import MOVED_IN
 from notebook_memory.errors import Conflict, NotFound
 from notebook_memory.notes.blocks import Block, replace_blocks
 from notebook_memory.notes.document import Document
-from notebook_memory.notes.fields import same_key
-from notebook_memory.notes.header import set_fields
+from notebook_memory.notes.header import Value, set_fields
 from notebook_memory.notes.links import keys_for
+from notebook_memory.notes.names import name_words, title_without
+from notebook_memory.notes.statements import slot_of
 from notebook_memory.reading import past
-from notebook_memory.reading.lookup import holders
+from notebook_memory.reading.lookup import holders_of
 from notebook_memory.reading.view import Loaded, View
 from notebook_memory.results import Note
 from notebook_memory.store.swaps import Change
@@ -65,7 +66,7 @@ def move_across(view: View, path: str, target: View, to: str, expect: str | None
     """
     saving.check_writable(view)
     document = saving.expecting(view, path, expect).document
-    text = set_fields(document.text, saving.authorship(target))
+    text = set_fields(_without_its_past(document), saving.authorship(target))
     with saving.changing(target):
         _check_path_free(target, to)
         _check_key_free(target, document, to)
@@ -74,6 +75,20 @@ def move_across(view: View, path: str, target: View, to: str, expect: str | None
     deleted = delete(view, path, line=None, expect=document.version)
     target.tell(*deleted.notices)
     return saving.written(target, arrival, "updated")
+
+
+def _without_its_past(document: Document) -> str:
+    """A topic's origins, summary and title were made from all that it ever held, and must not take that elsewhere."""
+    if not document.fields.merged_from:
+        return document.text
+    summary: dict[Block, str | None] = {block: None for block in document.blocks if block.kind == "digest"}
+    said = " ".join(block.text for block in document.statements)
+    title = document.fields.title or ""
+    unsaid = set(name_words(title)) - set(name_words(said))
+    header: dict[str, Value] = {"merged_from": None}
+    if unsaid - {"and"}:
+        header["title"] = title_without(title, unsaid - {"and"})
+    return set_fields(replace_blocks(document.text, summary), header)
 
 
 def delete(view: View, path: str, line: int | None, expect: str | None) -> Deleted:
@@ -143,11 +158,11 @@ def _check_path_free(view: View, path: str) -> None:
 
 def _check_key_free(view: View, document: Document, path: str) -> None:
     """Raise Conflict if a note other than the one at `path` holds the document's key."""
-    key = document.fields.key
-    if not key:
+    slot = slot_of(document.fields)
+    if not slot:
         return
-    rivals = [holder for holder in holders(view, key) if holder.path != path]
-    if rivals:
+    others = [holder for holder in holders_of(view, slot) if holder.path != path]
+    if others:
         raise Conflict(
-            f'{view.shown(rivals[0].path)} holds the key "{same_key(key)}" now; delete it first, or use `remember`'
+            f'{view.shown(others[0].path)} holds the key "{slot.key}" now; delete it first, or use `remember`'
         )

@@ -8,11 +8,12 @@ from dataclasses import replace
 
 from notebook_memory.changes import saving
 from notebook_memory.errors import Conflict
-from notebook_memory.notes.blocks import canonical
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.fields import RULES, names_where
 from notebook_memory.notes.header import Value, Verbatim, compose, set_fields, with_body
-from notebook_memory.reading.lookup import holders
+from notebook_memory.notes.statements import exact_wording, slot_of
+from notebook_memory.notes.values import value_of, with_value
+from notebook_memory.reading.lookup import holders_of
 from notebook_memory.reading.view import REVIEW, Loaded, View, review_id
 from notebook_memory.results import Note
 from notebook_memory.store.swaps import Change
@@ -38,13 +39,13 @@ def propose(view: View, holder: Loaded, body: str, plain: str, fields: dict[str,
     Raises:
         Conflict: `MAX_PROPOSALS` other values wait for this key.
     """
-    waiting = _proposals_for(view, holder.document.fields.key)
+    waiting = view.proposals(slot_of(holder.document.fields))
     if same := _with_value(waiting, plain):
         path = same[0].path
     elif len(waiting) >= MAX_PROPOSALS:
         raise Conflict(f"{view.shown(holder.path)}: {MAX_PROPOSALS} corrections wait already; settle them in `review`")
     else:
-        path = f"{REVIEW}{os.urandom(_ID_BYTES).hex()}.md"
+        path = _new_path()
         data = compose(fields | {"replaces": f"{holder.path}@{holder.document.version}"}, body).encode()
         saving.save(view, "propose", [saving.screen(view, path, data, plain=plain)], str(fields["source"]))
     view.reload_pending()
@@ -53,21 +54,28 @@ def propose(view: View, holder: Loaded, body: str, plain: str, fields: dict[str,
     return replace(note, notices=[told, *note.notices])
 
 
+def _new_path() -> str:
+    return f"{REVIEW}{os.urandom(_ID_BYTES).hex()}.md"
+
+
+def demote(view: View, guess: Loaded, *, successor: Change) -> Change:
+    """Return the change that puts a key's unconfirmed value into review, since `successor` takes its place."""
+    old = guess.document
+    body = old.body if old.fields.sealed else value_of(old) + "\n"
+    text = with_body(set_fields(old.text, {"replaces": f"{successor.path}@{successor.after}"}), body)
+    path = _new_path()
+    view.tell(f"the newer, unconfirmed value of {view.shown(guess.path)} waits in review as {review_id(path)}")
+    return Change(path, None, old.revised(text))
+
+
 def clear_proposals(view: View, holder: Document, value: str) -> list[Change]:
     """Return the removals of the proposals that are settled once the holder's key has this value."""
-    settled = _with_value(_proposals_for(view, holder.fields.key), value)
+    settled = _with_value(view.proposals(slot_of(holder.fields)), value)
     return [Change(proposal.path, proposal.document.version, None) for proposal in settled]
 
 
-def _proposals_for(view: View, key: str | None) -> list[Loaded]:
-    if not key:
-        return []
-    proposals = [item for item in view.review_files() if item.document.fields.replaces]
-    return [proposal for proposal in proposals if proposal.document.fields.has_key(key)]
-
-
 def _with_value(proposals: list[Loaded], value: str) -> list[Loaded]:
-    return [proposal for proposal in proposals if canonical(proposal.document.body) == canonical(value)]
+    return [proposal for proposal in proposals if exact_wording(proposal.document.body) == exact_wording(value)]
 
 
 def accepting(view: View, proposal: Document, expect: str | None) -> Change:
@@ -75,11 +83,11 @@ def accepting(view: View, proposal: Document, expect: str | None) -> Change:
 
     Raises Conflict if the holder has changed since the proposal was made, unless `expect` is its present version.
     """
-    key = proposal.fields.key or ""
-    current = holders(view, key)
+    slot = view.slot_proposed(proposal)
+    current = holders_of(view, slot) if slot else []
     if not current:
         text = set_fields(proposal.text, {"confirmed": True, "replaces": None})
-        return saving.screen(view, saving.free_path(view, key), proposal.revised(text))
+        return saving.screen(view, saving.free_path(view, proposal.fields.key or ""), proposal.revised(text))
 
     holder = current[0]
     old = holder.document
@@ -89,7 +97,7 @@ def accepting(view: View, proposal: Document, expect: str | None) -> Change:
             f"{view.shown(holder.path)} has changed since this was proposed; "
             f"to replace it all the same, accept with expect={old.version}"
         )
-    text = with_body(set_fields(old.text, _accepted_fields(proposal)), proposal.body)
+    text = with_value(old, _accepted_fields(proposal), proposal.body)
     return saving.screen(view, holder.path, old.revised(text), old)
 
 

@@ -14,7 +14,7 @@ from notebook_memory.changes.sealing import replace_with_sealed
 from notebook_memory.errors import Conflict, InvalidInput, NotFound
 from notebook_memory.notes.blocks import Block
 from notebook_memory.notes.conflicts import split_conflict
-from notebook_memory.reading.lookup import holders
+from notebook_memory.reading.lookup import holders_of
 from notebook_memory.reading.view import REVIEW, Loaded, View, review_id
 from notebook_memory.results import Note
 from notebook_memory.store.swaps import Change
@@ -97,9 +97,8 @@ def describe_item(view: View, item: Loaded) -> ReviewItem | None:
 
 
 def _sides(view: View, item: Loaded) -> list[Side]:
-    fields = item.document.fields
-    if fields.replaces and fields.key:
-        present = holders(view, fields.key)[:1]
+    if slot := view.slot_proposed(item.document):
+        present = holders_of(view, slot)[:1]
         return [_side(view, loaded, view.note(loaded).body) for loaded in [*present, item]]
 
     has_markers = conflicts.kind_of(item.document) == "markers"

@@ -100,9 +100,10 @@ def context(call: Call, question: tuple[str, ...], **options: Any) -> None:
 @command("get package-manager --owner alice")
 @click.argument("key")
 @as_of_option
-def get(call: Call, key: str, as_of: str | None) -> None:
+@click.option("--applies-to", help="Its value for this scope, or else the one that holds everywhere.")
+def get(call: Call, key: str, as_of: str | None, applies_to: str | None) -> None:
     """Print a key's current value."""
-    note = call.memory.get(key, as_of=as_of)
+    note = call.memory.get(key, as_of=as_of, applies_to=applies_to)
     if note is None:
         call.tell({"key": key, "path": None}, f'Nothing is recorded under "{key}".')
         return

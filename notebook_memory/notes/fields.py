@@ -3,6 +3,7 @@
 To add a field, give it a row in `Fields`. Tests then name each public place that still lacks it.
 """
 
+import unicodedata
 from collections.abc import Callable
 from datetime import datetime
 from typing import Annotated, Any, Literal, NamedTuple
@@ -161,3 +162,25 @@ def names_where(test: Callable[[Rule], bool]) -> tuple[str, ...]:
 def same_key(key: str) -> str:
     """The form in which keys are compared: case and outer spaces do not count."""
     return key.strip().casefold()
+
+
+def folded(text: str) -> str:
+    """The form in which titles, tags and scopes are compared: case, outer spaces and the Unicode form do not count."""
+    return unicodedata.normalize("NFC", text.strip().casefold())
+
+
+class Slot(NamedTuple):
+    """What has one current value: a key, within the fields that bound it."""
+
+    key: str
+    scope: tuple[str, ...]  # the value of each of `KEY_SCOPE`, which is empty where the key holds everywhere
+
+
+KEY_SCOPE = names_where(lambda rule: rule.role == "key scope")
+
+
+def slot_of(fields: Fields) -> Slot | None:
+    """The slot that a note with this header holds the value of, if it has a key."""
+    if not fields.key:
+        return None
+    return Slot(same_key(fields.key), tuple(folded(fields.value_of(name) or "") for name in KEY_SCOPE))

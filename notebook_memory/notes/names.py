@@ -59,3 +59,9 @@ def stem(path: str) -> str:
     """Return a file's name without its folders and its last extension."""
     name = path.rsplit("/", 1)[-1]
     return name.rsplit(".", 1)[0]
+
+
+def title_without(title: str, words: set[str]) -> str | None:
+    """Return the title without these words, and without a comma, colon or "and" that is left at either end."""
+    kept = " ".join(part for part in title.split() if words.isdisjoint(name_words(part)))
+    return re.sub(r"(?:[,:]|\band\b|\s)+$|^(?:[,:]|\band\b|\s)+", "", kept) or None

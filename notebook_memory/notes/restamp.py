@@ -1,11 +1,12 @@
 """Put stamps on a statement, or take them off, and change nothing else about its lines."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
+from datetime import datetime
 
-from notebook_memory.notes.blocks import Block, canonical, missing_fence, replace_blocks
+from notebook_memory.notes.blocks import Block, missing_fence, replace_blocks
 from notebook_memory.notes.document import Document
+from notebook_memory.notes.header import set_fields
 from notebook_memory.notes.stamps import Stamp, render_stamps, split_block_id, split_stamps
 
 _LIST_MARKER = re.compile(r" *\S+ ")
@@ -65,42 +66,19 @@ def body_without_stamps(document: Document) -> str:
     return "\n".join(text_without_stamps(document).split("\n")[document.header.body :])
 
 
-def restamped(old: Document | None, new: Document, stamp: Stamp, *, items_too: bool = False) -> tuple[str, bool]:
-    """Return the new text with `stamp` on every stamped statement that `old` did not hold just so.
+def with_confirmation(document: Document, blocks: Sequence[Block], file_time: datetime) -> str:
+    """Return the note with these statements confirmed, each with its own source and date, and no other statement.
 
-    Also returns whether unstamped text is new, in which case the header must speak for it.
-    With `items_too`, new list items are stamped instead, provided that nothing but list items is new.
+    The header says it if they include all that the header speaks for.
     """
-    changed = _changed_blocks(old, new)
-    if items_too and all(block.kind == "item" for block in changed):
-        to_stamp = changed
-    else:
-        to_stamp = [block for block in changed if block.stamps]
-    text = replace_blocks(new.text, {block: with_stamps(new, block, [stamp]) for block in to_stamp})
-    has_new_unstamped_text = len(to_stamp) < len(changed)
-    return text, has_new_unstamped_text
-
-
-def keeps_unstamped_text(old: Document, new: Document) -> bool:
-    """Tell whether `new` still holds a statement of `old` that has no stamp, and so relies on the header's."""
-    before = {_identity(block) for block in old.statements if not block.stamps}
-    return any(_identity(block) in before for block in new.statements)
-
-
-def _changed_blocks(old: Document | None, new: Document) -> list[Block]:
-    """The blocks of `new`, digests aside, that `old` did not hold. One more copy of an old block counts as changed."""
-    old_blocks = old.blocks if old else []
-    unmatched = Counter(_identity(block) for block in old_blocks)
-    changed = []
-    for block in new.blocks:
-        identity = _identity(block)
-        if unmatched[identity] > 0:
-            unmatched[identity] -= 1
-        elif block.kind != "digest":
-            changed.append(block)
-    return changed
-
-
-def _identity(block: Block) -> tuple[str, tuple[Stamp, ...]]:
-    """What must be equal for a block to count as unchanged."""
-    return canonical(block.text), block.stamps
+    chosen = set(blocks)
+    unstamped = [block for block in document.statements if not block.stamps]
+    by_header = chosen.issuperset(unstamped or document.statements)
+    replacements: dict[Block, str | None] = {}
+    for block in blocks:
+        stamp = document.stamp(block, file_time)
+        if not stamp.confirmed and (block.stamps or not by_header):
+            *earlier, last = block.stamps or (stamp,)
+            replacements[block] = with_stamps(document, block, [*earlier, last._replace(confirmed=True)])
+    text = replace_blocks(document.text, replacements)
+    return set_fields(text, {"confirmed": True}) if by_header and not document.fields.confirmed else text

@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 from notebook_memory.notes.blocks import Block
 from notebook_memory.notes.document import Document
-from notebook_memory.notes.fields import Fields, names_where, same_key
+from notebook_memory.notes.fields import Slot as Slot
+from notebook_memory.notes.fields import folded, names_where
+from notebook_memory.notes.fields import slot_of as slot_of
 from notebook_memory.notes.names import generated_words
 from notebook_memory.notes.restamp import body_without_stamps
 
 NO_PLACE = ""  # the place of a note whose path says nothing about it
 # Where the product files single facts under names of its own.
 TOPICS_FOLDER, IMPORTS_FOLDER, FACTS_FOLDER = _OWN_FOLDERS = ("topics", "imported", "facts")
-_KEY_SCOPE = names_where(lambda rule: rule.role == "key scope")
 _SCOPE = names_where(lambda rule: rule.role in ("scope", "key scope"))
 
 
@@ -38,13 +39,6 @@ class Fact(NamedTuple):
     wording: str
     subject: Subject
     scope: Scope
-
-
-class Slot(NamedTuple):
-    """What has one current value: a key, within the fields that bound it."""
-
-    key: str
-    scope: tuple[str, ...]
 
 
 class Statement(NamedTuple):
@@ -95,27 +89,16 @@ def wording(text: str) -> str:
     return " ".join(words)
 
 
-def slot_of(fields: Fields) -> Slot | None:
-    """The slot that a note with this header holds the value of, if it has a key."""
-    if not fields.key:
-        return None
-    return Slot(same_key(fields.key), tuple(_folded(fields.value_of(name) or "") for name in _KEY_SCOPE))
-
-
 def scope_of(document: Document) -> Scope:
     """The scope of each of a note's statements."""
     pairs: set[tuple[str, str]] = set()
     for name in _SCOPE:
         value = document.fields.value_of(name) or ()
-        pairs.update((name, _folded(one)) for one in ([value] if isinstance(value, str) else value))
+        pairs.update((name, folded(one)) for one in ([value] if isinstance(value, str) else value))
     for field in document.header.own_fields:
         if field.value:
             pairs.add((field.name, json.dumps(field.value, sort_keys=True)))
     return frozenset(pairs)
-
-
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFC", text.strip().casefold())
 
 
 def place_of(path: str, document: Document) -> str:
@@ -133,7 +116,7 @@ def place_of(path: str, document: Document) -> str:
 def whole_statement(path: str, document: Document) -> Statement:
     """All that a note says, as one statement. Its own headings are a part of that text."""
     fields = document.fields
-    title = None if fields.merged_from or not fields.title else _folded(fields.title)  # a topic's only sums it up
+    title = None if fields.merged_from or not fields.title else folded(fields.title)  # a topic's only sums it up
     return Statement(
         text=body_without_stamps(document).strip("\n"),
         subject=Subject(place=place_of(path, document), title=title),
@@ -158,22 +141,6 @@ def statements_of(path: str, document: Document) -> list[Statement]:
         if block.kind == "paragraph" and block.text.rstrip("*_").endswith((":", "：")):
             lead_in = block.text
     return statements
-
-
-def value_of(document: Document) -> str:
-    """The value of a note's key: its body, less the statements that were appended to it with stamps of their own."""
-    appended = appended_to_value(document)
-    lines = document.lines[: appended[0].line - 1] if appended else document.lines
-    return body_without_stamps(Document("\n".join(lines).encode())).strip("\n")
-
-
-def appended_to_value(document: Document) -> list[Block]:
-    """The stamped list items at the end of a keyed note, where anything else stands before them."""
-    blocks = document.blocks
-    first = len(blocks)
-    while first and blocks[first - 1].kind == "item" and blocks[first - 1].stamps:
-        first -= 1
-    return blocks[first:] if first else []
 
 
 def movable_blocks(document: Document) -> list[Block]:

@@ -13,7 +13,7 @@ from notebook_memory.index.index import Index, Refreshed
 from notebook_memory.index.scanning import Reread
 from notebook_memory.index.snapshot import Snapshot
 from notebook_memory.notes.document import Document
-from notebook_memory.notes.fields import names_where, same_key
+from notebook_memory.notes.fields import Fields, Slot, names_where, slot_of
 from notebook_memory.notes.passages import Passage
 from notebook_memory.notes.sealing import unseal
 from notebook_memory.reading.healing import healing
@@ -254,26 +254,42 @@ class View:
         names = names_in(self.notebook.state("review"))
         return list(self.readable([REVIEW + name for name in names if name.endswith(".md")]))
 
+    def slot_proposed(self, item: Document) -> Slot | None:
+        """The slot that a file in review proposes a value for. None for a conflict."""
+        fields = item.fields
+        if not (fields.replaces and fields.key):
+            return None
+        # One that states no scope is for that of its note: drives of format 1 have such proposals.
+        path = fields.replaces.rpartition("@")[0]
+        if not fields.applies_to and not path.startswith("."):
+            for holder in self.readable([path]):
+                if holder.document.fields.has_key(fields.key):
+                    return slot_of(holder.document.fields)
+        return slot_of(fields)
+
     @cached_property
-    def _pending(self) -> dict[str, list[Pending]]:
-        by_key: dict[str, list[Pending]] = {}
-        for path, document, file_time in self.review_files():
-            if document.fields.replaces and document.fields.key:
-                stamp = document.stamp(None, file_time)
-                text = "(sealed)" if document.fields.sealed else document.body.strip()
-                pending = Pending(id=review_id(path), text=text, source=stamp.source, updated=stamp.at)
-                by_key.setdefault(same_key(document.fields.key), []).append(pending)
-        return by_key
+    def _proposals(self) -> dict[Slot | None, list[Loaded]]:
+        by_slot: dict[Slot | None, list[Loaded]] = {}
+        for item in self.review_files():
+            by_slot.setdefault(self.slot_proposed(item.document), []).append(item)
+        return by_slot
+
+    def proposals(self, slot: Slot | None) -> list[Loaded]:
+        """The files in review that propose a value for a slot."""
+        return self._proposals.get(slot, []) if slot else []
 
     def reload_pending(self) -> None:
         """Call this after changing the review queue."""
-        self.__dict__.pop("_pending", None)
+        self.__dict__.pop("_proposals", None)
 
-    def pending(self, key: str | None) -> tuple[Pending, ...]:
-        """The proposals for a key, oldest first."""
-        if not key:
-            return ()
-        return tuple(sorted(self._pending.get(same_key(key), ()), key=lambda one: one.updated))
+    def pending(self, fields: Fields) -> tuple[Pending, ...]:
+        """The proposals for the note with this header, oldest first."""
+        pending = []
+        for path, document, file_time in self.proposals(slot_of(fields)):
+            stamp = document.stamp(None, file_time)
+            text = "(sealed)" if document.fields.sealed else document.body.strip()
+            pending.append(Pending(id=review_id(path), text=text, source=stamp.source, updated=stamp.at))
+        return tuple(sorted(pending, key=lambda one: one.updated))
 
     # Results
 
@@ -290,7 +306,7 @@ class View:
             text=document.text,
             body=body.strip("\n"),
             body_line=document.header.body + 1,
-            pending=self.pending(document.fields.key),
+            pending=self.pending(document.fields),
             notices=notices,
             **fields,
         )
@@ -305,7 +321,7 @@ class View:
             score=score,
             version=loaded.document.version,
             headings=passage.block.headings,
-            pending=self.pending(loaded.document.fields.key),
+            pending=self.pending(loaded.document.fields),
             signals=signals or {},
             **self._shown_fields(loaded, _IN_HITS, passage),
         )

@@ -1,0 +1,94 @@
+"""Remember a fact under a key that has a value already."""
+
+from notebook_memory.changes import saving
+from notebook_memory.changes.deciding import Decision, Value, decide_for_key
+from notebook_memory.changes.intents import Intent, differing, echo_notices, without_guessed_expiry
+from notebook_memory.changes.proposals import clear_proposals, demote, propose
+from notebook_memory.changes.sealing import replace_with_sealed
+from notebook_memory.notes import header
+from notebook_memory.notes.dates import format_time
+from notebook_memory.notes.header import set_fields
+from notebook_memory.notes.statements import same_fact
+from notebook_memory.notes.values import appended_to_value, stamp_of_value, value_statement, with_value, without_value
+from notebook_memory.reading.view import Loaded, View
+from notebook_memory.results import Note
+from notebook_memory.store.swaps import Change
+
+
+def correct(view: View, holders: list[Loaded], intent: Intent) -> Note:
+    """Act on a claim for the slot of these notes, under `saving.changing`. The first takes it, and the others go."""
+    holder, *duplicates = holders
+    old = holder.document
+    intent = _as_spelt_by(holder, intent)
+    value = Value(
+        stamp=stamp_of_value(old, holder.file_time),
+        is_same=_holds_same_value(holder, intent),
+        is_protected=any(one.document.has_confirmed and not view.expired(one) for one in holders),
+        has_expired=view.expired(holder),
+    )
+    decision = decide_for_key(value, intent.claim_on(old))
+    if decision is Decision.PROPOSE:
+        return propose(view, holder, body=intent.body(view), plain=intent.text, fields=intent.header(view))
+    if decision is Decision.ECHO:
+        view.tell(*echo_notices(view, holder, intent))
+        return saving.result(view, holder, "unchanged")
+    if decision is Decision.OUTDATED:
+        newer = f"{view.shown(holder.path)} has a newer value, from {format_time(value.stamp.at)}"
+        view.tell(f"{newer}, so this one was not stored; to replace it all the same, leave out updated")
+        return saving.result(view, holder, "unchanged")
+
+    text = _corrected_text(view, holder, intent, decision)
+    if text == old.text and not duplicates:
+        return saving.result(view, holder, "unchanged")
+    change = saving.screen(view, holder.path, old.revised(text), old, plain=intent.text)
+    if intent.sealed and not old.fields.sealed:
+        for duplicate in duplicates:
+            view.tell(f"{view.shown(duplicate.path)} has this key too; seal or forget it")
+        return replace_with_sealed(view, change)
+    changes = [change, *map(_retired, duplicates), *clear_proposals(view, old, intent.text)]
+    if decision is Decision.DISPLACE:
+        changes.append(demote(view, holder, successor=change))
+    saving.save(view, "remember", changes, intent.stamp.source)
+    view.reload_pending()
+    return saving.written(view, change)
+
+
+def _as_spelt_by(holder: Loaded, intent: Intent) -> Intent:
+    """The key and its scope keep the note's spelling, and a sealed value stays sealed."""
+    held = holder.document.fields
+    fields = intent.fields | {"key": held.key}
+    if "applies_to" in fields:
+        fields["applies_to"] = held.applies_to
+    if held.sealed:
+        fields.setdefault("sealed", True)
+    return intent._replace(fields=fields)
+
+
+def _holds_same_value(holder: Loaded, intent: Intent) -> bool:
+    """Sealed text cannot be compared, and a note with conflict markers has two values."""
+    document = holder.document
+    if intent.sealed or document.fields.sealed or document.sides:
+        return False
+    return same_fact(value_statement(holder.path, document), intent.statement())
+
+
+def _corrected_text(view: View, holder: Loaded, intent: Intent, decision: Decision) -> str:
+    old = holder.document
+    if decision is Decision.SETTINGS:
+        return set_fields(old.text, differing(old, intent.fields))
+
+    lapsed: dict[str, header.Value] = {"expires": None}  # it belonged to the old value
+    if intent.stamp.confirmed and not old.has_confirmed:
+        lapsed = without_guessed_expiry(view, holder)
+    if decision is not Decision.RESTATE and old.fields.verify and "verify" not in intent.fields:
+        view.tell(f"{view.shown(holder.path)} keeps its verify; check that it holds")
+    stated = saving.provenance(view, intent.stamp)
+    del stated["owner"]
+    return with_value(old, stated | lapsed | intent.fields, intent.body(view))
+
+
+def _retired(duplicate: Loaded) -> Change:
+    """A second holder of the key goes, but for what was appended to it."""
+    document = duplicate.document
+    rest = document.revised(without_value(document)) if appended_to_value(document) else None
+    return Change(duplicate.path, document.version, rest)

@@ -1,0 +1,66 @@
+"""The value of a keyed note: its body, less the statements that were appended to it with stamps of their own."""
+
+from collections.abc import Mapping
+from datetime import datetime
+
+from notebook_memory.notes.blocks import Block
+from notebook_memory.notes.conflicts import split_conflict
+from notebook_memory.notes.document import Document
+from notebook_memory.notes.header import Value, set_fields, with_body
+from notebook_memory.notes.restamp import body_without_stamps
+from notebook_memory.notes.stamps import Stamp
+from notebook_memory.notes.statements import Statement, whole_statement
+
+
+def appended_to_value(document: Document) -> list[Block]:
+    """Return the stamped list items at the end of the note, where anything else stands before them."""
+    blocks = document.blocks
+    first = len(blocks)
+    while first and blocks[first - 1].kind == "item" and blocks[first - 1].stamps:
+        first -= 1
+    return blocks[first:] if first else []
+
+
+def value_of(document: Document) -> str:
+    """Return the value as text, with no stamps."""
+    appended = appended_to_value(document)
+    if appended:
+        document = Document("\n".join(document.lines[: appended[0].line - 1]).encode())
+    blocks = document.blocks
+    if len(blocks) == 1 and blocks[0].stamps:
+        return blocks[0].text  # without the list marker that came with its stamps
+    return body_without_stamps(document).strip("\n")
+
+
+def value_statement(path: str, document: Document) -> Statement:
+    """Return the value as a statement, to compare with others."""
+    return whole_statement(path, document)._replace(text=value_of(document))
+
+
+def stamp_of_value(document: Document, file_time: datetime) -> Stamp:
+    """Return when the value was stated, by whom and in what state."""
+    return document.stamp(next(iter(document.statements), None), file_time)
+
+
+def with_value(document: Document, fields: Mapping[str, Value], body: str) -> str:
+    """Return the note with these fields, and with `body` as its value. That settles any conflict markers in it.
+
+    What was appended stays, unless the new value is sealed: a sealed note can hold no plain text.
+    """
+    appended = "" if fields.get("sealed") else _appended_lines(document)
+    sides = split_conflict(document.text)
+    base = Document(sides[0].encode()) if sides else document
+    had = {field.name: field.value for field in base.header.fields} | base.fields._asdict()
+    changed = {name: value for name, value in fields.items() if name == "confirmed" or had.get(name) != value}
+    if appended:
+        body = body.rstrip("\n") + "\n\n" + appended
+    return with_body(set_fields(base.text, changed), body)
+
+
+def without_value(document: Document) -> str:
+    """Return the note with no key, and with only what was appended to its value."""
+    return with_body(set_fields(document.text, {"key": None}), _appended_lines(document))
+
+
+def _appended_lines(document: Document) -> str:
+    return "".join(document.written(block) + "\n" for block in appended_to_value(document))
