@@ -593,43 +593,55 @@ class Memory:
         notebook: str | None = None,
         expect: str | None = None,
         dry_run: bool = False,
+        applies_to: str | None = None,
+        item: str | None = None,
     ) -> changes.forget.Forgotten:
         """Remove every trace of something from notes, history, review and indexes. It cannot be undone.
 
-        Give exactly one of `path`, `key`, `source` and `everything`.
+        Give exactly one of `path`, `key`, `source`, `item` and `everything`. It follows a statement through edits,
+        moves and merges. Other statements with the same words stay, and are named in `resembling`.
 
-            print(memory.forget(source="chat/42", dry_run=True).removed)
+            for quote in memory.forget(source="chat/42", dry_run=True).quotes:
+                print(quote.path, quote.text)
 
         Args:
             path: A note, which may have been deleted or merged.
             line: With `path`, only the statement on this line.
             key: Every value that this key has had.
-            source: All that came from this source. "chat/42" covers "chat/42#3".
+            source: All that came from this source. "chat/42" covers "chat/42#3". Its edits of other text are taken
+                back. Where it gave a key's value, the key has none afterwards; `restore` brings back the one before.
             everything: The whole notebook.
             notebook: Without `path`, a shared notebook in place of the caller's own.
             expect: With `path`, the version that the note must be at.
-            dry_run: Only report what would go.
+            dry_run: Only report what would go, and quote it.
+            applies_to: With `key`, only its values for this scope.
+            item: The `id` of a proposed correction, which may have been rejected. Its note stays.
 
         Returns:
             What went, and what is `out_of_reach`, such as backups and git history.
 
         Raises:
             InvalidInput: Not exactly one thing to forget was named.
-            NotFound: There is no such note, or no statement on that line.
+            NotFound: There is no such note or item, or no statement on that line.
             Conflict: The note is not at `expect`, or an editor saved it at that very moment.
         """
-        named = [path is not None, key is not None, source is not None, everything is True]
+        named = [path is not None, key is not None, source is not None, item is not None, everything is True]
         lacks_path = path is None and (line is not None or expect is not None)
         if named.count(True) != 1 or "" in (key, source) or lacks_path:
             raise InvalidInput(
-                "say what to forget: one of a path (with a line, if you like), a key, a source, or everything"
+                "say what to forget: one of a path (with a line, if you like), a key, a source, an item, or everything"
             )
+        if not all(isinstance(one, str | None) for one in (key, source, applies_to)) or (applies_to and not key):
+            raise InvalidInput("a key and a source are text, and applies_to goes only with a key")
+        if item is not None:
+            view, inner = changes.review.find_past_item(self._views(), item)
+            return changes.forget.forget_path(view, inner, line=None, expect=None, dry_run=dry_run)
         if path is not None:
             view, inner = self._route(path)
             return changes.forget.forget_path(view, inner, line=line, expect=expect, dry_run=dry_run)
         view = self._view(notebook)
         if key is not None:
-            return changes.forget.forget_key(view, key, dry_run=dry_run)
+            return changes.forget.forget_key(view, key, applies_to, dry_run=dry_run)
         readable = self._views() if self.owner else []
         others = [other for other in readable if other.notebook.root != view.notebook.root]
         if source is not None:
@@ -638,13 +650,17 @@ class Memory:
 
     # Review
 
-    def review(self) -> builtins.list[changes.review.ReviewItem]:
+    def review(self, *, rejected: bool = False) -> builtins.list[changes.review.ReviewItem]:
         """List what waits for a person: unconfirmed corrections, and the conflicts that the nightly pass found.
+
+        Args:
+            rejected: List instead the rejected corrections that history still has. `forget` takes their ids.
 
         Returns:
             The items with their `sides`, by notebook and then oldest first.
         """
-        return [item for view in self._views() for item in changes.review.review(view)]
+        listing = changes.review.rejected if rejected else changes.review.review
+        return [item for view in self._views() for item in listing(view)]
 
     def accept(
         self, item: str, *, keep: int | None = None, source: str | None = None, expect: str | None = None

@@ -7,22 +7,33 @@ from enum import IntEnum, auto
 from typing import NamedTuple
 
 from notebook_memory.changes.conflicts import mark_of
+from notebook_memory.changes.inventory import Inventory
+from notebook_memory.changes.leftovers import Leftovers
+from notebook_memory.changes.marking import mark_statements
 from notebook_memory.changes.references import Successors, cleaned_run_reports, points_at_trace, without_references
-from notebook_memory.changes.scrub import Scrubber, Spared
-from notebook_memory.changes.traces import Inventory, Traces
+from notebook_memory.changes.scrub import Scrubber, pieces_with_fates
+from notebook_memory.changes.traces import Traces
 from notebook_memory.errors import Conflict
-from notebook_memory.notes.blocks import fingerprint
+from notebook_memory.notes.blocks import Block, fingerprint
 from notebook_memory.notes.digest import DIGEST_PATH
 from notebook_memory.notes.document import Document, version_of
-from notebook_memory.notes.links import keys_for, link_key
 from notebook_memory.notes.names import file_name, generated_words
-from notebook_memory.notes.statements import movable_blocks
 from notebook_memory.reading.view import REVIEW, View, parse
+from notebook_memory.store.epochs import Erased, entry_clue, source_clue, version_clue
 from notebook_memory.store.history import chain_of
 from notebook_memory.store.paths import STATE
 from notebook_memory.store.records import Entry
 from notebook_memory.store.rewrites import erase
 from notebook_memory.store.swaps import Change
+
+
+class Lost(NamedTuple):
+    """A statement that goes, or whose edit is taken back."""
+
+    path: str
+    block: Block
+    is_present: bool  # in the note's file, and not only in its history
+    left: str | None  # the text that takes its place
 
 
 class Loss(NamedTuple):
@@ -73,28 +84,41 @@ class Erasure:
         renamed: The new path for each old one whose name was made from forgotten text.
         versions: How many versions are dropped from history, or rewritten there.
         review_items: How many files in review change or go.
-        out_of_reach: A sentence for each place in the notebook where the text, or a hint of it, is left.
+        lost: The statements that go, each wording once for each path.
+        leftovers: What is left alone, and worth knowing of.
     """
 
     def __init__(self, inventory: Inventory, traces: Traces) -> None:
+        fates = traces.fates
+        for lineage in inventory.lineages:
+            fates.follow(lineage)
+        gone = {form.piece.text for form, left in fates.changed.items() if not left and form.piece.kind != "heading"}
+        reworded = {form.piece.text for form, left in fates.changed.items() if not left or left.text != form.piece.text}
+
         self.losses: list[Loss] = []
         self.renamed: dict[str, str] = {}
         self.versions = 0
         self.review_items = 0
-        self.out_of_reach: list[str] = []
+        self.lost: list[Lost] = []
+        self.leftovers = Leftovers(inventory.view, traces.texts | gone, traces.files)
         self._view = inventory.view
         self._inventory = inventory
         self._traces = traces
-        self._scrubber = Scrubber(traces)
-        self._marks = {mark_of(statement) for statement in traces.statements}
-        self._dead_links = {key for path in traces.files for key in keys_for(path)}
+        self._scrubber = Scrubber(fates, traces.texts | reworded)
+        self._marks = {mark_of(fingerprint(text)) for text in traces.texts | reworded}
+        self._quoted: set[tuple[str, str]] = set()  # the path and text of each of `lost`
+        self._erased = Erased(at=self._view.now)
         self._successors = Successors()
         self._changes: list[Change] = []
         self._new_history: dict[str, list[Entry]] = {}  # by the path whose entries these replace
 
-        for path in sorted(inventory.paths, key=self._turn_of):
+        for path in sorted(inventory.timeline.paths, key=self._turn_of):
             self._clean_path(path)
         self._changes += cleaned_run_reports(self._view.notebook, self._successors)
+        self.leftovers.look_outside_notes(inventory.timeline.present, fates)
+        if fates.source:
+            self._erased.cited = {fates.source}
+            self._erased.clues.add(source_clue(fates.source))
 
     def also_write(self, change: Change) -> None:
         """Make this change in the same step, before the others and in place of any other to its path."""
@@ -108,9 +132,7 @@ class Erasure:
         """
         view = self._view
         kept = [entry for entries in self._new_history.values() for entry in entries]
-        missed = erase(
-            view.notebook, self._changes, paths=self._new_history.keys(), kept=kept, sources=self._traces.sources
-        )
+        missed = erase(view.notebook, self._changes, paths=self._new_history.keys(), kept=kept, erased=self._erased)
         for folder in {posixpath.dirname(path) for path in self._successors.paths}:
             _remove_empty_folders(view, folder)
         if missed:
@@ -123,7 +145,7 @@ class Erasure:
             return _Turn.REVIEW
         if path == DIGEST_PATH:
             return _Turn.DIGEST
-        if any(entry.verb == "merge" and entry.after for entry in self._inventory.recorded.get(path, ())):
+        if any(entry.verb == "merge" and entry.after for entry in self._inventory.timeline.recorded.get(path, ())):
             return _Turn.TOPIC
         current = self._inventory.current(path)
         return _Turn.TOPIC if current and current.fields.merged_from else _Turn.NOTE
@@ -131,18 +153,17 @@ class Erasure:
     def _clean_path(self, path: str) -> None:
         """Decide what stays of one path's file, of its history and of its name. `data` is None if no file stays."""
         current = self._inventory.current(path)
-        spared = self._spared(path, current)
         data = None
-        if current and path not in self._traces.files:
-            data = self._clean_version(path, current, spared, past=False)
-        past = self._clean_history(path, spared)
+        if current:
+            data = self._clean_version(path, current, is_dropped=path in self._traces.files, is_present=True)
+        past = self._clean_history(path, is_pointed_out=bool(data and self.leftovers.says_the_same(parse(data))))
         if current and data is None:
             past = _ended_by_deletion(past, self._view)
 
         new_path = self._new_path(path, current, data, past)
         home = new_path or path
         if past.is_rewritten or new_path != path:
-            self._new_history[path] = past.entries_at(home)
+            self._replace_history(path, past.entries_at(home))
             self._successors.paths[path] = new_path
         if current:
             if data != current.data:
@@ -151,55 +172,66 @@ class Erasure:
 
     # The text
 
-    def _spared(self, path: str, current: Document | None) -> Spared:
-        """Equal words in another note of a person's, or under another heading, may be about something else."""
-        traces = self._traces
-        if path in traces.files or path.startswith(STATE) or traces.source:
-            return Spared()
-        present = _fingerprints(current) if current else set()
-        if path in traces.scope:
-            return Spared(present - traces.statements.keys(), self._under_other_headings(current))
-        if path in traces.related or generated_words(path):
-            return Spared(present)  # it keeps what it says today, and only its history is cleaned
-        self._point_out_history(path, present)
-        return Spared(traces.statements.keys())
-
-    def _under_other_headings(self, current: Document | None) -> set[tuple[int, tuple[str, ...]]]:
-        """Where one statement was named, those of its note that stand under other headings than it does."""
-        chosen = self._traces.chosen
-        if current is None or chosen is None:
-            return set()
-        others = [block for block in current.statements if block.headings != chosen.headings]
-        return {(fingerprint(block.text), block.headings) for block in others}
-
-    def _clean_version(self, path: str, document: Document, spared: Spared, *, past: bool) -> bytes | None:
+    def _clean_version(self, path: str, document: Document, *, is_dropped: bool, is_present: bool) -> bytes | None:
         """The bytes that may stay of one version, or None if nothing may."""
-        if path.startswith(REVIEW) and points_at_trace(document, self._successors, self._marks):
-            return None
-        data = self._scrubber.scrub(path, document, spared, past=past)
+        is_conflict = path.startswith(REVIEW) and not document.fields.replaces
+        if is_conflict:
+            is_dropped = is_dropped or points_at_trace(document, self._successors, self._marks)
+            data = None if is_dropped else document.data
+        elif is_dropped:
+            self._record_loss(path, document, dict.fromkeys(document.statements), is_present=is_present)
+            data = None
+        else:
+            data = self._scrubbed(path, document, is_present=is_present)
+        if data != document.data:
+            self._successors.versions[f"{path}@{document.version}"] = None if data is None else version_of(data)
+            self._erased.clues.add(version_clue(path, document.version))
+        return data
+
+    def _scrubbed(self, path: str, document: Document, *, is_present: bool) -> bytes | None:
+        data: bytes | None = document.data
+        if version := self._inventory.traced(path, document):
+            pieces = [piece for piece in pieces_with_fates(document, version, self._traces.fates) if piece.loses_words]
+            left = {piece.block: piece.stays.text if piece.stays else None for piece in pieces}
+            self._record_loss(path, document, left, is_present=is_present)
+            drops_key = (path, document.version) in self._traces.keyed
+            data = self._scrubber.scrub(path, document, version, drops_key=drops_key)
         if data is None:
             return None
-        if self._successors.is_empty and not self._traces.statements:
-            return data
-        scrubbed = document if data is document.data else parse(data)
-        return without_references(scrubbed, self._successors)
+        rest = document if data == document.data else parse(data)
+        has_lost_text = rest is not document
+        return without_references(
+            rest, self._successors, lambda words: has_lost_text and bool(self._scrubber.gives_away(words, rest.body))
+        )
+
+    def _record_loss(self, path: str, document: Document, left: dict[Block, str | None], *, is_present: bool) -> None:
+        for block, text in left.items():
+            if is_present or (path, block.text) not in self._quoted:
+                self.lost.append(Lost(path, block, is_present=is_present, left=text))
+                self._quoted.add((path, block.text))
+        if not self._traces.keeps_facts:
+            mark_statements(self._erased, path, document, list(left))
 
     # The history
 
-    def _clean_history(self, path: str, spared: Spared) -> _Past:
+    def _clean_history(self, path: str, *, is_pointed_out: bool) -> _Past:
         """Clean each version of a path. From the first entry that changes on, each is linked to the last one kept."""
         versions: list[_Version] = []
         is_rewritten = False
-        for entry, data, document in self._inventory.earlier(path):
-            is_dropped = (entry.commit, path) in self._traces.entries
+        for entry, data, document in self._inventory.recorded_steps(path):
+            is_damaged = entry.after is not None and data is None  # so it cannot be shown to be clean
+            is_dropped = is_damaged or (entry.commit, path) in self._traces.entries
             kept = None if is_dropped else data
-            if document and not is_dropped:
-                kept = self._clean_version(path, document, spared, past=True)
-            cleaned = self._entry_for(entry, kept)
-            if is_dropped or cleaned != entry:
-                is_rewritten = True
-                self._record_rewrite(path, _Version(entry, data), cleaned.after)
+            if document:
+                kept = self._clean_version(path, document, is_dropped=is_dropped, is_present=False)
+            if document and kept and not is_pointed_out and self.leftovers.says_the_same(parse(kept)):
+                self.leftovers.point_out_history(path)
+                is_pointed_out = True
 
+            cleaned = self._entry_for(entry, kept)
+            is_rewritten = is_rewritten or is_dropped or cleaned != entry
+            if data is not None and cleaned.after != entry.after:
+                self.versions += 1
             is_emptied = data is not None and kept is None
             if is_dropped or is_emptied:
                 continue
@@ -212,19 +244,21 @@ class Erasure:
     def _entry_for(self, entry: Entry, kept: bytes | None) -> Entry:
         """The entry as it reads when it holds these bytes, and no longer names a forgotten source."""
         after = None if kept is None else version_of(kept)
-        why = "" if self._traces.is_from_source(entry.why) else entry.why
+        why = "" if self._traces.fates.is_from_source(entry.why) else entry.why
         return entry._replace(after=after, why=why)
 
-    def _record_rewrite(self, path: str, old: _Version, new_version: str | None) -> None:
-        self._successors.versions[f"{path}@{old.entry.after}"] = new_version
-        if old.data is not None and new_version != old.entry.after:
-            self.versions += 1
+    def _replace_history(self, path: str, entries: list[Entry]) -> None:
+        self._new_history[path] = entries
+        former = set(map(entry_clue, self._inventory.timeline.recorded.get(path, ())))
+        self._erased.clues |= former - set(map(entry_clue, entries))
+        # Cleaning one version can give the bytes that another had, and those must stay readable.
+        self._erased.clues -= {version_clue(entry.path, entry.after) for entry in entries}
 
     # The name
 
     def _new_path(self, path: str, current: Document | None, data: bytes | None, past: _Past) -> str | None:
         """The path, or a new one if its name was made from forgotten text. None if nothing of the note is left."""
-        last = data or past.last_data
+        last = past.last_data if data is None else data
         if last is None:
             return None if past.is_rewritten or current else path
         is_untouched = not past.is_rewritten and current is not None and current.data == last
@@ -242,7 +276,7 @@ class Erasure:
         """Plan the changes that leave `data` at `home`, or that remove the file if `data` is None."""
         is_note = not path.startswith(STATE)
         if is_note and data is not None:
-            self._point_out_hints(path, parse(data), home)
+            self.leftovers.look_at_note(home, parse(data))
         if data == current.data and home == path:
             return
 
@@ -253,39 +287,11 @@ class Erasure:
             self._changes.append(Change(path, current.version, data))
         if is_note:
             self.losses.append(_loss(path, current, data))
-            self._point_out_editor_copies(path)
+            self.leftovers.look_for_editor_copies(path)
+            if data is not None:
+                self.leftovers.point_out_labels(home, self._scrubber.labels_without_forgotten_words(parse(data)))
         else:
             self.review_items += 1
-
-    # What is out of reach
-
-    def _point_out_history(self, path: str, present: set[int]) -> None:
-        """For a note that is left alone. `present` are the fingerprints of what it says today."""
-        earlier: set[int] = set()
-        for _, document in self._inventory.versions(path):
-            earlier.update(fingerprint(block.text) for block in document.statements)
-        if not self._traces.statements.keys().isdisjoint(earlier - present):
-            self.out_of_reach.append(f"the history of {self._view.shown(path)} says the same; forget it too")
-
-    def _point_out_hints(self, path: str, left: Document, home: str) -> None:
-        shown = self._view.shown(home)
-        if any(link_key(link, path) in self._dead_links for link in left.links):
-            self.out_of_reach.append(f"{shown} links to a forgotten note by its name; edit that link")
-        has_statement = any(fingerprint(block.text) in self._traces.statements for block in left.statements)
-        if has_statement or self._scrubber.quotes(left.body):
-            self.out_of_reach.append(f"{shown} says the same, from elsewhere; forget it there too")
-
-    def _point_out_editor_copies(self, path: str) -> None:
-        folder, name = os.path.split(self._view.notebook.locate(path))
-        for copy in (f"{name}~", f".{name}.swp", f"#{name}#", f"{name}.bak", f"{name}.orig"):
-            if os.path.lexists(os.path.join(folder, copy)):
-                shown = self._view.shown(posixpath.join(posixpath.dirname(path), copy))
-                self.out_of_reach.append(f"{shown} is an editor's copy; delete it")
-
-
-def _fingerprints(document: Document) -> set[int]:
-    """Those of every piece that the scrubber could remove."""
-    return {fingerprint(block.text) for block in (*document.statements, *movable_blocks(document), *document.rows)}
 
 
 def _link(versions: list[_Version], version: _Version) -> None:

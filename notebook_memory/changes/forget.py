@@ -2,12 +2,13 @@
 
 1. Lock: a forget holds the notebook's lock, as a write does. A dry run needs none.
 2. List: an `Inventory` has every path of the notebook, with its file and its versions in history.
-3. Trace: a function of `traces.py` turns the request into `Traces`: which notes, versions and statements it covers.
+3. Trace: a function of `traces.py` finds the notes, versions and statements that the request names, and `fates.py`
+   follows those through edits, moves and merges. Text that is merely equal is never covered.
 4. Plan: an `Erasure` takes each path in turn. `scrub.py` cleans its file and each of its versions, a name that was
    made from forgotten text is replaced, and `references.py` mends what pointed at it. Nothing is written yet.
 5. Erase: `store/rewrites.py` replaces the files and their history through one pending record. That begins a new
    epoch, so every cache and pack from before is dropped. A dry run leaves this step out.
-6. Report: `Forgotten` says what went, and where the text may be left out of reach.
+6. Report: `Forgotten` says what went, and `leftovers.py` where the text may be left out of reach.
 
 `_forget` takes these steps. Unlike a write, it makes no commit, since that would keep what it removes.
 """
@@ -22,7 +23,9 @@ from notebook_memory.access import same_name
 from notebook_memory.changes import saving
 from notebook_memory.changes.editing import statement_at
 from notebook_memory.changes.erasure import Erasure
-from notebook_memory.changes.traces import Inventory, Traces, by_key, by_line, by_path, by_source, everything
+from notebook_memory.changes.fates import Fates
+from notebook_memory.changes.inventory import Inventory
+from notebook_memory.changes.traces import Traces, by_key, by_line, by_path, by_source, everything
 from notebook_memory.reading.lookup import list_notes
 from notebook_memory.reading.view import View
 from notebook_memory.results import Note
@@ -31,6 +34,23 @@ from notebook_memory.store.history import open_history
 from notebook_memory.store.paths import STATE
 
 _Tracer = Callable[[Inventory, Traces], None]  # adds what one request covers to the traces
+
+
+@dataclass(frozen=True)
+class Quote:
+    """A statement that a forget would take.
+
+    Attributes:
+        path: The note that has it, or had it.
+        line: Its line there, or None if only history has it.
+        text: What it says.
+        left: What takes its place where only an edit is taken back, and else None.
+    """
+
+    path: str
+    line: int | None
+    text: str
+    left: str | None
 
 
 @dataclass
@@ -46,6 +66,8 @@ class Forgotten:
         versions: How many versions were dropped from history, or rewritten there.
         review_items: How many items in review were dropped or cleaned.
         out_of_reach: Where the text may still be, such as in backups or git history, and what to do about it.
+        quotes: After a dry run, each statement that would go, with its earlier wordings. A real forget quotes nothing.
+        resembling: The "path:line" of each statement that is like a forgotten one, and stays since it is another.
     """
 
     dry_run: bool
@@ -56,6 +78,8 @@ class Forgotten:
     versions: int = 0
     review_items: int = 0
     out_of_reach: list[str] = field(default_factory=list)
+    quotes: list[Quote] = field(default_factory=list)
+    resembling: list[str] = field(default_factory=list)
 
 
 # The requests
@@ -78,9 +102,9 @@ def forget_path(view: View, path: str, *, line: int | None, expect: str | None, 
     return _forget(view, trace, dry_run=dry_run)
 
 
-def forget_key(view: View, key: str, *, dry_run: bool) -> Forgotten:
-    """Forget every value that a key has had."""
-    return _forget(view, partial(by_key, key), dry_run=dry_run)
+def forget_key(view: View, key: str, applies_to: str | None, *, dry_run: bool) -> Forgotten:
+    """Forget every value that a key has had, for one scope or for all."""
+    return _forget(view, partial(by_key, key, applies_to), dry_run=dry_run)
 
 
 def forget_source(view: View, source: str, *, others: Sequence[View], dry_run: bool) -> Forgotten:
@@ -127,8 +151,22 @@ def _report(inventory: Inventory, erasure: Erasure, *, dry_run: bool) -> Forgott
         statements=sum(loss.statements for loss in erasure.losses),
         versions=erasure.versions,
         review_items=erasure.review_items,
-        out_of_reach=[*erasure.out_of_reach, *dict.fromkeys(inventory.out_of_reach), *_copies_elsewhere(view)],
+        out_of_reach=[*dict.fromkeys(inventory.out_of_reach + erasure.leftovers.out_of_reach), *_copies_elsewhere(view)],
+        quotes=_quotes(view, erasure) if dry_run else [],
+        resembling=erasure.leftovers.resembling,
     )
+
+
+def _quotes(view: View, erasure: Erasure) -> list[Quote]:
+    """What is in the notes comes first. Of what is only in history, each wording comes once."""
+    present = [lost for lost in erasure.lost if lost.is_present]
+    quotes = [Quote(view.shown(path), line=block.line, text=block.text, left=left) for path, block, _, left in present]
+    quoted = {quote.text for quote in quotes}
+    for path, block, _, left in erasure.lost:
+        if block.text not in quoted:
+            quotes.append(Quote(view.shown(path), line=None, text=block.text, left=left))
+            quoted.add(block.text)
+    return quotes
 
 
 def _copies_elsewhere(view: View) -> list[str]:
@@ -148,7 +186,7 @@ def _left_in_shared(views: Sequence[View], is_covered: Callable[[Note], bool]) -
 
 def _cites(note: Note, source: str) -> bool:
     """Whether the note's header names this source, or its body does, as a stamp would."""
-    return Traces(source=source).is_from_source(note.source) or f" {source}" in note.body
+    return Fates(source).is_from_source(note.source) or f" {source}" in note.body
 
 
 def _other_files(view: View) -> list[str]:

@@ -15,8 +15,10 @@ from notebook_memory.errors import Conflict, InvalidInput, NotFound
 from notebook_memory.notes.blocks import Block
 from notebook_memory.notes.conflicts import split_conflict
 from notebook_memory.reading.lookup import holders_of
+from notebook_memory.reading.past import load_version
 from notebook_memory.reading.view import REVIEW, Loaded, View, review_id
 from notebook_memory.results import Note
+from notebook_memory.store.history import open_history
 from notebook_memory.store.swaps import Change
 
 _PROPOSED_SIDE = 2  # side 1 of a correction is the present value
@@ -125,6 +127,23 @@ def _side(view: View, loaded: Loaded, text: str, block: Block | None = None) -> 
         updated=stamp.at,
         version=loaded.document.version,
     )
+
+
+def rejected(view: View) -> list[ReviewItem]:
+    """List the corrections that were rejected and that history still has, oldest first."""
+    with open_history(view.notebook) as history:
+        last_entries = (entries[-1] for path, entries in history.by_path().items() if path.startswith(REVIEW))
+        versions = [load_version(view, history, last, last.before) for last in last_entries if last.verb == "reject"]
+    items = [describe_item(view, item) for item in versions if item and item.document.fields.replaces]
+    return sorted((item for item in items if item), key=lambda item: (item.raised, item.id))
+
+
+def find_past_item(views: Sequence[View], item_id: str) -> tuple[View, str]:
+    """Like `find_item`, but it also finds a rejected correction."""
+    for view in views:
+        if any(item.id == item_id for item in rejected(view)):
+            return view, f"{REVIEW}{item_id}.md"
+    return find_item(views, item_id)
 
 
 def find_item(views: Sequence[View], item_id: str) -> tuple[View, str]:

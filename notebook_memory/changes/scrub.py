@@ -1,50 +1,54 @@
-"""Take what is to be forgotten out of one version of one note: its statements, and their words in the header."""
+"""Take what is to be forgotten out of one version of one note: its statements, and what the header has from them."""
 
-import re
-from collections.abc import Container
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from notebook_memory.changes.traces import Traces
+from notebook_memory.changes.fates import Fates, Remains, untouched
 from notebook_memory.index.words import STOP_WORDS
-from notebook_memory.notes.blocks import Block, canonical, fingerprint, replace_blocks
+from notebook_memory.notes.alignment import pieces_of
+from notebook_memory.notes.blocks import Block, replace_blocks
+from notebook_memory.notes.conflicts import Region
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.fields import UNKNOWN_SOURCE, names_where
 from notebook_memory.notes.header import Value, set_fields
-from notebook_memory.notes.names import generated_words, name_words
-from notebook_memory.notes.restamp import with_stamps
-from notebook_memory.notes.statements import movable_blocks
+from notebook_memory.notes.names import generated_words, name_words, title_without
+from notebook_memory.notes.restamp import restated, stamped
+from notebook_memory.notes.stamps import BY_HAND, Stamp, in_force
+from notebook_memory.reading.lineage import Version
 
 _QUOTING_TEXTS = names_where(lambda rule: rule.may_quote and rule.form == "free text")
-_MIN_QUOTE_LENGTH = 12  # characters; shorter text turns up inside other statements by chance
-_MAX_QUOTES = 50  # each is looked for in every note
-
-_Replacements = dict[Block, str | None]  # as `replace_blocks` takes them: None removes the block
 
 
-class Spared(NamedTuple):
-    """The statements that one note keeps, even if they have the same words as a forgotten one."""
+class Piece(NamedTuple):
+    """One piece of a version, as it was and as it stays."""
 
-    anywhere: Container[int] = frozenset()  # fingerprints
-    under_headings: Container[tuple[int, tuple[str, ...]]] = frozenset()  # a fingerprint, and the headings above it
+    block: Block
+    was: Remains
+    stays: Remains | None
 
-    def covers(self, statement: int, headings: tuple[str, ...]) -> bool:
-        """Tell whether the statement with this fingerprint stays where it stands under these headings."""
-        return statement in self.anywhere or (statement, headings) in self.under_headings
+    @property
+    def is_changed(self) -> bool:
+        """Whether it goes, or loses words or stamps."""
+        return self.stays != self.was
+
+    @property
+    def loses_words(self) -> bool:
+        """Whether it goes, or an edit of it is taken back."""
+        return self.stays is None or self.stays.text != self.was.text
+
+
+def pieces_with_fates(document: Document, version: Version, fates: Fates) -> list[Piece]:
+    """Return each piece of a version with what becomes of it."""
+    pairs = zip(pieces_of(document), version.forms, strict=True)
+    return [Piece(block, untouched(form), fates.of(form)) for block, form in pairs]
 
 
 class Scrubber:
     """Cleans versions of notes of the traces of one forget. It reads and writes no file."""
 
-    def __init__(self, traces: Traces) -> None:
-        self._traces = traces
-        texts = traces.statements.values()
+    def __init__(self, fates: Fates, texts: Iterable[str]) -> None:
+        self._fates = fates
         self._words = {word for text in texts for word in name_words(text)} - STOP_WORDS
-        self._quotes = [text.lower() for text in texts if len(text) >= _MIN_QUOTE_LENGTH][:_MAX_QUOTES]
-
-    def quotes(self, text: str) -> bool:
-        """Tell whether a forgotten statement stands word for word inside this text."""
-        plain = canonical(text).lower()
-        return any(quote in plain for quote in self._quotes)
 
     def gives_away(self, label: str, remaining: str) -> set[str]:
         """Return the words of a title, tag or file name that the forgotten text had and the `remaining` text lacks."""
@@ -53,105 +57,139 @@ class Scrubber:
             words -= set(name_words(remaining))
         return words
 
-    def scrub(self, path: str, document: Document, spared: Spared, *, past: bool) -> bytes | None:
-        """Return the bytes that may stay: `document.data` itself if it has no trace, and None if nothing may stay.
-
-        `past` says that it is a version in history, which may lose earlier wordings of a statement too.
-        """
-        if self._traces.source:
-            replacements = self._blocks_from_source(path, document)
-        else:
-            replacements = self._forgotten_blocks(path, document, spared, past=past)
-        is_from_source = self._traces.is_from_source(document.fields.source)
-        if not replacements and not is_from_source:
+    def scrub(self, path: str, document: Document, version: Version, *, drops_key: bool) -> bytes | None:
+        """Return the bytes that may stay: `document.data` itself if it has no trace, and None if nothing may stay."""
+        pieces = pieces_with_fates(document, version, self._fates)
+        names_source = any(self._fates.is_from_source(fields.source) for fields in document.headers)
+        if not names_source and not any(piece.is_changed for piece in pieces):
             return document.data
 
-        rest = Document(document.revised(replace_blocks(document.text, replacements)))
+        header = {} if document.sides else self._provenance(document, pieces, version)
+        head = Document(set_fields(document.text, header).encode())
+        text = replace_blocks(document.text, dict(_replacements(document, pieces, head)))
+        rest = Document(document.revised(self._without_source_in_sides(text) if document.sides else text))
         # A note that a person named is worth keeping even for its own header fields alone.
-        is_peoples = generated_words(path) is None and not is_from_source
-        is_worth_keeping = rest.statements or (is_peoples and rest.passages)
-        if not is_worth_keeping:
+        is_peoples = generated_words(path) is None and not names_source and not document.fields.merged_from
+        if not rest.statements and (drops_key or not (is_peoples and rest.passages)):
             return None
 
-        header = _fields_without_source(rest) if is_from_source else {}
-        header |= _state_of_last_statement(rest)
-        header |= self._fields_without_forgotten_words(rest)
+        has_lost_statement = any(piece.stays is None for piece in pieces)
+        if has_lost_statement and not is_peoples and not document.sides:
+            header |= self.labels_without_forgotten_words(rest)
+        if has_lost_statement and names_source and all(block.stamps for block in rest.statements):
+            header |= dict.fromkeys(field.name for field in rest.header.own_fields)
+        if drops_key:
+            header["key"] = None
         return rest.revised(set_fields(rest.text, header))
 
-    # The body
-
-    def _blocks_from_source(self, path: str, document: Document) -> _Replacements:
-        """For the forget of a source. A statement that others have made too only loses this source's stamps."""
-        unstamped = self._traces.unstamped.get(path, ())
-        replacements: _Replacements = {}
-        for block in document.blocks:
-            others = [stamp for stamp in block.stamps if not self._traces.is_from_source(stamp.source)]
-            if len(others) < len(block.stamps):
-                replacements[block] = with_stamps(document, block, others) if others else None
-            elif not block.stamps and fingerprint(block.text) in unstamped:
-                replacements[block] = None
-        return replacements
-
-    def _forgotten_blocks(self, path: str, document: Document, spared: Spared, *, past: bool) -> _Replacements:
-        """For any other forget. The largest pieces come first, so that those inside one that goes are passed over."""
-        loses_wordings = past and path in self._traces.variants_in
-        removals: _Replacements = {}
-        for block in (*movable_blocks(document), *document.statements, *document.rows):
-            statement = fingerprint(block.text)
-            if spared.covers(statement, block.headings):
-                continue
-            if any(removed.line <= block.line <= removed.end_line for removed in removals):
-                continue
-            is_old_wording = loses_wordings and self._is_other_wording(block, document)
-            if statement in self._traces.statements or is_old_wording:
-                removals[block] = None
-        return removals
-
-    def _is_other_wording(self, block: Block, document: Document) -> bool:
-        """Whether the block quotes the forgotten text, or each of the two has most of its words in the other."""
-        # A table, or several blocks taken as one, would take unrelated text with it.
-        if block.kind == "table" or block not in document.blocks:
-            return False
-        words = set(name_words(block.text)) - STOP_WORDS
-        shared = words & self._words
-        return self.quotes(block.text) or len(shared) > max(len(words), len(self._words)) / 2
+    def _without_source_in_sides(self, text: str) -> str:
+        """Between conflict markers each side has a `source` line of its own."""
+        document = Document(text.encode())
+        if not document.sides:
+            return text
+        lines = list(document.lines)
+        for index, line in enumerate(lines):
+            fields = document.sides.fields_at(index + 1) or document.fields
+            is_in_header = not document.sides.body_lines[index] and document.sides.regions[index] is not Region.NEITHER
+            if is_in_header and line.lower().startswith("source:") and self._fates.is_from_source(fields.source):
+                lines[index] = f"source: {UNKNOWN_SOURCE}"
+        return "\n".join(lines)
 
     # The header
 
-    def _fields_without_forgotten_words(self, rest: Document) -> dict[str, Value]:
-        """A title and the tags lose only what gives the text away. Any other such field goes whole."""
+    def _provenance(self, document: Document, pieces: list[Piece], version: Version) -> dict[str, Value]:
+        """The changes with which the header's source, state and date are those of what stays."""
+        fields = document.fields
+        statements = [piece for piece in pieces if piece.block.kind != "heading"]
+        staying = [piece.stays for piece in statements if piece.stays]
+        names_source = self._fates.is_from_source(fields.source)
+        has_old_dependant = any(piece.was.by_header and not piece.is_changed for piece in statements)
+        if not staying or not fields.source or (has_old_dependant and not names_source):
+            return {}
+
+        dependants = [remains for remains in staying if remains.by_header]
+        stamps = [in_force(remains.stamps) for remains in dependants or staying]
+        if fields.merged_from and not dependants:
+            newest = max(stamp.at for stamp in stamps)
+            return {"confirmed": all(stamp.confirmed for stamp in stamps), "updated": newest}
+        stamp = next((stamp for stamp in stamps if stamp.source != BY_HAND), stamps[0])
+        if dependants:
+            return _header_stating(stamp, version)
+        header: dict[str, Value] = {}
+        if names_source or any(_spoke_through_header(piece, fields.source) for piece in statements):
+            header = _header_stating(stamp, version)
+        return header | {"confirmed": all(stamp.confirmed for stamp in stamps)} if header or fields.confirmed else {}
+
+    def labels_without_forgotten_words(self, rest: Document) -> dict[str, Value]:
+        """Return header changes. A title and the tags lose what gives the text away; any other such field goes whole."""
         body = rest.body
         header: dict[str, Value] = {}
-        for field in rest.header.own_fields:
-            if field.value and self.gives_away(str(field.value), body):
-                header[field.name] = None
         for name in _QUOTING_TEXTS:
             label = rest.fields.value_of(name) or ""
             if words := self.gives_away(label, body):
-                header[name] = _title_without(label, words) if name == "title" else None
+                header[name] = title_without(label, words) if name == "title" else None
+        if rest.fields.merged_from:
+            return header  # a topic's tags are those of each of its statements
+        for field in rest.header.own_fields:
+            if field.value and self.gives_away(str(field.value), body):
+                header[field.name] = None
         tags = [tag for tag in rest.fields.tags if not self.gives_away(tag, body)]
         if len(tags) < len(rest.fields.tags):
             header["tags"] = tags or None
         return header
 
 
-def _fields_without_source(rest: Document) -> dict[str, Value]:
-    """For a header that names the forgotten source. Its own fields go too, if only stamped statements are left."""
-    header: dict[str, Value] = {}
-    if all(block.stamps for block in rest.statements):
-        header = dict.fromkeys(field.name for field in rest.header.own_fields)
-    return header | {"source": UNKNOWN_SOURCE}
+def _spoke_through_header(piece: Piece, source: str) -> bool:
+    """Whether a statement that goes is the one that the header's source came from."""
+    return piece.stays is None and (piece.was.by_header or any(stamp.source == source for stamp in piece.was.stamps))
 
 
-def _state_of_last_statement(rest: Document) -> dict[str, Value]:
-    """A header must not go on confirming the one statement that is left, if none of its stamps does."""
-    statements = rest.statements
-    if rest.fields.confirmed and len(statements) == 1 and statements[0].stamps:
-        return {"confirmed": any(stamp.confirmed for stamp in statements[0].stamps)}
-    return {}
+def _header_stating(stamp: Stamp, version: Version) -> dict[str, Value]:
+    """The fields that give this stamp, with the author who stood beside its source in an earlier version."""
+    source = UNKNOWN_SOURCE if stamp.source == BY_HAND else stamp.source
+    header: dict[str, Value] = {"source": source, "confirmed": stamp.confirmed, "updated": stamp.at}
+    earlier: Version | None = version
+    while earlier and earlier.fields.source != source:
+        earlier = earlier.earlier
+    if earlier:
+        header["author"] = earlier.fields.author
+    return {name: value for name, value in header.items() if version.fields.value_of(name) != value}
 
 
-def _title_without(title: str, words: set[str]) -> str | None:
-    """The title without these words, and without a comma, colon or "and" that is left at either end."""
-    kept = " ".join(part for part in title.split() if words.isdisjoint(name_words(part)))
-    return re.sub(r"(?:[,:]|\band\b|\s)+$|^(?:[,:]|\band\b|\s)+", "", kept) or None
+# The body
+
+
+def _replacements(document: Document, pieces: list[Piece], head: Document) -> Iterator[tuple[Block, str | None]]:
+    """The new lines of each block that changes, or None where it goes. `head` has the header as it will be."""
+    tables = {block.line: block for block in document.blocks if block.kind == "table"}
+    for place, piece in enumerate(pieces):
+        block, stays = piece.block, piece.stays
+        if block.kind == "table":
+            table = tables[block.line]
+            rows = [row for row in pieces[place + 1 : place + table.end_line - table.line] if row.block.kind == "row"]
+            if any(one.is_changed for one in (piece, *rows)):
+                yield table, _table_left(document, piece, rows, head)
+        elif block.kind != "row" and piece.is_changed:
+            stamps = _stamps_to_write(stays, head) if stays and block.kind != "heading" else ()
+            yield block, restated(document, block, stays.text, stamps) if stays else None
+
+
+def _table_left(document: Document, top: Piece, rows: list[Piece], head: Document) -> str | None:
+    """A table's head stays as long as a row does."""
+    staying = [row.stays for row in rows if row.stays]
+    if top.stays is None and not staying:
+        return None
+    lines = [(top.stays or top.was).text]
+    for row in rows:
+        if row.stays:
+            lines.append(row.stays.text if row.loses_words else document.written(row.block))
+    return stamped("\n".join(lines), "table", _stamps_to_write(top.stays or staying[0], head))
+
+
+def _stamps_to_write(remains: Remains, head: Document) -> tuple[Stamp, ...]:
+    """None, where the text had none and the header says the same."""
+    stamp = in_force(remains.stamps)
+    is_same_source = stamp.source in (head.fields.source or UNKNOWN_SOURCE, BY_HAND)
+    if remains.by_header and is_same_source and stamp.confirmed == head.fields.confirmed:
+        return ()
+    return remains.stamps

@@ -4,7 +4,8 @@ import posixpath
 
 from notebook_memory.changes import saving
 from notebook_memory.changes.erasure import Erasure
-from notebook_memory.changes.traces import Inventory, Traces, by_path
+from notebook_memory.changes.inventory import Inventory
+from notebook_memory.changes.traces import Traces, by_path
 from notebook_memory.notes.header import compose, set_fields, with_body
 from notebook_memory.notes.names import file_name, generated_words
 from notebook_memory.notes.sealing import seal
@@ -44,7 +45,7 @@ def replace_with_sealed(view: View, change: Change) -> Note:
     first_version = Commit(SEEN, [arrival._replace(before=None)], who=view.caller, at=view.now, why="sealed")
     commit_all(view.notebook, [first_version])
 
-    view.tell(*erasure.out_of_reach)
+    view.tell(*erasure.leftovers.out_of_reach)
     if erasure.review_items:
         view.tell(f"{erasure.review_items} items about it were dropped from review")
     view.reload_pending()
@@ -65,7 +66,7 @@ def _under_safe_name(change: Change) -> Change:
 def _erasure_of(view: View, path: str) -> Erasure:
     with open_history(view.notebook) as history:
         inventory = Inventory(view, history)
-        traces = Traces()
+        traces = Traces(keeps_facts=True)
         by_path(inventory, path, traces)
-        traces.sources.clear()  # the fact is kept, so its sources may still be ingested
+        view.tell(*inventory.out_of_reach)
         return Erasure(inventory, traces)

@@ -198,11 +198,15 @@ class Document:
         return self.fields
 
     @property
+    def headers(self) -> list[Fields]:
+        """The fields of its header, or of each side's where it has conflict markers."""
+        return list(self.sides.headers.values()) if self.sides else [self.fields]
+
+    @property
     def has_confirmed(self) -> bool:
         """Whether a person vouches for anything in it."""
-        headers = self.sides.headers.values() if self.sides else [self.fields]
         stamps = (stamp for block in self.blocks for stamp in block.stamps)
-        return any(fields.confirmed for fields in headers) or any(stamp.confirmed for stamp in stamps)
+        return any(fields.confirmed for fields in self.headers) or any(stamp.confirmed for stamp in stamps)
 
     def written(self, block: Block) -> str:
         """Return a block's lines as they stand in the note."""

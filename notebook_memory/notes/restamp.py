@@ -1,6 +1,7 @@
 """Put stamps on a statement, or take them off, and change nothing else about its lines."""
 
 import re
+import textwrap
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -48,6 +49,19 @@ def with_stamps(document: Document, block: Block, stamps: Sequence[Stamp]) -> st
     if stamps and (fence := missing_fence(block)):
         lines += f"\n{fence}"
     return stamped(lines, block.kind, stamps)
+
+
+def restated(document: Document, block: Block, text: str, stamps: Sequence[Stamp]) -> str:
+    """Return the block's lines with this text and these stamps. Its list marker or heading level stays."""
+    if text == block.text:
+        return with_stamps(document, block, stamps)
+    written = document.written(block)
+    if block.kind == "heading":
+        return written.replace(block.text, text, 1)
+    marker = _LIST_MARKER.match(written) if block.kind == "item" else None
+    if marker:
+        text = marker[0] + textwrap.indent(text, " " * len(marker[0])).lstrip()
+    return stamped(text, block.kind, stamps)
 
 
 def text_without_stamps(document: Document) -> str:

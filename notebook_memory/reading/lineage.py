@@ -15,7 +15,6 @@ from notebook_memory.notes.alignment import pair_up, pieces_of
 from notebook_memory.notes.blocks import Block, fingerprint
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.fields import UNKNOWN_SOURCE, Fields
-from notebook_memory.notes.restamp import without_stamps
 from notebook_memory.notes.stamps import BY_HAND, Stamp
 from notebook_memory.notes.statements import movable_blocks, wording
 from notebook_memory.reading.timeline import Handover, Timeline
@@ -41,13 +40,11 @@ class Form:
 
     Attributes:
         piece: The piece in the version that it first had.
-        lines: Its lines there, with no stamps.
         stamps: Where it truly came from: its own stamps, else the header's or that of the change which made it.
         entry: The change that made it.
     """
 
     piece: Block
-    lines: str
     stamps: tuple[Stamp, ...]
     entry: Entry
     parents: list[Parent] = field(default_factory=list)
@@ -169,7 +166,9 @@ class _Change:
         # Whether the header was written for this step's text. A person who types a line seldom touches it.
         self._header_speaks = new_source or bool(document.sides) or (new_date and entry.verb == SEEN)
         # Whether unchanged text was said again by another source, as opposed to a neighbour's edit taking the header.
-        self._says_again = new_source and entry.verb in (SEEN, "remember", "accept")
+        self._says_again = new_source and (
+            entry.verb in ("remember", "accept") or (entry.verb == SEEN and _has_same_text(document, earlier))
+        )
 
     def touches(self, old: Form, piece: Block) -> bool:
         was = old.piece
@@ -178,8 +177,7 @@ class _Change:
 
     def form_for(self, piece: Block, old: Form | None, taken_in: list[Parent]) -> Form:
         parents = [Parent(old, self._how(old, piece))] if old else []
-        lines = piece.text if piece.kind in ("table", "row") else without_stamps(self._document, piece)
-        return Form(piece, lines, self._stamps(piece, old), self._entry, parents + taken_in)
+        return Form(piece, self._stamps(piece, old), self._entry, parents + taken_in)
 
     def _how(self, old: Form, piece: Block) -> How:
         verb = self._entry.verb
@@ -199,6 +197,11 @@ class _Change:
             return (header,)
         source = BY_HAND if self._entry.verb == SEEN else self._entry.why or UNKNOWN_SOURCE
         return (Stamp(at=self._entry.time, confirmed=header.confirmed, source=source),)
+
+
+def _has_same_text(document: Document, earlier: Version | None) -> bool:
+    texts = [piece.text for piece in pieces_of(document)]
+    return earlier is not None and texts == [form.piece.text for form in earlier.forms]
 
 
 def with_ancestors(forms: Iterable[Form], follows: Callable[[Parent], bool] = lambda _: True) -> set[Form]:

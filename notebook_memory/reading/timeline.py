@@ -11,6 +11,7 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from notebook_memory.errors import InvalidInput, NotebookError
+from notebook_memory.notes.conflicts import original_of
 from notebook_memory.notes.document import Document, version_of
 from notebook_memory.notes.names import generated_words
 from notebook_memory.reading.view import REVIEW, View, parse
@@ -92,9 +93,19 @@ class Timeline:
         """Each of `entries` with its bytes, which are None for a removal and for a damaged version."""
         entries = self.entries(path)
         if path in self.recorded:
-            yield from self.history.readable_versions(path)
+            for entry, (_, data) in zip(self.recorded[path], self.history.readable_versions(path), strict=False):
+                is_damaged = data is None and entry.after is not None
+                yield entry, self._on_disk(entry) if is_damaged else data
         if entries and entries[-1].commit == UNRECORDED:
             yield entries[-1], self._unrecorded_bytes.get(path)
+
+    def _on_disk(self, entry: Entry) -> bytes | None:
+        """The file itself may still have the version that history has lost."""
+        try:
+            data = self.view.notebook.bytes_at(entry.path) if entry.path in self.present else None
+        except NotebookError:
+            return None
+        return data if data is not None and version_of(data) == entry.after else None
 
     def document(self, path: str, version: str | None) -> Document | None:
         """One version at a path, if it can be read and the caller may see it."""
@@ -126,6 +137,13 @@ class Timeline:
         """Where the notes that left this path went, oldest first."""
         leaving = (one for one in self._handovers_at.get(path, ()) if one.departure.path == path)
         return sorted(leaving, key=lambda one: one.departure.seq)
+
+    def lifetime_left(self, handover: Handover) -> list[Entry]:
+        """The lifetime that a handover ended."""
+        departure = handover.departure
+        lifetimes = self.lifetimes(departure.path)
+        ended = [one for one in lifetimes if one[0].seq < departure.seq and any(e.after == departure.before for e in one)]
+        return (ended or lifetimes)[-1]
 
     def was_undone(self, handover: Handover) -> bool:
         """Whether the next thing that happened at the path that it left was an undo."""
@@ -267,6 +285,8 @@ def _carried(departure: Entry, arrival: Entry) -> Literal["move", "merge", "revi
         return "review" if arrival.verb == "accept" else "move"
     if arrival.verb == "merge":
         return "merge"
+    if arrival.verb == "accept" and original_of(departure.path) == arrival.path:
+        return "review"
     is_settled_proposal = departure.path.startswith(REVIEW) and arrival.verb in ("accept", "remember")
     return "review" if is_settled_proposal and not arrival.path.startswith(STATE) else None
 

@@ -3,53 +3,154 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterable
-from typing import TypedDict
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NotRequired, TypedDict
 
 from notebook_memory.store import files
 from notebook_memory.store.notebook import Notebook
 from notebook_memory.store.paths import UNFINISHED
-from notebook_memory.store.records import RECORD_SUFFIX, DamagedRecord
+from notebook_memory.store.records import RECORD_SUFFIX, DamagedRecord, Entry
 
 _MARK_FORMAT = 1
 _MAX_MARK_BYTES = 256 * 1024 * 1024
+_SALT_BYTES = 16
 _STAGED_MARK = "forgotten"  # its name in `.notebook/tmp/`
 
 
 class Mark(TypedDict):
-    """What one erase leaves on the drive, as JSON. It lets a forgotten source be recognised without naming it."""
+    """What one erase leaves on the drive, as JSON. It lets what was forgotten be recognised without naming it.
+
+    The first release wrote only the first three keys.
+    """
 
     format: int
     salt: str
-    sources: list[str]  # as `hash_source` gives them
+    sources: list[str]  # the hash of each source that lost a statement
+    at: NotRequired[str]
+    clue_salt: NotRequired[str]  # taken over from earlier marks, so that a test needs one hash and not one a mark
+    clues: NotRequired[list[str]]
 
 
-def new_mark(sources: Iterable[str]) -> Mark:
-    """Make the mark for an erase of these sources, with a fresh salt."""
-    salt = os.urandom(16).hex()
-    hashes = {hash_source(salt, source) for source in sources}
-    return Mark(format=_MARK_FORMAT, salt=salt, sources=sorted(hashes))
+@dataclass
+class Erased:
+    """What one erase takes, in plain text, before it is hashed.
+
+    Attributes:
+        at: When it happens.
+        cited: The sources that lose a statement.
+        clues: Texts by which what it takes can be told again, such as `version_clue` gives.
+    """
+
+    at: datetime
+    cited: set[str] = field(default_factory=set)
+    clues: set[str] = field(default_factory=set)
+
+
+def source_clue(source: str) -> str:
+    """Give the clue that bars all of a source."""
+    return json.dumps(["source", source])
+
+
+def version_clue(path: str, version: str | None) -> str:
+    """Give the clue for one version at one path."""
+    return json.dumps(["version", path, version])
+
+
+def entry_clue(entry: Entry) -> str:
+    """Give the clue for one entry of history as it read before the erase."""
+    return json.dumps(["entry", entry.commit, entry.path, entry.before, entry.after, entry.why])
 
 
 def hash_source(salt: str, source: str) -> str:
-    """Give a source in the form in which a mark with this salt lists it."""
+    """Give a source, or a clue, in the form in which a mark with this salt lists it."""
     return hashlib.sha256(f"{salt}{source}".encode(errors="replace")).hexdigest()[:32]
 
 
-def read_marks(notebook: Notebook) -> dict[str, set[str]]:
-    """Return the hashed sources of every mark, by the mark's salt. Raises DamagedRecord for a damaged mark."""
-    hashes_by_salt = {}
-    for name in files.names_in(notebook.state("forgotten")):
-        if name.startswith(".") or not name.endswith(".json"):
-            continue
-        try:
-            data, _ = files.read_file(notebook.state("forgotten", name), _MAX_MARK_BYTES)
-            mark: Mark = json.loads(data)
-            hashes_by_salt[mark["salt"]] = set(mark["sources"])
-        except (ValueError, LookupError, TypeError):
-            place = f"{notebook.prefix}.notebook/forgotten/{name}"
-            raise DamagedRecord(f"{place} is damaged, so forgotten text could return; restore or remove it") from None
-    return hashes_by_salt
+class Marks:
+    """All marks of one notebook.
+
+    Attributes:
+        problems: A message for each mark that cannot be read.
+    """
+
+    def __init__(self, notebook: Notebook) -> None:
+        self.problems: list[str] = []
+        self._cited: dict[str, set[str]] = {}  # by salt, as are the next two
+        self._barred: dict[str, set[str]] = {}  # of the marks that do not say which of their sources were named
+        self._clues: dict[str, dict[str, datetime]] = {}  # each with the time of the last erase that left it
+        for name in files.names_in(notebook.state("forgotten")):
+            if name.startswith(".") or not name.endswith(".json"):
+                continue
+            try:
+                data, _ = files.read_file(notebook.state("forgotten", name), _MAX_MARK_BYTES)
+                self._take_in(json.loads(data))
+            except (ValueError, LookupError, TypeError):
+                place = f"{notebook.prefix}.notebook/forgotten/{name}"
+                self.problems.append(f"{place} is damaged, so forgotten text could return; restore or remove it")
+
+    def _take_in(self, mark: Mark) -> None:
+        self._cited[mark["salt"]] = set(mark["sources"])
+        if "clues" not in mark:
+            self._barred[mark["salt"]] = set(mark["sources"])
+            return
+        at = datetime.fromisoformat(mark["at"]).astimezone()
+        times = self._clues.setdefault(mark["clue_salt"], {})
+        for clue in mark["clues"]:
+            times[clue] = max(at, times.get(clue, at))
+
+    def new_mark(self, erased: Erased) -> Mark:
+        """Make the mark of one more erase."""
+        salt = os.urandom(_SALT_BYTES).hex()
+        clue_salt = min(self._clues, default=os.urandom(_SALT_BYTES).hex())
+        return Mark(
+            format=_MARK_FORMAT,
+            salt=salt,
+            sources=sorted(hash_source(salt, source) for source in erased.cited),
+            at=erased.at.isoformat(),
+            clue_salt=clue_salt,
+            clues=sorted(hash_source(clue_salt, clue) for clue in erased.clues),
+        )
+
+    def _erased_at(self, clue: str) -> datetime | None:
+        times = (hashes.get(hash_source(salt, clue)) for salt, hashes in self._clues.items())
+        return max(filter(None, times), default=None)
+
+    def has(self, clue: str) -> bool:
+        """Tell whether any erase left this clue."""
+        return self._erased_at(clue) is not None
+
+    def covers(self, entry: Entry) -> bool:
+        """Tell whether an entry of history was erased. Another machine may have recorded the same version as its own."""
+        if not self._clues:
+            return False
+        erased_at = self._erased_at(version_clue(entry.path, entry.after or entry.before))
+        return self.has(entry_clue(entry)) or (erased_at is not None and entry.time < erased_at)
+
+    def cites(self, source: str) -> bool:
+        """Tell whether anything was forgotten from a source, or from the one that it is a `#` part of."""
+        return _lists(self._cited, source)
+
+    def names_source(self, source: str) -> bool:
+        """Tell whether all of a source was forgotten, or all of the one that it is a `#` part of."""
+        return _lists(self._barred, source) or any(self.has(source_clue(one)) for one in _with_whole(source))
+
+
+def _with_whole(source: str) -> set[str]:
+    return {source, source.rsplit("#", 1)[0]}
+
+
+def _lists(hashes_by_salt: dict[str, set[str]], source: str) -> bool:
+    names = _with_whole(source)
+    return any(hash_source(salt, name) in hashes for salt, hashes in hashes_by_salt.items() for name in names)
+
+
+def intact_marks(notebook: Notebook) -> Marks:
+    """Return the notebook's marks. Raises DamagedRecord if one cannot be read, since its text could then return."""
+    marks = Marks(notebook)
+    if marks.problems:
+        raise DamagedRecord(marks.problems[0])
+    return marks
 
 
 def stage_mark(notebook: Notebook, staging: str, mark: Mark) -> None:

@@ -15,7 +15,9 @@ from notebook_memory.store.files import make_folder, names_in, read_file, replac
 from notebook_memory.store.locks import NoFlock, locked
 from notebook_memory.store.paths import STATE, Ignore, clean_path
 
-_GITIGNORE = f"*\n!{NOTEBOOK_FILE}\n".encode()
+_FORMER_GITIGNORE = f"*\n!{NOTEBOOK_FILE}\n".encode()
+# A clone needs the marks, or it would import what was forgotten.
+_GITIGNORE = _FORMER_GITIGNORE + b"!forgotten/\n!forgotten/*.json\n"
 
 
 def unavailable(root: str, missing: str) -> DriveUnavailable:
@@ -208,15 +210,22 @@ class Notebook:
                 finally:
                     self._held = False
 
+    def _lacks_gitignore(self) -> bool:
+        """One that a person has changed is theirs."""
+        try:
+            with open(self.state(".gitignore"), "rb") as file:
+                return file.read(len(_GITIGNORE)).replace(b"\r\n", b"\n") == _FORMER_GITIGNORE
+        except FileNotFoundError:
+            return True
+
     def _acquire(self, stack: ExitStack, owner: str | None, role: str) -> None:
         """Take the lock file, for `stack` to release, and create what a new notebook lacks."""
         known = self.identity()
         if not known:
             make_folder(self.root)
             make_folder(self._state)
-        gitignore = self.state(".gitignore")
-        if not os.path.exists(gitignore):
-            replace_file(gitignore, _GITIGNORE)
+        if self._lacks_gitignore():
+            replace_file(self.state(".gitignore"), _GITIGNORE)
         try:
             stack.enter_context(locked(self.state("lock")))
         except NoFlock:

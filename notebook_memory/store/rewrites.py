@@ -13,7 +13,7 @@ Each step can be repeated, so after a crash the next writer starts again at step
 """
 
 import os
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -123,32 +123,29 @@ def _chain_of_commits(history: History, path: str, commits: set[str]) -> list[En
 
 
 def erase(
-    notebook: Notebook, changes: Sequence[Change], paths: Collection[str], kept: list[Entry], sources: Iterable[str]
+    notebook: Notebook, changes: Sequence[Change], paths: Collection[str], kept: list[Entry], erased: epochs.Erased
 ) -> list[Change]:
     """Change files with no record of what they held, replace the history of `paths` by `kept`, and begin a new epoch.
 
-    `forgotten_sources` knows the `sources` from then on. Returns the changes that an editor's save got in the way of.
+    The notebook's `Marks` know what was `erased` from then on. Returns the changes that an editor's save got in the
+    way of.
     """
-    intent = Intent(changes=changes, mark=epochs.new_mark(sources))
     with files.storage_errors(notebook.label):
+        intent = Intent(changes=changes, mark=epochs.Marks(notebook).new_mark(erased))
         return _replace_history_of(notebook, paths, kept, intent)
 
 
+def purge_returned(notebook: Notebook) -> None:
+    """Take erased entries out of the records that have brought them back, as a sync tool may from another machine."""
+    with open_history(notebook) as history:
+        has_any = bool(history.returned_records())
+    if has_any:
+        _replace_history_of(notebook, (), [], Intent())
+
+
 def forgotten_sources(notebook: Notebook) -> Callable[[str], bool]:
-    """Return a test of whether a source, or the one that it is a `#` part of, was ever given to `erase`.
-
-    Raises DamagedRecord if the mark of an erase cannot be read, since its text could then return unnoticed.
-    """
-    hashes_by_salt = epochs.read_marks(notebook)
-
-    def is_forgotten(source: str) -> bool:
-        for salt, hashes in hashes_by_salt.items():
-            whole_source = source.rsplit("#", 1)[0]
-            if epochs.hash_source(salt, source) in hashes or epochs.hash_source(salt, whole_source) in hashes:
-                return True
-        return False
-
-    return is_forgotten
+    """Return `Marks.cites` for the notebook. Raises DamagedRecord if a mark cannot be read."""
+    return epochs.intact_marks(notebook).cites
 
 
 def adopt(notebook: Notebook, changes: Sequence[Change], entries: list[Entry]) -> list[Change]:
@@ -187,7 +184,7 @@ class _Rewrite(NamedTuple):
 def _replace_history_of(notebook: Notebook, paths: Collection[str], kept: list[Entry], intent: Intent) -> list[Change]:
     """Supersede every record that mentions one of `paths`, and carry over its entries for other paths."""
     with open_history(notebook) as history:
-        names = history.records_of(paths)
+        names = history.records_of(paths) | history.returned_records()
         others = [entry for entry in history.in_records(sorted(names)) if entry.path not in paths]
     return _rewrite(notebook, others + kept, intent._replace(supersedes=names))
 

@@ -1,0 +1,112 @@
+"""Find what a forget leaves alone and its caller should know of: look-alikes, hints, and copies outside the notes."""
+
+import os
+import posixpath
+from collections.abc import Collection, Iterator
+
+from notebook_memory.changes.fates import Fates
+from notebook_memory.errors import NotebookError
+from notebook_memory.index.words import STOP_WORDS
+from notebook_memory.notes.blocks import Block, canonical, fingerprint
+from notebook_memory.notes.document import MAX_NOTE_BYTES, Document
+from notebook_memory.notes.links import keys_for, link_key
+from notebook_memory.notes.names import name_words
+from notebook_memory.reading.view import View
+from notebook_memory.store.files import read_file
+from notebook_memory.store.paths import STATE, is_note_name
+
+_MIN_QUOTE_LENGTH = 12  # characters; shorter text turns up inside other statements by chance
+_MAX_COMPARED = 50  # forgotten texts that are looked for inside others. Equal ones are always found.
+_RESEMBLING_SHARE = 0.5  # each of two statements must have more than this of its words in the other
+
+
+class Leftovers:
+    """Is shown what stays of each note, and gathers what to say about it.
+
+    Attributes:
+        out_of_reach: A sentence for each place where the text, or a hint of it, is left.
+        resembling: The "path:line" of each statement that stays and is like a forgotten one.
+    """
+
+    def __init__(self, view: View, texts: Collection[str], removed_paths: Collection[str]) -> None:
+        self.out_of_reach: list[str] = []
+        self.resembling: list[str] = []
+        self._view = view
+        self._fingerprints = set(map(fingerprint, texts))
+        compared = sorted(texts)[:_MAX_COMPARED]
+        self._quotes = [canonical(text).lower() for text in compared if len(text) >= _MIN_QUOTE_LENGTH]
+        self._word_sets = [_content_words(text) for text in compared]
+        self._dead_links = {key for path in removed_paths for key in keys_for(path)}
+
+    def _says_the_same(self, block: Block) -> bool:
+        plain = canonical(block.text).lower()
+        return fingerprint(block.text) in self._fingerprints or any(quote in plain for quote in self._quotes)
+
+    def says_the_same(self, document: Document) -> bool:
+        """Tell whether a forgotten statement stands in it word for word."""
+        return bool(self._fingerprints) and any(map(self._says_the_same, document.statements))
+
+    def _resembles(self, block: Block) -> bool:
+        words = _content_words(block.text)
+        return any(len(words & other) > _RESEMBLING_SHARE * max(len(words), len(other)) for other in self._word_sets)
+
+    def look_at_note(self, path: str, left: Document) -> None:
+        """Take in a note as it stays."""
+        shown = self._view.shown(path)
+        if self._dead_links and any(link_key(link, path) in self._dead_links for link in left.links):
+            self.out_of_reach.append(f"{shown} links to a forgotten note by its name; edit that link")
+        if not self._fingerprints:
+            return
+        alike = [block for block in left.statements if self._says_the_same(block) or self._resembles(block)]
+        self.resembling += [f"{shown}:{block.line}" for block in alike]
+        if any(map(self._says_the_same, alike)):
+            self.out_of_reach.append(f"{shown} says the same, from elsewhere; forget it there too")
+
+    def point_out_history(self, path: str) -> None:
+        """Say that only earlier versions of this note have the words, in a statement of their own."""
+        self.out_of_reach.append(f"the history of {self._view.shown(path)} says the same; forget it too")
+
+    def point_out_labels(self, path: str, names: Collection[str]) -> None:
+        """Say that these header fields, which a person chose, have words of the forgotten text."""
+        if names:
+            shown = self._view.shown(path)
+            self.out_of_reach.append(f"{shown} has words of the text in its {' and '.join(names)}; edit its header")
+
+    def look_for_editor_copies(self, path: str) -> None:
+        """Look beside a note that loses text."""
+        folder, name = os.path.split(self._view.notebook.locate(path))
+        for copy in (f"{name}~", f".{name}.swp", f"#{name}#", f"{name}.bak", f"{name}.orig"):
+            if os.path.lexists(os.path.join(folder, copy)):
+                shown = self._view.shown(posixpath.join(posixpath.dirname(path), copy))
+                self.out_of_reach.append(f"{shown} is an editor's copy; delete it")
+
+    def look_outside_notes(self, notes: Collection[str], fates: Fates) -> None:
+        """Look into the Markdown files that are no notes, as in `.trash/` or an ignored folder. None is changed."""
+        if not self._fingerprints and not fates.source:
+            return
+        for path, document in _other_markdown(self._view, notes):
+            sources = [stamp.source for block in document.blocks for stamp in block.stamps]
+            if any(map(fates.is_from_source, [document.fields.source, *sources])) or self.says_the_same(document):
+                shown = self._view.shown(path)
+                self.out_of_reach.append(f"{shown} is hidden or ignored, and has the text or its source; delete it")
+
+
+def _content_words(text: str) -> set[str]:
+    return set(name_words(text)) - STOP_WORDS
+
+
+def _other_markdown(view: View, notes: Collection[str]) -> Iterator[tuple[str, Document]]:
+    root = view.notebook.root
+    for folder, folders, names in os.walk(root):
+        folders[:] = sorted(name for name in folders if name not in (STATE, ".git"))
+        for name in sorted(filter(is_note_name, names)):
+            file = os.path.join(folder, name)
+            path = os.path.relpath(file, root).replace(os.sep, "/")
+            if path in notes or os.path.islink(file):
+                continue
+            try:
+                document = Document(read_file(file, MAX_NOTE_BYTES)[0])
+            except (OSError, NotebookError):
+                continue  # not text that the product could ever have written
+            if view.sees(document):
+                yield path, document
