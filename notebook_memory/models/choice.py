@@ -2,17 +2,17 @@
 
 import os
 import re
-import threading
 from typing import NamedTuple
 
 from notebook_memory.errors import ModelUnavailable
 from notebook_memory.models.preparing import DEFAULT, ModelCache
-from notebook_memory.models.static import FILES, Model
+from notebook_memory.models.static import FILES, Model, fingerprint_of
 from notebook_memory.store.files import replace_file, storage_errors
+from notebook_memory.store.forks import Guard
 from notebook_memory.store.paths import STATE
 
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
-_choosing = threading.Lock()
+_choosing = Guard()
 
 
 class Choice(NamedTuple):
@@ -63,7 +63,7 @@ def _is_turned_off(setting: str | None) -> bool:
 
 
 def _find(models: ModelCache, root: str, setting: str | None, notices: list[str]) -> Model:
-    with _choosing:
+    with _choosing.held():
         if from_environment := os.environ.get("NOTEBOOK_MODEL"):
             return _named(models, from_environment, relative_to=os.getcwd())
         if setting:
@@ -93,6 +93,8 @@ def _copy_on_drive(root: str) -> str:
 def _copy_to_drive(model: Model, root: str) -> str:
     folder = _copy_on_drive(root)
     with storage_errors(folder):
+        if fingerprint_of(model.folder) != model.fingerprint:
+            raise ModelUnavailable(f"the cache's model in {model.folder} is damaged; remove that folder and try again")
         os.makedirs(folder, exist_ok=True)
         replace_file(os.path.join(folder, ".gitignore"), b"*\n")
         for name in reversed(FILES):  # the config, which holds the checksum, goes last

@@ -1,13 +1,13 @@
 """What a process keeps open for a mount: the notebooks used last with their indexes, and the model."""
 
 import os
-import threading
 import time
 from collections import OrderedDict
 from typing import NamedTuple
 
 from notebook_memory.index.index import Index
 from notebook_memory.models.choice import Choice, choose_model
+from notebook_memory.store.forks import Guard
 from notebook_memory.store.notebook import Notebook
 
 MAX_OPEN = 64  # notebooks
@@ -34,7 +34,7 @@ class OpenNotebooks:
     def __init__(self, root: str, cache: str) -> None:
         self._root = root
         self._cache = cache
-        self._guard = threading.Lock()
+        self._guard = Guard()
         self._by_name: OrderedDict[str, OpenNotebook] = OrderedDict()
         self._used: OrderedDict[str, None] = OrderedDict()
         self._chosen: _Chosen | None = None
@@ -44,7 +44,7 @@ class OpenNotebooks:
 
     def get(self, name: str) -> OpenNotebook:
         """Open the notebook of that name, and close the one used longest ago if there are too many."""
-        with self._guard:
+        with self._guard.held():
             if name not in self._by_name:
                 root = os.path.join(self._root, name) if name else self._root
                 self._by_name[name] = OpenNotebook(Notebook(root, self._cache, on_drive=bool(name)))
@@ -55,7 +55,7 @@ class OpenNotebooks:
 
     def mark_used(self, name: str) -> None:
         """Note that an owner has used this notebook, as opposed to upkeep going through all of them."""
-        with self._guard:
+        with self._guard.held():
             self._used[name] = None
             self._used.move_to_end(name)
             if len(self._used) > MAX_OPEN:
@@ -63,7 +63,7 @@ class OpenNotebooks:
 
     def used_lately(self) -> list[str]:
         """The names of the notebooks that owners used last, the latest at the end."""
-        with self._guard:
+        with self._guard.held():
             return list(self._used)
 
     def choice(self, setting: str | None) -> Choice:
@@ -77,7 +77,7 @@ class OpenNotebooks:
     def index(self, opened: OpenNotebook, model_setting: str | None) -> Index:
         """The notebook's index with that model."""
         choice = self.choice(model_setting)
-        with self._guard:
+        with self._guard.held():
             if opened.index is None or opened.index.choice.fingerprint != choice.fingerprint:
                 opened.index = Index(opened.notebook, choice)
             return opened.index

@@ -23,7 +23,10 @@ class NoFlock(StorageError):
 
 @contextmanager
 def locked(path: str, wait: float = WAIT_SECONDS) -> Iterator[None]:
-    """Hold the lock file at `path`. Raises Busy after `wait` seconds, and NoFlock where files cannot be locked."""
+    """Hold the lock file at `path`. Raises Busy after `wait` seconds, and NoFlock where files cannot be locked.
+
+    A forked child does not hold it: filelock closes the child's copy of the descriptor, and never unlocks it there.
+    """
     import filelock
 
     # A soft lock would outlive a killed holder.

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import stat
-import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
@@ -12,6 +11,7 @@ from notebook_memory.notes.document import MAX_NOTE_BYTES
 from notebook_memory.store.cache import Place, private_folder
 from notebook_memory.store.config import DRIVE_FILE, NOTEBOOK_FILE, Identity, new_identity, read_identity, read_ignore
 from notebook_memory.store.files import make_folder, names_in, read_file, replace_file, storage_errors
+from notebook_memory.store.forks import Guard
 from notebook_memory.store.locks import NoFlock, locked
 from notebook_memory.store.paths import STATE, Ignore, clean_path
 
@@ -48,8 +48,7 @@ class Notebook:
         self._state = os.path.join(root, STATE)
         self._epoch_folder: str | None = None
         self._recorded_id: str | None = None
-        self._threads = threading.RLock()
-        self._held = False
+        self._threads = Guard()
 
     def state(self, *parts: str) -> str:
         """Return the full path of something under `.notebook/`, which need not exist.
@@ -197,18 +196,11 @@ class Notebook:
 
         Yields True, or False when this thread holds it already. Writers use `commits.writing`, which also recovers.
         """
-        with self._threads:
-            if self._held:
-                yield False
-                return
-            with ExitStack() as stack:
+        with self._threads.held() as outermost, ExitStack() as stack:
+            if outermost:
                 with storage_errors(self.label):
                     self._acquire(stack, owner, role)
-                self._held = True
-                try:
-                    yield True
-                finally:
-                    self._held = False
+            yield outermost
 
     def _lacks_gitignore(self) -> bool:
         """One that a person has changed is theirs."""
