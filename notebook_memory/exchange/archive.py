@@ -121,7 +121,7 @@ def _visible_history(inventory: Inventory, path: str) -> list[Entry]:
     if not any(document for _, _, document in versions):
         return []
     # They are stored afresh, since one may be a delta on a version that is left out.
-    return chain_of((entry, data) for entry, data, document in versions if document or data is None)
+    return chain_of((entry, data) for entry, data, document in versions if document or entry.after is None)
 
 
 def _version_line(entry: Entry) -> Line:

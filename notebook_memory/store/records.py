@@ -21,6 +21,7 @@ NAME = re.compile(r"\d{12}-[0-9a-f]{8}\.jsonl\.gz")
 RECORD_SUFFIX = ".jsonl.gz"
 MAX_DEPTH = 200  # deltas in a row; bounds both the work of a read and the reach of a damaged record
 _SEQ_DIGITS = 12
+_SEQ_LIMIT = 10**_SEQ_DIGITS
 _MIB = 1024 * 1024
 _MAX_RECORD_BYTES = 2048 * _MIB
 _MAX_HEADER_BYTES = 1024 * _MIB  # the header of a pending rewrite holds whole notes
@@ -193,6 +194,8 @@ def _read_entries(file: gzip.GzipFile) -> list[Entry]:
     commit_fields: dict[str, Any] = {}
     while line := file.readline(_MAX_LINE_BYTES):
         row = json.loads(line)
+        if not isinstance(row, dict):
+            raise TypeError("a line is not an object")
         if "commit" in row:
             commit_fields = {key: row[key] for key in _COMMIT_KEYS}
             datetime.fromisoformat(row["at"])  # a bad time must show here as damage, and not later in `Entry.time`
@@ -206,5 +209,17 @@ def _read_entries(file: gzip.GzipFile) -> list[Entry]:
             before=row["before"],
             after=row["after"],
         )
+        check_fields(entry)
         entries.append(entry)
     return entries
+
+
+def check_fields(entry: Entry) -> None:
+    """Raise TypeError or ValueError unless every field of an entry that came from JSON is of its proper kind."""
+    optional = (entry.who, entry.run, entry.before, entry.after, entry.base)
+    texts = [entry.commit, entry.at, entry.verb, entry.why, entry.path]
+    texts += [text for text in optional if text is not None]
+    "".join(texts).encode()  # raises for what is not text, and for a lone surrogate, which SQLite cannot hold
+    for number in (entry.seq, entry.depth):
+        if type(number) is not int or not 0 <= number < _SEQ_LIMIT:
+            raise ValueError("a number is out of range")
