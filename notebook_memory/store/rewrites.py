@@ -50,6 +50,10 @@ class Intent(NamedTuple):
         header: dict[str, Any] = {}
         if self.changes is not None:
             header["apply"] = [_change_to_json(change) for change in self.changes]
+            # A key of its own, which a version that does not know it passes over.
+            times = {change.path: change.time for change in self.changes if change.time is not None}
+            if times:
+                header["times"] = times
         if self.mark is not None:
             header["forgotten"] = self.mark
         header["supersedes"] = sorted(self.supersedes)
@@ -60,7 +64,7 @@ class Intent(NamedTuple):
         """Read back what `to_header` gave."""
         changes = None
         if "apply" in header:
-            changes = [_change_from_json(row) for row in header["apply"]]
+            changes = [_change_from_json(row, header.get("times", {})) for row in header["apply"]]
         return cls(supersedes=header["supersedes"], changes=changes, mark=header.get("forgotten"))
 
 
@@ -69,10 +73,10 @@ def _change_to_json(change: Change) -> list[str | None]:
     return [change.path, change.before, hex_data]
 
 
-def _change_from_json(row: list[Any]) -> Change:
+def _change_from_json(row: list[Any], times: dict[str, float]) -> Change:
     path, before, hex_data = row
     data = None if hex_data is None else bytes.fromhex(hex_data)
-    return Change(path=path, before=before, data=data)
+    return Change(path=path, before=before, data=data, time=times.get(path))
 
 
 def compact(notebook: Notebook, at_least: int = 16) -> None:

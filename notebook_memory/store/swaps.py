@@ -22,6 +22,7 @@ class Change(NamedTuple):
     path: str
     before: str | None  # the version that must be there; None for no file
     data: bytes | None  # None removes the file
+    time: float | None = None  # the new file's time, in seconds since 1970; None for now
 
     @property
     def after(self) -> str | None:
@@ -40,6 +41,13 @@ def _version_at(full_path: str) -> str | _NoVersion | None:
     except InvalidInput:
         return _NoVersion.NOT_A_NOTE
     return None if data is None else version_of(data)
+
+
+def _set_time(full_path: str, change: Change) -> None:
+    if change.time is not None:
+        # A mount that keeps no times must not stop the change, or its pending record would stop every later writer.
+        with suppress(OSError):
+            os.utime(full_path, (change.time, change.time))
 
 
 def can_rename(notebook: Notebook) -> bool:
@@ -83,6 +91,7 @@ class Staged:
             self._make_parents(change.path)
             replaced = os.lstat(target) if os.path.lexists(target) else None
             files.write_synced(temporary, change.data, like=replaced)
+            _set_time(temporary, change)
 
     def _make_parents(self, path: str) -> None:
         folder = self._notebook.root
@@ -136,12 +145,12 @@ class Staged:
                 return False  # an editor made or removed the file in this instant
         if not resuming:
             return False
-        if found == change.after:
-            return True
-        if self._is_torn(change):
+        if found != change.after:
+            if not self._is_torn(change):
+                return False
             files.move_into_place(self._temporary[change], target)
-            return True
-        return False
+        _set_time(target, change)  # where there is no rename, the crash may have come between the copy and its time
+        return True
 
     def _write(self, change: Change, target: str) -> bool:
         temporary = self._temporary[change]
@@ -149,6 +158,7 @@ class Staged:
         if not files.rename_with(flag, temporary, target):
             was_renamed = files.move_into_place(temporary, target)
             if not was_renamed:
+                _set_time(target, change)
                 self._notebook.place.record(no_rename=True)
             return True
         # After an exchange the old file is at `temporary`. If an editor has just saved it, it goes back.
