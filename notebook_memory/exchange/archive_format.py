@@ -28,3 +28,21 @@ def encode_content(data: bytes) -> Any:
 def decode_content(content: Any) -> bytes:
     """Return the bytes that the "content" of a note's line stands for. Raises DamagedRecord if it is malformed."""
     return content_of(_BLANK_ENTRY._replace(content=json.dumps(content)))
+
+
+def size_of(content: Any, base_size: int) -> int:
+    """Return how many bytes a line's "content" stands for, without making them. A delta's base has `base_size` bytes.
+
+    Raises ValueError or TypeError if it is malformed.
+    """
+    steps = content if isinstance(content, list) else [content]
+    size = 0
+    for step in steps:
+        if isinstance(step, str):
+            size += len(step.encode(errors="surrogateescape"))
+            continue
+        start, end = step
+        if not 0 <= start <= end <= base_size:
+            raise ValueError("a copy from outside the base")
+        size += end - start
+    return size

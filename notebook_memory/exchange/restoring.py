@@ -1,18 +1,19 @@
 """Put what an export holds into a notebook, with its history, and without touching what is there already."""
 
 import os
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from notebook_memory.changes import saving
-from notebook_memory.errors import InvalidInput, NotebookError
-from notebook_memory.exchange.inputs import FilePath
+from notebook_memory.errors import InvalidInput, NotebookError, TooLarge
+from notebook_memory.exchange.inputs import MIB, FilePath
 from notebook_memory.exchange.intake import Imported, changing_unless_dry_run
-from notebook_memory.exchange.unpacking import NoteFile, PastVersion, Unpacked, unpack
+from notebook_memory.exchange.unpacking import PastVersion, Unpacked, past_versions, unpack
 from notebook_memory.notes.document import Document, version_of
 from notebook_memory.notes.header import set_fields
 from notebook_memory.reading.view import REVIEW, View
 from notebook_memory.store.files import storage_errors
-from notebook_memory.store.history import chain_of, open_history
+from notebook_memory.store.history import chained, open_history
 from notebook_memory.store.paths import STATE
 from notebook_memory.store.records import Entry
 from notebook_memory.store.rewrites import adopt, forgotten_sources
@@ -20,6 +21,10 @@ from notebook_memory.store.swaps import Change
 
 _MAX_SHOWN_PATH = 200
 _LATEST_FILE_TIME = 2**33  # in seconds since 1970, which is in the year 2242
+# A history is stored afresh, which for a real export takes about the room that it took there.
+_MAX_GROWTH = 4
+_SPARE_ROOM = 32 * MIB
+_TIME_PRECISION = 2  # in seconds, on the coarsest file systems
 
 
 class _Arrival(NamedTuple):
@@ -47,7 +52,7 @@ def restore(view: View, data: bytes, file: FilePath, report: Imported) -> None:
         additions = _choose_additions(view, unpacked, file, report)
         added = additions.changes
         if not report.dry_run and (additions.changes or additions.entries):
-            added = _write(view, additions, unpacked.notes)
+            added = _write(view, additions)
     report.added += [view.shown(change.path) for change in added if not change.path.startswith(STATE)]
     report.notices += view.told
 
@@ -59,9 +64,10 @@ def _choose_additions(view: View, unpacked: Unpacked, file: FilePath, report: Im
         recorded = history.latest_versions()
 
     additions = _Additions(changes=[], entries=[])
+    room = _SPARE_ROOM + _MAX_GROWTH * sum(map(_stored_size, unpacked.history.values()))
     for path in sorted(unpacked.notes.keys() | unpacked.history.keys()):
         try:
-            change, entries, sources = _prepare(view, unpacked, path)
+            change, entries, sources = _prepare(view, unpacked, path, room)
             on_disk = view.notebook.bytes_at(path)
         except NotebookError as error:
             report.problems.append(f"{file}, {path[:_MAX_SHOWN_PATH]}: {error}")
@@ -70,6 +76,7 @@ def _choose_additions(view: View, unpacked: Unpacked, file: FilePath, report: Im
             report.forgotten += 1
         elif on_disk is None and path not in recorded:
             additions.entries.extend(entries)
+            room -= _stored_size(entries)
             if change is not None:
                 additions.changes.append(change)
         elif change is not None:
@@ -85,21 +92,31 @@ def _report_used_path(change: Change, on_disk: bytes | None, file: FilePath, rep
         report.problems.append(f"{file}, {change.path}: another note is at that path; move it away, and import again")
 
 
-def _prepare(view: View, unpacked: Unpacked, path: str) -> _Arrival:
-    """Raises a NotebookError if the path or its note may not be written, or if one of its versions is not a note."""
+def _stored_size(entries: list[Entry]) -> int:
+    return sum(len(entry.content) for entry in entries)
+
+
+def _prepare(view: View, unpacked: Unpacked, path: str, room: int) -> _Arrival:
+    """Raises a NotebookError if the path or its note may not be written, or if one of its versions is not a note.
+
+    It also does if the path's history would take more than `room` bytes.
+    """
     data = unpacked.notes[path].data if path in unpacked.notes else None
-    versions = unpacked.history.get(path, [])
+    exported = unpacked.history.get(path, [])
     sources = _sources_in(data)
-    for version in versions:
+    for version in past_versions(exported):
         sources |= _sources_in(version.data)
 
     _check_path(view, path)
-    entries = _history_as_ours(view, versions, unpacked.owner)
+    entries = _stored_afresh(_history_as_ours(view, exported, unpacked.owner), room)
     change = None
     if data is not None:
         data = _as_ours(view, data, unpacked.owner)
         # Screened as a change to itself, a note may keep a secret that a person typed into it.
-        change = saving.screen(view, path, data, Document(data))._replace(before=None)
+        screened = saving.screen(view, path, data, Document(data))
+        # A note with no date of its own is dated by its file.
+        time = min(max(unpacked.notes[path].time, 0), _LATEST_FILE_TIME)
+        change = screened._replace(before=None, time=time)
     return _Arrival(change=change, entries=entries, sources=sources)
 
 
@@ -120,20 +137,26 @@ def _check_path(view: View, path: str) -> None:
     view.notebook.locate(path)  # raises for a path that cannot name a note in this notebook
 
 
-def _history_as_ours(view: View, versions: list[PastVersion], former_owner: str) -> list[Entry]:
+def _history_as_ours(view: View, exported: list[Entry], former_owner: str) -> Iterator[PastVersion]:
     """Give a path's history to this notebook's owner. That changes the bytes, and so the hashes that entries name."""
-    ours = []
     new_hash: dict[str | None, str | None] = {}
-    for entry, data in versions:
-        if data is None:
-            new_hash[entry.after] = None
-        else:
+    for entry, data in past_versions(exported):
+        new_hash[entry.after] = None if data is None else version_of(_as_ours(view, data, former_owner))
+    # Decoding twice spares holding every version. An entry's `before` may be a version that only a later one holds.
+    for entry, data in past_versions(exported):
+        if data is not None and new_hash[entry.after] != entry.after:
             data = _as_ours(view, data, former_owner)
-            new_hash[entry.after] = version_of(data)
-        ours.append(PastVersion(entry, data))
-    return chain_of(
-        (entry._replace(before=new_hash.get(entry.before), after=new_hash[entry.after]), data) for entry, data in ours
-    )
+        yield PastVersion(entry._replace(before=new_hash.get(entry.before), after=new_hash[entry.after]), data)
+
+
+def _stored_afresh(versions: Iterator[PastVersion], room: int) -> list[Entry]:
+    entries = []
+    for entry in chained(versions):
+        room -= len(entry.content)
+        if room < 0:
+            raise TooLarge("its history grows far beyond its size in the export; export it again")
+        entries.append(entry)
+    return entries
 
 
 def _as_ours(view: View, data: bytes, former_owner: str) -> bytes:
@@ -144,13 +167,17 @@ def _as_ours(view: View, data: bytes, former_owner: str) -> bytes:
     return document.revised(set_fields(document.text, {"owner": view.owner}))
 
 
-def _write(view: View, additions: _Additions, notes: dict[str, NoteFile]) -> list[Change]:
+def _write(view: View, additions: _Additions) -> list[Change]:
     """Write and index the additions, and return the changes that went in."""
     missed = adopt(view.notebook, additions.changes, additions.entries)
     written = [change for change in additions.changes if change not in missed]
     with storage_errors(view.notebook.label):
-        for change in written:  # a note with no date of its own is dated by its file
-            time = min(max(notes[change.path].time, 0), _LATEST_FILE_TIME)
-            os.utime(view.notebook.locate(change.path), (time, time))
+        if not all(_has_its_time(view, change) for change in written):
+            view.tell(f"{view.notebook.label} keeps no file times, so notes with no date of their own are dated today")
     saving.reindex(view, [change.path for change in written])
     return written
+
+
+def _has_its_time(view: View, change: Change) -> bool:
+    on_disk = os.stat(view.notebook.locate(change.path)).st_mtime
+    return change.time is None or abs(on_disk - change.time) <= _TIME_PRECISION
