@@ -17,6 +17,7 @@ from notebook_memory.notes.restamp import body_without_stamps
 NO_PLACE = ""  # the place of a note whose path says nothing about it
 # Where the product files single facts under names of its own.
 TOPICS_FOLDER, IMPORTS_FOLDER, FACTS_FOLDER = _OWN_FOLDERS = ("topics", "imported", "facts")
+QUOTE_FIELD = "quote"  # in the folder of facts: the words of a chat that a fact was drawn from
 _SCOPE = names_where(lambda rule: rule.role in ("scope", "key scope"))
 
 
@@ -117,10 +118,13 @@ def whole_statement(path: str, document: Document) -> Statement:
     """All that a note says, as one statement. Its own headings are a part of that text."""
     fields = document.fields
     title = None if fields.merged_from or not fields.title else folded(fields.title)  # a topic's only sums it up
+    scope = scope_of(document)
+    if posixpath.dirname(path) == FACTS_FOLDER:  # the evidence for a fact does not bound it
+        scope = frozenset((name, value) for name, value in scope if name != QUOTE_FIELD)
     return Statement(
         text=body_without_stamps(document).strip("\n"),
         subject=Subject(place=place_of(path, document), title=title),
-        scope=scope_of(document),
+        scope=scope,
         slot=slot_of(fields),
         block=None,
     )
