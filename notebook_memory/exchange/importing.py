@@ -29,7 +29,7 @@ def import_file(
     day_first: bool | None = None,
     dry_run: bool = False,
 ) -> Imported:
-    """Take in an export, or what another tool keeps. A second run adds nothing.
+    """Take in an export, or what another tool keeps. A second run adds nothing, unless the first was undone.
 
         report = import_file(memory, "CLAUDE.md")
 
@@ -40,6 +40,9 @@ def import_file(
     - The MCP reference memory server's file gives a note for each observation and relation.
     - Markdown gives a note for each bullet or paragraph, titled by its headings.
     - CSV gives a note for each row. It needs a column "text" or "memory"; "date" and header fields are optional.
+
+    Any other column of a CSV or JSON row becomes a header field of the note's own, unless it is a tool's bookkeeping.
+    Equal text with another title, `applies_to`, tags or such fields is another fact.
 
     All but an export's notes go into the folder `imported/`. Nothing is taken from a source that was forgotten.
 
@@ -70,7 +73,7 @@ def import_file(
         restore(view, given.data, file, report)
         return report
 
-    rows = _read_rows(given, file, report.problems, user=user, day_first=day_first)
+    rows = _read_rows(given, file, report, user=user, day_first=day_first)
     if not rows and not report.problems:
         report.notices.append(f"{file} holds nothing to import")
     with taking_in(view, report, "import", new_run_id(view.now)) as intake:
@@ -80,9 +83,10 @@ def import_file(
 
 
 def _read_rows(
-    given: InputFile, file: FilePath, problems: list[str], *, user: str | None, day_first: bool | None
+    given: InputFile, file: FilePath, report: Imported, *, user: str | None, day_first: bool | None
 ) -> list[Row]:
-    """Read a file of another tool's, and name in `problems` each row that cannot be used."""
+    """Read a file of another tool's, and name in the report each row or column that cannot be used."""
+    problems = report.problems
     text = as_text(given.data, file)
     name = os.path.basename(file)
     file_source = storable(f"import/{name}")
@@ -94,11 +98,13 @@ def _read_rows(
         raw_rows = read_table(text, file, problems, day_first=day_first)
 
     rows = []
+    notices: list[str] = []
     for raw in _of_one_user(raw_rows, user, file):
         try:
-            rows.append(checked_row(raw, file_source, given.time))
+            rows.append(checked_row(raw, file_source, given.time, notices))
         except InvalidInput as error:
             problems.append(f"{raw.where}: {error}")
+    report.notices += [f"{file}: {notice}" for notice in dict.fromkeys(notices)]
     return rows
 
 

@@ -15,11 +15,9 @@ from notebook_memory.memory import Memory
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.header import with_body
 from notebook_memory.notes.names import file_name
-from notebook_memory.reading.view import View
-from notebook_memory.store.history import open_history
+from notebook_memory.notes.statements import FACTS_FOLDER, QUOTE_FIELD
 
 FOLDER = "episodes"
-_FACTS_FOLDER = "facts"
 _VERB = "ingest"
 _MAX_QUOTE_LENGTH = 500
 
@@ -85,7 +83,7 @@ def ingest(
     if facts:
         with taking_in(view, report, _VERB, run_id) as intake:
             for fact in facts:
-                intake.add(fact, _FACTS_FOLDER)
+                intake.add(fact, FACTS_FOLDER)
     return report
 
 
@@ -109,12 +107,12 @@ def _take(intake: Intake, episode: Episode) -> list[Turn]:
     source = episode.source_of(opening)
     path = _episode_path(episode, seed=source)
 
-    stored = _as_ingest_left_it(intake.view, path)
+    stored = _as_ingest_left_it(intake, path)
     if stored is not None and not intake.is_forgotten(source):
         stored_body = stored.body.strip()
         if body.startswith(stored_body + TURN_SEPARATOR):  # the conversation went on
             data = stored.revised(with_body(stored.text, body + "\n"))
-            intake.put(saving.screen(intake.view, path, data, stored))
+            intake.put(saving.screen(intake.view, path, data, stored), source)
             return [turn for turn in episode.turns if turn.text not in stored_body]
         if not stored_body.startswith(body):  # another conversation that opens the same way
             path = _episode_path(episode, seed=body)
@@ -135,14 +133,14 @@ def _episode_path(episode: Episode, *, seed: str) -> str:
     return f"{FOLDER}/{file_name(episode.chat_name, hashlib.sha256(seed.encode()).digest())}"
 
 
-def _as_ingest_left_it(view: View, path: str) -> Document | None:
-    """Return the note at the path, if an ingest wrote it and nobody has changed it since."""
-    with open_history(view.notebook) as history:
-        last = history.latest(path)
-    loaded = view.find(path)
-    if loaded is None or last is None:
+def _as_ingest_left_it(intake: Intake, path: str) -> Document | None:
+    """Return the note at the path, if an ingest wrote it and each change since has been undone."""
+    entries = intake.history.of(path)
+    loaded = intake.view.find(path)
+    if loaded is None or not entries:
         return None
-    is_untouched = last.verb == _VERB and last.after == loaded.document.version
+    is_ingested = any(entry.verb == _VERB and entry.after == loaded.document.version for entry in entries)
+    is_untouched = is_ingested and entries[-1].verb in (_VERB, "undo")
     return loaded.document if is_untouched else None
 
 
@@ -171,7 +169,7 @@ def _facts_in(llm: Llm, episode: Episode, turns: list[Turn], notices: list[str])
             source=source,
             updated=episode.at,
             fields={"kind": "fact"},
-            custom={"quote": claim.quote[:_MAX_QUOTE_LENGTH]},
+            custom={QUOTE_FIELD: claim.quote[:_MAX_QUOTE_LENGTH]},
         )
         facts.append(fact)
     return facts

@@ -1,27 +1,24 @@
 """Add many notes at once: none twice, none that was forgotten, and a word on each that is refused."""
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from notebook_memory.changes import saving
 from notebook_memory.changes.arguments import checked_fields, checked_statement, new_stamp
 from notebook_memory.errors import InvalidInput, SecretRefused, WriteRefused
-from notebook_memory.notes.blocks import fingerprint
-from notebook_memory.notes.fields import same_key
-from notebook_memory.notes.header import Value, compose
+from notebook_memory.exchange.known_facts import KnownFacts
+from notebook_memory.exchange.row_paths import RowPaths, seed_of
+from notebook_memory.notes.header import compose
 from notebook_memory.notes.names import file_name
-from notebook_memory.reading.view import View
+from notebook_memory.notes.statements import Statement, whole_statement
+from notebook_memory.reading.view import View, parse
 from notebook_memory.store.commits import Commit, commit_in_batches
-from notebook_memory.store.history import open_history
+from notebook_memory.store.history import History, open_history
 from notebook_memory.store.rewrites import forgotten_sources
 from notebook_memory.store.swaps import Change
-
-# The same words under another value of one of these are another fact.
-_SCOPE_FIELDS = ("key", "title", "applies_to")
 
 
 @dataclass
@@ -60,27 +57,28 @@ class Row:
     custom: dict[str, str] = field(default_factory=dict)  # any others
 
 
+class _Gathered(NamedTuple):
+    """A change that waits for its commit."""
+
+    change: Change
+    source: str
+
+
 class Intake:
     """Gathers the notes of one import or ingest, and commits them at the end. Get one from `taking_in`.
 
-    It knows the paths, keys and statements of the notebook, and counts those that it has gathered among them.
+    It knows the paths and facts of the notebook, and counts those that it has gathered among them.
     """
 
-    def __init__(self, view: View, report: Imported, verb: str) -> None:
+    def __init__(self, view: View, history: History, report: Imported, verb: str) -> None:
         self.view = view
+        self.history = history
         self.report = report
         self.is_forgotten = forgotten_sources(view.notebook)
         self._verb = verb
-        self._changes: list[Change] = []
-        view.healing(self._read_index)
-        with open_history(view.notebook) as history:
-            self._used_paths.update(history.latest_versions())
-
-    def _read_index(self) -> None:
-        snapshot = self.view.snapshot(patient=True)
-        self._keys = {key for key, _ in snapshot.values("key")}
-        self._fingerprints = snapshot.fingerprints()
-        self._used_paths = set(snapshot.files())
+        self._gathered: list[_Gathered] = []
+        self._facts = KnownFacts(view)
+        self._paths = RowPaths(view, history, verb, on_disk=self._facts.paths)
 
     def add(self, row: Row, folder: str, path: str | None = None) -> bool:
         """Gather a note for the row, and return whether it is new. If it is not taken, the report says why.
@@ -97,39 +95,38 @@ class Intake:
     def _add_if_new(self, row: Row, folder: str, path: str | None) -> bool:
         text = checked_statement(row.text)
         fields = checked_fields(row.fields, row.custom)
-        path = path or f"{folder}/{_note_name(text, fields)}"
-        key = same_key(str(fields.get("key") or ""))
+        stamp = new_stamp(self.view, row.source, confirmed=row.confirmed)._replace(at=row.updated)
+        data = compose(saving.provenance(self.view, stamp) | fields, text + "\n").encode()
+        statement = _statement_in(folder, data)
         if self.is_forgotten(row.source):
             self.report.forgotten += 1
             return False
-        if self._is_known(path, text, fields):
+
+        if path:
+            free_path = self._paths.if_free(path)
+        else:
+            free_path = self._paths.for_row(folder, seed_of(text, fields, statement.scope), stamp.source)
+        if free_path is None:
+            self._facts.add_past(statement)  # a row that repeated it then is still a repeat
+        if free_path is None or self._facts.has(statement):
             self.report.known += 1
             return False
-        if key in self._keys:
-            raise InvalidInput(f'the key "{key}" has a value already; use `remember` to replace it')
+        if statement.slot and self._facts.is_filled(statement.slot):
+            raise InvalidInput(f'the key "{statement.slot.key}" has a value already; use `remember` to replace it')
 
         saving.refuse_secrets(text, "the text")
-        stamp = new_stamp(self.view, row.source, confirmed=row.confirmed)._replace(at=row.updated)
-        data = compose(saving.provenance(self.view, stamp) | fields, text + "\n").encode()
-        self.put(saving.screen(self.view, path, data))
-        if key:
-            self._keys.add(key)
-        self._fingerprints.add(fingerprint(text))
+        self.put(saving.screen(self.view, free_path, data), stamp.source)
+        self._facts.add(statement)
         return True
 
-    def _is_known(self, path: str, text: str, fields: dict[str, Value]) -> bool:
-        if path in self._used_paths:
-            return True
-        return fingerprint(text) in self._fingerprints and not _scope(fields)
-
-    def put(self, change: Change) -> None:
-        """Gather a change that has been screened already."""
-        self._used_paths.add(change.path)
-        self._changes.append(change)
+    def put(self, change: Change, source: str) -> None:
+        """Gather a change that has been screened already. History gives `source` as its reason."""
+        self._paths.take(change.path)
+        self._gathered.append(_Gathered(change, source))
 
     def finish(self, run_id: str) -> None:
         """Commit what was gathered, unless this is a dry run, and list it in the report."""
-        added = self._changes
+        added = [one.change for one in self._gathered]
         if added and not self.report.dry_run:
             added = self._commit(run_id)
             self.report.run = run_id
@@ -139,8 +136,8 @@ class Intake:
         """Give each change a commit of its own, index the notes, and return the changes that went in."""
         view = self.view
         commits = [
-            Commit(verb=self._verb, changes=[change], who=view.caller, at=view.now, run=run_id)
-            for change in self._changes
+            Commit(verb=self._verb, changes=[change], who=view.caller, at=view.now, why=source, run=run_id)
+            for change, source in self._gathered
         ]
         written: list[Change] = []
         for changes in commit_in_batches(view.notebook, commits):
@@ -149,14 +146,9 @@ class Intake:
         return written
 
 
-def _scope(fields: dict[str, Value]) -> list[Value]:
-    return [fields[name] for name in _SCOPE_FIELDS if name in fields]
-
-
-def _note_name(text: str, fields: dict[str, Value]) -> str:
-    """Earlier imports are recognised by this name, so what goes into it must never change."""
-    seed = hashlib.sha256(f"{_scope(fields)}{text}".encode()).digest()
-    return file_name(str(fields.get("key") or text), seed)
+def _statement_in(folder: str, data: bytes) -> Statement:
+    """What a new note will say. Its name is not chosen yet, and any that the product makes gives the same subject."""
+    return whole_statement(f"{folder}/{file_name('')}", parse(data))
 
 
 def changing_unless_dry_run(view: View, report: Imported) -> AbstractContextManager[None]:
@@ -171,7 +163,8 @@ def taking_in(view: View, report: Imported, verb: str, run_id: str) -> Iterator[
     History records the commits under `verb`, and `undo` finds them by `run_id`.
     """
     with changing_unless_dry_run(view, report):
-        intake = Intake(view, report, verb)
-        yield intake
+        with open_history(view.notebook) as history:
+            intake = Intake(view, history, report, verb)
+            yield intake
         intake.finish(run_id)
     report.notices += [notice for notice in view.told if notice not in report.notices]

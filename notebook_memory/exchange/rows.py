@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from notebook_memory.errors import InvalidInput
+from notebook_memory.exchange.extra_columns import extras_of
 from notebook_memory.exchange.inputs import MAX_SHOWN_VALUE, first_filled, optional_time, storable
 from notebook_memory.exchange.intake import Row
 from notebook_memory.notes.fields import names_where
@@ -19,7 +20,10 @@ _UPDATED_COLUMNS = ("updated", "updated_at", "date", "created_at", "created", "t
 
 DATE_COLUMNS = (*_UPDATED_COLUMNS, "expires")
 _TAKEN_AS_THEY_ARE = names_where(lambda rule: rule.imported)
+_TAG_COLUMNS = ("tags", "categories")
+_ALWAYS_USED = (*_TAKEN_AS_THEY_ARE, *DATE_COLUMNS, "source", "confirmed", "pinned", "importance", "expiration_date")
 _TAKEN_FROM_METADATA = ("source", "tags")
+_MEM0_COLUMNS = ("memory", "hash")  # a row with one of these is taken for mem0's
 # What spreadsheets and their users write, beyond what `as_bool` reads.
 _TRUE_WORDS = ("x", "✓", "wahr", "vrai", "ja")
 _FALSE_WORDS = ("falsch", "faux", "nein")
@@ -38,9 +42,10 @@ def column_name(cell: str) -> str:
     return re.sub(r"[\W_]+", "_", cell.lower()).strip("_")
 
 
-def checked_row(raw: RawRow, file_source: str, file_time: datetime) -> Row:
+def checked_row(raw: RawRow, file_source: str, file_time: datetime, notices: list[str]) -> Row:
     """Read a row's text, date, source and header fields. The file's source and time stand in for missing ones.
 
+    Its other columns become its own fields, and `notices` gets a word on each that is renamed or left out.
     Raises InvalidInput, with words that can follow the row's place, if it has no text or a bad date or flag.
     """
     values = _with_metadata(raw.values)
@@ -49,13 +54,17 @@ def checked_row(raw: RawRow, file_source: str, file_time: datetime) -> Row:
         raise InvalidInput('it has no "text" or "memory"; fill that in')
     updated = _updated(values) or file_time
     fields = _header_fields(values)
+    confirmed = _flag(values, "confirmed")
+    extras = extras_of(_unused(values), is_mem0=any(name in values for name in _MEM0_COLUMNS))
+    notices += extras.notices
     return Row(
         where=raw.where,
         text=storable(text),
         source=storable(_source(values) or file_source),
         updated=updated,
-        confirmed=_flag(values, "confirmed"),
+        confirmed=confirmed,
         fields=fields,
+        custom=extras.fields,
     )
 
 
@@ -65,6 +74,23 @@ def _with_metadata(values: dict[str, Any]) -> dict[str, Any]:
     if not isinstance(metadata, dict):
         return values
     return {name: metadata[name] for name in _TAKEN_FROM_METADATA if name in metadata} | values
+
+
+def _unused(values: dict[str, Any]) -> dict[str, Any]:
+    """The values that give neither the text nor a field of the product's, with those under "metadata" among them."""
+    used = set(_ALWAYS_USED)
+    for alternatives in (TEXT_COLUMNS, _TAG_COLUMNS):
+        filled = [name for name in alternatives if values.get(name)]
+        used.update(filled[:1])
+    unused = {name: value for name, value in values.items() if name not in used}
+    if not isinstance(unused.get("metadata"), dict):
+        return unused
+
+    for key, value in unused.pop("metadata").items():
+        name = column_name(key)
+        if key not in _TAKEN_FROM_METADATA:
+            unused[f"metadata_{name}" if name in values else name] = value
+    return unused
 
 
 def _updated(values: dict[str, Any]) -> datetime | None:
@@ -89,7 +115,7 @@ def _source(values: dict[str, Any]) -> str | None:
 
 def _header_fields(values: dict[str, Any]) -> dict[str, Any]:
     fields: dict[str, Any] = {name: str(values[name]) for name in _TAKEN_AS_THEY_ARE if values.get(name)}
-    fields["tags"] = first_filled(values, ("tags", "categories"))
+    fields["tags"] = first_filled(values, _TAG_COLUMNS)
     fields["pinned"] = _flag(values, "pinned") or None
     importance = _importance(values)
     if importance is not None:
