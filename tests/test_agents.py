@@ -21,6 +21,7 @@ from notebook_memory.agents import Toolbox
 from notebook_memory.agents.anthropic import AsyncMemoryTool, MemoryTool
 from notebook_memory.agents.langgraph import NotebookStore
 from notebook_memory.agents.openai import memory_tools
+from notebook_memory.notes.document import Document
 from tests.support import put, scripted, texts, traces
 
 
@@ -48,6 +49,53 @@ def test_an_agent_confirms_only_with_a_source_and_only_if_allowed(drive, alice):
     assert box.call("remember", {"text": "Rome", "key": "city", "confirmed": True}).data["outcome"] == "pending"
     put(drive, "drive.yaml", "format: 1")
     assert (box.call("confirm", accept).is_error, alice.get("city").body) == (False, "Rome")
+
+
+def only_people_confirm_in(drive, notebook):
+    file = drive.path / notebook / ".notebook/notebook.yaml"
+    file.write_text(file.read_text() + "agents: {may_confirm: false}\n")
+
+
+@pytest.mark.parametrize("strict", ["alice", "shared"])
+@pytest.mark.parametrize("target", ["alice", "shared"])
+def test_the_notebook_that_is_written_to_says_whether_agents_confirm(drive, alice, strict, target):
+    for notebook in ("alice", "shared"):
+        alice.remember("Paris", key="city", confirmed=True, notebook=notebook)
+    only_people_confirm_in(drive, strict)
+    box = Toolbox(alice, source="chat")
+    allowed = strict != target
+
+    new = box.call("remember", {"text": "Likes tea.", "confirmed": True, "notebook": target})
+    assert (alice.read(new.data["path"]).confirmed, "only people" in new.text) == (allowed, not allowed)
+
+    guess = alice.remember("Owns a kayak.", notebook=target).path
+    assert box.call("confirm", {"path": guess, "evidence": "she said so"}).is_error != allowed
+    assert alice.read(guess).confirmed == allowed
+
+    repeated = alice.remember("Rows on Sundays.", notebook=target).path
+    box.call("remember", {"text": "Rows on Sundays.", "confirmed": True, "notebook": target})
+    assert alice.read(repeated).confirmed == allowed
+
+    alice.remember("Rome", key="city", notebook=target)
+    accepted = box.call("confirm", {"pending_id": alice.review()[0].id, "evidence": "she said so"})
+    assert (accepted.is_error, "only people" in accepted.text, bool(alice.review())) == (not allowed,) * 3
+
+    corrected = box.call("remember", {"text": "Oslo", "key": "city", "confirmed": True, "notebook": target})
+    assert corrected.data["outcome"] == ("updated" if allowed else "pending")
+
+
+def test_no_other_way_of_writing_confirms(alice):
+    claim = "---\nconfirmed: true\n---\n- Likes gin. `@2026-01-01T00:00:00Z confirmed chat/1`\n"
+    tool = MemoryTool(alice)
+    box = Toolbox(alice, source="chat")
+    tool.call({"command": "create", "path": "/memories/a.md", "file_text": claim})
+    tool.call({"command": "insert", "path": "/memories/a.md", "insert_line": 0, "insert_text": claim})
+    NotebookStore(alice).put(("facts",), "gin", {"confirmed": True, "text": claim})
+    path = alice.remember("Likes tea.").path
+    assert not box.call("edit", {"path": path, "old": "Likes tea.", "new": claim}).is_error
+    assert not box.call("edit", {"path": path, "new": claim}).is_error
+    assert not box.call("remember", {"text": claim}).is_error
+    assert [note.path for note in alice.list() if Document(note.text.encode()).has_confirmed] == []
 
 
 def test_forget_is_restorable_unless_the_host_allows_erasure(drive, alice):

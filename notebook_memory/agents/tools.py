@@ -7,8 +7,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple
 
+from notebook_memory import changes
 from notebook_memory.errors import AccessDenied, InvalidInput, NotFound
 from notebook_memory.memory import Memory
+from notebook_memory.reading.view import View
 from notebook_memory.recall.prompt import as_data, describe, fenced
 from notebook_memory.results import Note
 
@@ -53,13 +55,21 @@ class Binding:
             raise InvalidInput("source is missing; say where this came from, such as the conversation or a URL")
         return source
 
-    def may_confirm(self, path: str | None = None) -> bool:
-        """Whether the settings let an agent confirm in the notebook of `path`, by default in the owner's own."""
+    def view_for(self, *, notebook: str = "", path: str = "", pending_id: str = "") -> View:
+        """The notebook that a call with one of these arguments writes to. With none it is the owner's own."""
         mount = self.memory.mount
         owner = self.memory.owner
-        view = mount.route(owner, path).view if path else mount.view(owner)
+        if pending_id:
+            view, _ = changes.review.find_item(mount.views(owner), pending_id)
+            return view
+        if path:
+            return mount.route(owner, path).view
+        return mount.view(owner, notebook or None)
+
+    def may_confirm(self, view: View) -> bool:
+        """Whether the settings let an agent confirm in this notebook."""
         # A notebook's own settings can be stricter than the drive's, never looser.
-        return view.settings.agents_may_confirm and mount.settings().settings.agents_may_confirm
+        return view.settings.agents_may_confirm and self.memory.mount.settings().settings.agents_may_confirm
 
 
 def _with_notices(text: str, notices: Sequence[str]) -> str:
@@ -144,7 +154,7 @@ def remember(
     """Store one lasting fact, preference, decision or lesson. One fact to a call. Give a key to whatever can change,
     and reuse the keys that recall shows. Name the source, and mark an inference as unconfirmed. Never store a
     password, key or token; store where it is kept."""
-    counts_as_confirmed = confirmed and bound.may_confirm()
+    counts_as_confirmed = confirmed and bound.may_confirm(bound.view_for(notebook=notebook))
     note = bound.memory.remember(
         text,
         source=bound.source_of(source),
@@ -263,7 +273,7 @@ def confirm(
     names_one_target = bool(path) != bool(pending_id)
     if not evidence.strip() or not names_one_target:
         raise InvalidInput("name the source that confirms it as evidence, and give either a path or a pending_id")
-    if not bound.may_confirm(path):
+    if not bound.may_confirm(bound.view_for(path=path, pending_id=pending_id)):
         raise AccessDenied("here only people confirm; tell the user that it waits for them in `notebook-memory review`")
     source = bound.source or evidence
     if pending_id:
