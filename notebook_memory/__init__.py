@@ -36,7 +36,7 @@ from notebook_memory.errors import (
 TYPE_CHECKING = False  # type checkers read this as true, and `typing` need not be imported
 if TYPE_CHECKING:
     from notebook_memory.changes.filing import Deleted
-    from notebook_memory.changes.forget import Forgotten
+    from notebook_memory.changes.forget import Forgotten, Quote
     from notebook_memory.changes.review import ReviewItem, Side
     from notebook_memory.changes.undo import Undone
     from notebook_memory.consolidate.llm import Llm
@@ -57,15 +57,15 @@ __version__ = "0.1.0"
 __all__ = [
     "AccessDenied", "Checkup", "Conflict", "Context", "Deleted", "Drive", "DriveUnavailable", "Finding", "Forgotten",
     "Hit", "InvalidInput", "InvalidPath", "Links", "Llm", "Memory", "MissingExtra", "ModelUnavailable", "NotFound",
-    "Note", "NotebookError", "NotebookStatus", "Notes", "Origin", "Pending", "Provenance", "Report", "ReviewItem",
-    "Revision", "Run", "RunChange", "SearchResult", "SecretRefused", "SettingsError", "Side", "Similar", "Status",
-    "StorageError", "Synced", "TooLarge", "Undone", "Watcher", "WriteRefused",
+    "Note", "NotebookError", "NotebookStatus", "Notes", "Origin", "Pending", "Provenance", "Quote", "Report",
+    "ReviewItem", "Revision", "Run", "RunChange", "SearchResult", "SecretRefused", "SettingsError", "Side", "Similar",
+    "Status", "StorageError", "Synced", "TooLarge", "Undone", "Watcher", "WriteRefused",
 ]  # fmt: skip
 
 # These modules are imported when one of their names is first used, so that importing the package loads nothing heavy.
 _NAMES_BY_MODULE = {
     "changes.filing": ["Deleted"],
-    "changes.forget": ["Forgotten"],
+    "changes.forget": ["Forgotten", "Quote"],
     "changes.review": ["ReviewItem", "Side"],
     "changes.undo": ["Undone"],
     "consolidate.llm": ["Llm"],

@@ -177,9 +177,10 @@ def read(
     path: Path = "",
     key: Annotated[str, "In place of a path: the key whose current value you want."] = "",
     offset: Offset = 0,
+    applies_to: Annotated[str, "With a key: the scope whose value you want."] = "",
 ) -> Answer:
     """Read one whole note, by its path or its key."""
-    note = _note_at(bound.memory, path, key)
+    note = _note_at(bound.memory, path, key, applies_to)
     text = note.body if note.sealed else note.text
     start = max(offset, 0)
     end = _end_of_page(text, start)
@@ -197,12 +198,12 @@ def read(
     return Answer(_with_notices(shown, note.notices), data)
 
 
-def _note_at(memory: Memory, path: str, key: str) -> Note:
+def _note_at(memory: Memory, path: str, key: str, applies_to: str) -> Note:
     if path:
         return memory.read(path)
     if not key:
         raise InvalidInput("give a path or a key; recall and list show them")
-    note = memory.get(key)
+    note = memory.get(key, applies_to=applies_to or None)
     if note is None:
         raise NotFound(f'nothing is recorded under the key "{key}"; try recall')
     return note

@@ -98,7 +98,10 @@ def _written(view: View, comparison: Comparison, old: Document | None, stamp: St
         header = _header_for_new_text(view, draft, old, stamp)
     else:
         text = comparison.stamped(stamp, header_takes_over=False)
-        header = _header_for_old_text(view, draft, old, confirmed=confirmed)
+        # Where there is new text, a confirmation is about that alone.
+        header = _header_for_old_text(
+            view, draft, old, confirmed=None if confirmed and comparison.changed else confirmed
+        )
     if old and old.fields.key and not draft.header.body:  # text with no header at all did not mean to drop it
         header |= {name: old.fields.value_of(name) for name in ("key", *KEY_SCOPE)}
     return set_fields(text, header)

@@ -77,7 +77,9 @@ class Fates:
 
     def _stamps_left(self, form: Form) -> tuple[Stamp, ...]:
         """Its stamps, less the forgotten source's and those that only a lost statement brought along."""
-        brought = _occasions(stamp for parent in form.parents if parent.how != "replaced" for stamp in parent.form.stamps)
+        brought = _occasions(
+            stamp for parent in form.parents if parent.how != "replaced" for stamp in parent.form.stamps
+        )
         left = (self.of(parent.form) for parent in form.parents)
         lost = brought - _occasions(stamp for remains in left if remains for stamp in remains.stamps)
         return tuple(one for one in form.stamps if not self.is_from_source(one.source) and _occasion(one) not in lost)

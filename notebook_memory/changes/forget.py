@@ -151,7 +151,10 @@ def _report(inventory: Inventory, erasure: Erasure, *, dry_run: bool) -> Forgott
         statements=sum(loss.statements for loss in erasure.losses),
         versions=erasure.versions,
         review_items=erasure.review_items,
-        out_of_reach=[*dict.fromkeys(inventory.out_of_reach + erasure.leftovers.out_of_reach), *_copies_elsewhere(view)],
+        out_of_reach=[
+            *dict.fromkeys(inventory.out_of_reach + erasure.leftovers.out_of_reach),
+            *_copies_elsewhere(view),
+        ],
         quotes=_quotes(view, erasure) if dry_run else [],
         resembling=erasure.leftovers.resembling,
     )

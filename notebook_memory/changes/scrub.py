@@ -121,7 +121,7 @@ class Scrubber:
         return header | {"confirmed": all(stamp.confirmed for stamp in stamps)} if header or fields.confirmed else {}
 
     def labels_without_forgotten_words(self, rest: Document) -> dict[str, Value]:
-        """Return header changes. A title and the tags lose what gives the text away; any other such field goes whole."""
+        """Return header changes. A title and the tags lose what gives the text away; other such fields go whole."""
         body = rest.body
         header: dict[str, Value] = {}
         for name in _QUOTING_TEXTS:

@@ -161,7 +161,9 @@ def by_key(key: str, applies_to: str | None, inventory: Inventory, traces: Trace
         return document.fields.has_key(key) and in_scope
 
     for path in inventory.timeline.paths:
-        keyed = {step.entry: step.document for step in inventory.steps(path) if step.document and has_key(step.document)}
+        keyed = {
+            step.entry: step.document for step in inventory.steps(path) if step.document and has_key(step.document)
+        }
         for lifetime in inventory.timeline.lifetimes(path) if keyed else ():
             _cover_values(inventory, lifetime, keyed, traces)
 

@@ -23,7 +23,7 @@ from notebook_memory.cli.output import count, harmless, indented, say, state, st
 from notebook_memory.errors import InvalidInput, NotebookError
 
 if TYPE_CHECKING:
-    from notebook_memory.changes.forget import Forgotten
+    from notebook_memory.changes.forget import Forgotten, Quote
     from notebook_memory.changes.review import ReviewItem, Side
     from notebook_memory.memory import Memory
     from notebook_memory.notes.document import Document
@@ -204,12 +204,20 @@ def seal(call: Call, path: str, expect: str | None) -> None:
     _show_written(call, call.memory.seal(path, expect=expect))
 
 
+def _quote_line(quote: Quote) -> str:
+    where = _with_line(quote.path, quote.line) if quote.line else f"history of {quote.path}"
+    back = f", back to {quote.left!r}" if quote.left else ""
+    return f"  {where}: {quote.text!r}{back}"
+
+
 def _forgotten_lines(report: Forgotten) -> Iterator[str]:
     removed = "would remove" if report.dry_run else "removed"
     changed = "would change" if report.dry_run else "changed"
     yield from (f"{removed} {path}" for path in report.removed)
     yield from (f"{changed} {path}" for path in report.changed)
     yield from (f"  {old} becomes {new}" for old, new in report.renamed.items())
+    yield from (_quote_line(quote) for quote in report.quotes)
+    yield from (f"stays, and only resembles it: {place}" for place in report.resembling)
     totals = [
         count(report.statements, "statement"),
         count(report.versions, "version"),
@@ -224,6 +232,8 @@ def _forgotten_lines(report: Forgotten) -> Iterator[str]:
 @click.option("--path", "named_path", help="The same as PATH.")
 @line_option
 @click.option("--key", help="Every value that this key has had.")
+@click.option("--applies-to", help="With --key: only its values for this scope.")
+@click.option("--item", help="A proposed correction, also a rejected one; see `review --rejected`.")
 @click.option("--source", help="All that came from this source.")
 @click.option("--everything", is_flag=True, help="The whole notebook; needs --yes where nobody can be asked.")
 @notebook_option
@@ -272,13 +282,15 @@ def _where(side: Side, item: ReviewItem) -> str:
 @click.argument("action", type=click.Choice(["list", "accept", "reject"]), default="list")
 @click.argument("item", metavar="[ID]", required=False)
 @click.option("--keep", type=click.IntRange(1, 2), help="For a conflict: the side that is right.")
+@click.option("--rejected", is_flag=True, help="List the rejected corrections that history still has.")
 @source_option
 @expect_option
-def review(call: Call, action: str, item: str | None, source: str, **options: Any) -> None:
+def review(call: Call, action: str, item: str | None, *, source: str, rejected: bool, **options: Any) -> None:
     """List, accept or reject the corrections and conflicts that wait for a person."""
     if action == "list":
-        items = call.memory.review()
-        call.show({"items": items}, _review_lines(items))
+        items = call.memory.review(rejected=rejected)
+        lines = ["History has no rejected correction."] if rejected and not items else _review_lines(items)
+        call.show({"items": items}, lines)
     elif not item:
         raise click.UsageError(f"say which item to {action}; `review` lists their ids")
     elif action == "accept":

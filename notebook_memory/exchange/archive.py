@@ -6,7 +6,7 @@ import os
 import zipfile
 from dataclasses import dataclass, field
 
-from notebook_memory.changes.traces import Inventory
+from notebook_memory.changes.inventory import Inventory
 from notebook_memory.errors import InvalidInput
 from notebook_memory.exchange.archive_format import LINES_MEMBER, MARK, NOTES_FOLDER, Line, encode_content
 from notebook_memory.exchange.inputs import FilePath
@@ -89,7 +89,7 @@ def _as_zip(view: View, inventory: Inventory, report: Exported) -> bytes:
 def _as_json_lines(view: View, inventory: Inventory, report: Exported, *, archive: zipfile.ZipFile | None) -> bytes:
     """Give the export's lines, and count them in `report`. With an `archive`, the notes' bytes go there instead."""
     lines: list[Line] = [{"type": MARK, "format": FORMAT, "owner": view.owner}]
-    for path in inventory.paths:
+    for path in inventory.timeline.paths:
         current = inventory.current(path)
         if current is not None:
             lines.append(_add_note(view, path, current.data, archive))
@@ -98,7 +98,7 @@ def _as_json_lines(view: View, inventory: Inventory, report: Exported, *, archiv
 
         entries = _visible_history(inventory, path)
         # A note that is there but cannot be shown to the caller keeps its past to itself too.
-        is_withheld = current is None and path in inventory.present
+        is_withheld = current is None and path in inventory.timeline.present
         if not is_withheld:
             lines += [_version_line(entry) for entry in entries]
             report.versions += len(entries)
@@ -117,7 +117,9 @@ def _add_note(view: View, path: str, data: bytes, archive: zipfile.ZipFile | Non
 
 def _visible_history(inventory: Inventory, path: str) -> list[Entry]:
     """Return a path's removals and the versions that the caller may see, or nothing if they may see no version."""
-    versions = list(inventory.earlier(path))
+    versions = list(inventory.recorded_steps(path))
+    if any(entry.after and data is None for entry, data, _ in versions):
+        inventory.out_of_reach.append(f"a version of {inventory.view.shown(path)}, which is damaged in history")
     if not any(document for _, _, document in versions):
         return []
     # They are stored afresh, since one may be a delta on a version that is left out.

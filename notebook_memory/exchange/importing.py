@@ -44,7 +44,7 @@ def import_file(
     Any other column of a CSV or JSON row becomes a header field of the note's own, unless it is a tool's bookkeeping.
     Equal text with another title, `applies_to`, tags or such fields is another fact.
 
-    All but an export's notes go into the folder `imported/`. Nothing is taken from a source that was forgotten.
+    All but an export's notes go into the folder `imported/`. Nothing that was forgotten is taken again.
 
     Args:
         memory: Whose memory to add to.

@@ -108,7 +108,7 @@ def _take(intake: Intake, episode: Episode) -> list[Turn]:
     path = _episode_path(episode, seed=source)
 
     stored = _as_ingest_left_it(intake, path)
-    if stored is not None and not intake.is_forgotten(source):
+    if stored is not None and not intake.marks.cites(source):
         stored_body = stored.body.strip()
         if body.startswith(stored_body + TURN_SEPARATOR):  # the conversation went on
             data = stored.revised(with_body(stored.text, body + "\n"))

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from notebook_memory.changes import saving
 from notebook_memory.changes.arguments import checked_fields, checked_statement, new_stamp
+from notebook_memory.changes.marking import is_forgotten_fact
 from notebook_memory.errors import InvalidInput, SecretRefused, WriteRefused
 from notebook_memory.exchange.known_facts import KnownFacts
 from notebook_memory.exchange.row_paths import RowPaths, seed_of
@@ -16,8 +17,8 @@ from notebook_memory.notes.names import file_name
 from notebook_memory.notes.statements import Statement, whole_statement
 from notebook_memory.reading.view import View, parse
 from notebook_memory.store.commits import Commit, commit_in_batches
+from notebook_memory.store.epochs import intact_marks
 from notebook_memory.store.history import History, open_history
-from notebook_memory.store.rewrites import forgotten_sources
 from notebook_memory.store.swaps import Change
 
 
@@ -29,7 +30,7 @@ class Imported:
         dry_run: Whether nothing was written, so that the other fields say what would have happened.
         added: The paths of the new notes, and of the episodes that grew.
         known: How many notes were there already, or were taken in before and since changed, merged or deleted.
-        forgotten: How many notes were left out because their source was forgotten.
+        forgotten: How many notes were left out because they, or their source, were forgotten.
         problems: Each row, line or message that could not be taken as it is, with its place and the reason.
         notices: What else the caller should know, such as that the LLM failed.
         run: What `undo` takes to reverse this. It is None where nothing was written, and after importing an export.
@@ -74,7 +75,7 @@ class Intake:
         self.view = view
         self.history = history
         self.report = report
-        self.is_forgotten = forgotten_sources(view.notebook)
+        self.marks = intact_marks(view.notebook)
         self._verb = verb
         self._gathered: list[_Gathered] = []
         self._facts = KnownFacts(view)
@@ -98,7 +99,7 @@ class Intake:
         stamp = new_stamp(self.view, row.source, confirmed=row.confirmed)._replace(at=row.updated)
         data = compose(saving.provenance(self.view, stamp) | fields, text + "\n").encode()
         statement = _statement_in(folder, data)
-        if self.is_forgotten(row.source):
+        if self._is_forgotten(statement, row.source):
             self.report.forgotten += 1
             return False
 
@@ -118,6 +119,12 @@ class Intake:
         self.put(saving.screen(self.view, free_path, data), stamp.source)
         self._facts.add(statement)
         return True
+
+    def _is_forgotten(self, statement: Statement, source: str) -> bool:
+        # A conversation may say a forgotten fact in any words. A file's rows are statements, and can be told apart.
+        if self._verb == "ingest":
+            return self.marks.cites(source)
+        return is_forgotten_fact(self.marks, statement, source)
 
     def put(self, change: Change, source: str) -> None:
         """Gather a change that has been screened already. History gives `source` as its reason."""

@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from notebook_memory.changes import saving
+from notebook_memory.changes.marking import is_forgotten_version
 from notebook_memory.errors import InvalidInput, NotebookError, TooLarge
 from notebook_memory.exchange.inputs import MIB, FilePath
 from notebook_memory.exchange.intake import Imported, changing_unless_dry_run
@@ -12,11 +14,12 @@ from notebook_memory.exchange.unpacking import PastVersion, Unpacked, past_versi
 from notebook_memory.notes.document import Document, version_of
 from notebook_memory.notes.header import set_fields
 from notebook_memory.reading.view import REVIEW, View
+from notebook_memory.store.epochs import Marks, intact_marks
 from notebook_memory.store.files import storage_errors
 from notebook_memory.store.history import chained, open_history
 from notebook_memory.store.paths import STATE
 from notebook_memory.store.records import Entry
-from notebook_memory.store.rewrites import adopt, forgotten_sources
+from notebook_memory.store.rewrites import adopt
 from notebook_memory.store.swaps import Change
 
 _MAX_SHOWN_PATH = 200
@@ -32,7 +35,7 @@ class _Arrival(NamedTuple):
 
     change: Change | None  # None where only history is left of the note
     entries: list[Entry]
-    sources: set[str]  # all that any of its versions names
+    is_forgotten: bool  # in any of its versions
 
 
 class _Additions(NamedTuple):
@@ -59,7 +62,7 @@ def restore(view: View, data: bytes, file: FilePath, report: Imported) -> None:
 
 def _choose_additions(view: View, unpacked: Unpacked, file: FilePath, report: Imported) -> _Additions:
     """Decide for each path whether it goes in, and say in `report` why the others do not."""
-    is_forgotten = forgotten_sources(view.notebook)
+    marks = intact_marks(view.notebook)
     with open_history(view.notebook) as history:
         recorded = history.latest_versions()
 
@@ -67,12 +70,12 @@ def _choose_additions(view: View, unpacked: Unpacked, file: FilePath, report: Im
     room = _SPARE_ROOM + _MAX_GROWTH * sum(map(_stored_size, unpacked.history.values()))
     for path in sorted(unpacked.notes.keys() | unpacked.history.keys()):
         try:
-            change, entries, sources = _prepare(view, unpacked, path, room)
+            change, entries, is_forgotten = _prepare(view, unpacked, path, room, marks)
             on_disk = view.notebook.bytes_at(path)
         except NotebookError as error:
             report.problems.append(f"{file}, {path[:_MAX_SHOWN_PATH]}: {error}")
             continue
-        if any(map(is_forgotten, sources)):
+        if is_forgotten:
             report.forgotten += 1
         elif on_disk is None and path not in recorded:
             additions.entries.extend(entries)
@@ -96,16 +99,17 @@ def _stored_size(entries: list[Entry]) -> int:
     return sum(len(entry.content) for entry in entries)
 
 
-def _prepare(view: View, unpacked: Unpacked, path: str, room: int) -> _Arrival:
+def _prepare(view: View, unpacked: Unpacked, path: str, room: int, marks: Marks) -> _Arrival:
     """Raises a NotebookError if the path or its note may not be written, or if one of its versions is not a note.
 
     It also does if the path's history would take more than `room` bytes.
     """
     data = unpacked.notes[path].data if path in unpacked.notes else None
     exported = unpacked.history.get(path, [])
-    sources = _sources_in(data)
-    for version in past_versions(exported):
-        sources |= _sources_in(version.data)
+    is_forgotten = False
+    for one in chain([data], (version.data for version in past_versions(exported))):
+        if one is not None and is_forgotten_version(marks, path, Document(one)):
+            is_forgotten = True
 
     _check_path(view, path)
     entries = _stored_afresh(_history_as_ours(view, exported, unpacked.owner), room)
@@ -117,18 +121,7 @@ def _prepare(view: View, unpacked: Unpacked, path: str, room: int) -> _Arrival:
         # A note with no date of its own is dated by its file.
         time = min(max(unpacked.notes[path].time, 0), _LATEST_FILE_TIME)
         change = screened._replace(before=None, time=time)
-    return _Arrival(change=change, entries=entries, sources=sources)
-
-
-def _sources_in(data: bytes | None) -> set[str]:
-    """Return the sources that a note's header and stamps name."""
-    if data is None:
-        return set()
-    document = Document(data)
-    sources = [document.fields.source]
-    for block in document.blocks:
-        sources += [stamp.source for stamp in block.stamps]
-    return {source for source in sources if source}
+    return _Arrival(change=change, entries=entries, is_forgotten=is_forgotten)
 
 
 def _check_path(view: View, path: str) -> None:

@@ -1,6 +1,9 @@
-"""Two versions of a text, compared line by line."""
+"""Two versions of a text, compared by lines or by words."""
 
 import difflib
+import re
+
+_TOKEN = re.compile(r"\w+|\W")
 
 
 def unified_diff(old: str, new: str, old_name: str, new_name: str) -> str:
@@ -17,7 +20,7 @@ def without_change(text: str, *, changed: str, original: str) -> str:
     if changed == original:
         return text
     before, middle, after = (_TOKEN.findall(one) for one in (original, changed, text))
-    place_now = {}
+    place_now: dict[int, int] = {}
     for start, now, count in _matcher(middle, after).get_matching_blocks():
         place_now |= {start + step: now + step for step in range(count)}
     for tag, old_start, old_end, start, end in _matcher(before, middle).get_opcodes():
@@ -34,5 +37,5 @@ def without_change(text: str, *, changed: str, original: str) -> str:
     return "".join(after).strip()
 
 
-def _matcher(one: list[str], other: list[str]) -> difflib.SequenceMatcher[str]:
+def _matcher(one: list[str], other: list[str]) -> "difflib.SequenceMatcher[str]":
     return difflib.SequenceMatcher(None, one, other)

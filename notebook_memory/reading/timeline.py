@@ -142,7 +142,9 @@ class Timeline:
         """The lifetime that a handover ended."""
         departure = handover.departure
         lifetimes = self.lifetimes(departure.path)
-        ended = [one for one in lifetimes if one[0].seq < departure.seq and any(e.after == departure.before for e in one)]
+        ended = [
+            one for one in lifetimes if one[0].seq < departure.seq and any(e.after == departure.before for e in one)
+        ]
         return (ended or lifetimes)[-1]
 
     def was_undone(self, handover: Handover) -> bool:

@@ -121,7 +121,7 @@ class Marks:
         return self._erased_at(clue) is not None
 
     def covers(self, entry: Entry) -> bool:
-        """Tell whether an entry of history was erased. Another machine may have recorded the same version as its own."""
+        """Tell whether an entry was erased. Another machine may have recorded the same version as its own."""
         if not self._clues:
             return False
         erased_at = self._erased_at(version_clue(entry.path, entry.after or entry.before))

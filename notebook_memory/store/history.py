@@ -10,7 +10,7 @@ from datetime import datetime
 from notebook_memory.notes.document import version_of
 from notebook_memory.store import mirror_tables as tables
 from notebook_memory.store.files import storage_errors
-from notebook_memory.store.mirror import Mirror
+from notebook_memory.store.mirror import Mirror, without_erased
 from notebook_memory.store.mirror import record_names as record_names
 from notebook_memory.store.notebook import Notebook
 from notebook_memory.store.records import DamagedRecord, Entry, content_of, read_record, with_content
@@ -57,7 +57,7 @@ class History:
     def _read_from_drive(self, name: str) -> list[Entry]:
         with storage_errors(self._notebook.label):
             try:
-                return read_record(self._notebook.state("history", name)).entries
+                return without_erased(self._notebook, read_record(self._notebook.state("history", name)).entries)
             except FileNotFoundError:
                 return []
             except DamagedRecord:
@@ -70,6 +70,10 @@ class History:
         for path in paths:
             names |= self._mirror.ask(tables.records_of, path)
         return names
+
+    def returned_records(self) -> set[str]:
+        """Return the names of the records that still hold forgotten entries. No other method shows those entries."""
+        return self._mirror.ask(tables.records_with_erased_entries).intersection(record_names(self._notebook))
 
     def by_path(self) -> dict[str, list[Entry]]:
         """Return all of history, as the entries of each path."""

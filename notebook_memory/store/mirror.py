@@ -4,10 +4,12 @@ import os
 import sqlite3
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 from typing import TypeVar
 
 from notebook_memory.errors import StorageError
 from notebook_memory.store import mirror_tables as tables
+from notebook_memory.store.epochs import Marks
 from notebook_memory.store.files import names_in, remove, storage_errors
 from notebook_memory.store.forks import no_fork
 from notebook_memory.store.locks import locked
@@ -16,6 +18,7 @@ from notebook_memory.store.records import NAME, DamagedRecord, Entry, read_recor
 
 T = TypeVar("T")
 _WAIT_SECONDS = 120
+_CACHED_NOTEBOOKS = 4
 # SQLite's message for a damaged schema quotes its bytes, which need not be text.
 _SIGNS_OF_DAMAGE = (sqlite3.Error, UnicodeDecodeError)
 
@@ -138,4 +141,17 @@ def _mirror_record(notebook: Notebook, db: sqlite3.Connection, name: str) -> Non
         entries = read_record(notebook.state("history", name)).entries
     except DamagedRecord as error:
         problem = str(error)
-    tables.add_record(db, name, entries, problem)
+    kept = without_erased(notebook, entries)
+    tables.add_record(db, name, kept, problem, has_erased_entries=len(kept) < len(entries))
+
+
+def without_erased(notebook: Notebook, entries: list[Entry]) -> list[Entry]:
+    """Leave out what was forgotten, since a record from another machine can bring that back."""
+    marks = _marks_in_epoch(notebook, notebook.epoch())
+    return [entry for entry in entries if not marks.covers(entry)]
+
+
+@lru_cache(maxsize=_CACHED_NOTEBOOKS)
+def _marks_in_epoch(notebook: Notebook, epoch: str) -> Marks:
+    """The epoch is only a part of the cache's key: the marks stay the same while it lasts."""
+    return Marks(notebook)

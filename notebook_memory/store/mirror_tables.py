@@ -28,7 +28,7 @@ _SCHEMA = (
     "drop table if exists records",
     "drop table if exists entries",
     "drop table if exists tallies",
-    "create table records (name primary key, problem, total)",
+    "create table records (name primary key, problem, total, has_erased_entries)",
     f"create table entries (record, record_checksum, checksum, checksum_with_content, {_FIELDS}, content)",
     "create table tallies (key primary key, total) without rowid",
     "create index by_path on entries (path, seq, checksum, after)",
@@ -200,6 +200,11 @@ def problem_by_record(db: sqlite3.Connection) -> dict[str, str | None]:
     return problems
 
 
+def records_with_erased_entries(db: sqlite3.Connection) -> set[str]:
+    """Return the names of the records that hold more than is mirrored of them."""
+    return {name for (name,) in db.execute("select name from records where has_erased_entries")}
+
+
 # Writing
 
 
@@ -215,10 +220,12 @@ def create(db: sqlite3.Connection) -> None:
         db.execute(statement)
 
 
-def add_record(db: sqlite3.Connection, name: str, entries: list[Entry], problem: str | None) -> None:
-    """Mirror a record's entries or, for a damaged one, its problem."""
+def add_record(
+    db: sqlite3.Connection, name: str, entries: list[Entry], problem: str | None, *, has_erased_entries: bool = False
+) -> None:
+    """Mirror a record's entries or, for a damaged one, its problem. Erased ones are not among the `entries`."""
     shares = _shares_of_tallies(entries)
-    db.execute("insert into records values (?, ?, ?)", (name, problem, shares[_EVERYTHING]))
+    db.execute("insert into records values (?, ?, ?, ?)", (name, problem, shares[_EVERYTHING], has_erased_entries))
     name_checksum = _checksum((name,))
     rows = ((name, name_checksum, _checksum(entry[:-1]), _checksum(tuple(entry)), *entry) for entry in entries)
     db.executemany(_INSERT_ENTRY, rows)

@@ -13,7 +13,7 @@ Each step can be repeated, so after a crash the next writer starts again at step
 """
 
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -145,11 +145,6 @@ def purge_returned(notebook: Notebook) -> None:
         has_any = bool(history.returned_records())
     if has_any:
         _replace_history_of(notebook, (), [], Intent())
-
-
-def forgotten_sources(notebook: Notebook) -> Callable[[str], bool]:
-    """Return `Marks.cites` for the notebook. Raises DamagedRecord if a mark cannot be read."""
-    return epochs.intact_marks(notebook).cites
 
 
 def adopt(notebook: Notebook, changes: Sequence[Change], entries: list[Entry]) -> list[Change]:

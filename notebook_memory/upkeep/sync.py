@@ -18,7 +18,7 @@ from notebook_memory.store.commits import SEEN, Commit, commit_in_batches
 from notebook_memory.store.files import storage_errors
 from notebook_memory.store.history import History, open_history
 from notebook_memory.store.paths import STATE
-from notebook_memory.store.rewrites import compact, prune
+from notebook_memory.store.rewrites import compact, prune, purge_returned
 from notebook_memory.store.swaps import Change
 
 _BATCH_BYTES = 8 << 20
@@ -193,6 +193,7 @@ def tidy(view: View, *, check_pack: bool = False, pruning: bool = True) -> None:
     if not keeps_state(view):
         return
     with changing(view), storage_errors(view.notebook.label):
+        purge_returned(view.notebook)
         compact(view.notebook)
         if pruning:
             prune(view.notebook, view.settings, view.now)
