@@ -35,7 +35,7 @@ def lost(corpus: Corpus, folder: Path) -> int:
 def observations(data: Path, scratch: Path) -> None:
     totals, recalls = np.zeros(6, int), [[], []]
     for corpus in locomo(data, observations=True):
-        drive = Drive.init(folder := corpus.write(scratch), notebook=True)
+        drive = Drive.init(folder := corpus.write(scratch, mergeable=True), notebook=True)
         memory, original = drive.memory(), notes_in(folder)
 
         def recall(corpus: Corpus = corpus, memory: Memory = memory) -> list[float]:
@@ -76,7 +76,9 @@ def observations(data: Path, scratch: Path) -> None:
 def _is_flagged(*texts: str) -> bool:
     conflicts = Conflicts()
     for number, text in enumerate(texts):
-        conflicts.add(Loaded(f"{number}.md", Document(f"---\nsource: test\n---\n{text}\n".encode()), OLD), "me")
+        conflicts.add(
+            Loaded(f"{number}.md", Document(f"---\nsource: test\nmerge: true\n---\n{text}\n".encode()), OLD), "me"
+        )
     return any(conflicts.found())
 
 
@@ -90,7 +92,7 @@ def look_alikes(data: Path, scratch: Path) -> None:
             pairs = list(csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE))
         texts = [pair[column].strip() for pair in pairs for column in columns]
         corpus = Corpus("pairs", file[:4], {f"{n}.md": (text, OLD, False) for n, text in enumerate(texts)})
-        Drive(folder := corpus.write(scratch)).consolidate()
+        Drive(folder := corpus.write(scratch, mergeable=True)).consolidate()
         rows.append([f"{file}: sentences lost", f"{lost(corpus, folder)} of {len(texts)}"])
         for label in sorted({pair.get("entailment_judgment") for pair in pairs} - {None}):
             flags = [_is_flagged(*map(pair.get, columns)) for pair in pairs if pair["entailment_judgment"] == label]
@@ -122,7 +124,7 @@ def main() -> None:
         observations(options.data, scratch)
         look_alikes(options.data, scratch)
         for count in options.notes:
-            write_notebook(folder := scratch / f"stale-{count}", pieces(options.data)[0], count)
+            write_notebook(folder := scratch / f"stale-{count}", pieces(options.data)[0], count, mergeable=True)
             first, night, megabytes = apart(one_night, folder)
             rows.append(
                 [f"{count:,}", f"{night:.1f} s", f"{night / first:.1f} ×", f"{megabytes} MB", len(notes_in(folder))]

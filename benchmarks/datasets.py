@@ -29,11 +29,13 @@ class Corpus:
     questions: list[Question] = field(default_factory=list)
     unanswerable: list[str] = field(default_factory=list)
 
-    def write(self, parent: Path) -> Path:
+    def write(self, parent: Path, *, mergeable: bool = False) -> Path:
         folder = parent / f"{self.dataset}-{self.name}"
         folder.mkdir(parents=True, exist_ok=True)
         for path, (body, date, confirmed) in self.notes.items():
             header = {"source": f"{self.dataset}/{path[:-3]}", "confirmed": confirmed, "updated": date}
+            if mergeable:
+                header["merge"] = True
             (folder / path).write_text(compose(header, body + "\n"), encoding="utf-8")  # type: ignore[arg-type]
         return folder
 

@@ -144,7 +144,7 @@ def many_owners(scratch: Path, texts: list[str], questions: list[str], count: in
     for owners in (1, count):
         drive = Drive.init(scratch / f"owners-{owners}")
         for number in range(owners):
-            write_notebook(drive.path / f"owner{number}", texts, 5 if number else 200)
+            write_notebook(drive.path / f"owner{number}", texts, 5 if number else 200, mergeable=True)
         synced, memory = timed(drive.sync), drive.memory("owner0")
         warm = np.median([timed(lambda text=text, memory=memory: memory.search(text)) for text in questions * 3])
         once = min(run([*COMMAND, "search", "tea", "--drive", str(drive.path), "--owner", "owner0"]) for _ in range(5))

@@ -33,19 +33,23 @@ def pieces(data: Path) -> tuple[list[str], list[str]]:
     return cut, [question.text for question in corpus.questions]
 
 
-def write_notebook(folder: Path, texts: list[str], count: int, *, to_a_note: int = 1) -> None:
-    """100 notes to a folder. A text that is used again gets a serial number."""
+def write_notebook(folder: Path, texts: list[str], count: int, *, to_a_note: int = 1, mergeable: bool = False) -> None:
+    """100 notes to a folder. A text that is used again gets a serial number.
+
+    `mergeable` notes share one folder and have `merge: true`, so that a pass weighs each against all others.
+    """
     for number in range(count):
+        parent = folder if mergeable else folder / f"{number // 100:04}"
         if number % 100 == 0:
-            (folder / f"{number // 100:04}").mkdir(parents=True)
+            parent.mkdir(parents=True, exist_ok=True)
         places = range(number * to_a_note, (number + 1) * to_a_note)
         body = "\n\n".join(texts[i % len(texts)] + f" {i}" * (i >= len(texts)) for i in places)
         header = (
             f"source: chat/{number}\nconfirmed: true\nupdated: 2024-{number % 12 + 1:02}-{number % 28 + 1:02}T09:00:00Z"
         )
-        (folder / f"{number // 100:04}" / f"note-{number}.md").write_text(
-            f"---\n{header}\n---\n{body}\n", encoding="utf-8"
-        )
+        if mergeable:
+            header += "\nmerge: true"
+        (parent / f"note-{number}.md").write_text(f"---\n{header}\n---\n{body}\n", encoding="utf-8")
 
 
 def floors(folder: str, model_folder: str, scratch: str, questions: list[str], passages: int) -> dict[str, float]:

@@ -58,10 +58,15 @@ def stale(drive, path, body, source="chat/1", day="2020-01-01", more=""):
     return put(drive, path, f"---\nsource: {source}\nconfirmed: true\nupdated: {day}\n{more}---\n{body}\n")
 
 
+def loose(drive, path, body, source="chat/1", day="2020-01-01", more=""):
+    """A stale note whose name says nothing about it, so that a pass may merge it."""
+    return stale(drive, path, body, source, day, f"merge: true\n{more}")
+
+
 def coffee(drive, owner="alice"):
     texts = ["Drinks her coffee black.", "Buys light-roast coffee beans.", "Grinds her coffee with a zorblax mill."]
     for number, text in enumerate(texts, 1):
-        stale(drive, f"{owner}/c{number}.md", text, f"chat/{number}", f"2020-0{number}-01")
+        loose(drive, f"{owner}/c{number}.md", text, f"chat/{number}", f"2020-0{number}-01")
     return texts
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from notebook_memory import Drive, Llm
 from notebook_memory.exchange import ingest
-from tests.support import coffee, files, put, run_json, scripted, stale, texts, topic_of, traces
+from tests.support import coffee, files, loose, put, run_json, scripted, stale, texts, topic_of, traces
 
 
 def merges(run):
@@ -16,8 +16,8 @@ def merges(run):
 
 def test_a_merge_keeps_every_statement_and_can_be_undone_for_good(drive, alice, clock):
     said = coffee(drive)
-    stale(drive, "alice/c4.md", "drinks her  coffee black", "chat/4", "2020-04-01")
-    stale(drive, "alice/dog.md", "Has a dog called Rex.")
+    loose(drive, "alice/c4.md", "drinks her  coffee black", "chat/4", "2020-04-01")
+    loose(drive, "alice/dog.md", "Has a dog called Rex.")
     before = files(drive, state=True)
     preview = drive.consolidate(dry_run=True)
     assert files(drive, state=True) == before
@@ -58,19 +58,19 @@ def test_a_merge_keeps_every_statement_and_can_be_undone_for_good(drive, alice, 
 )
 def test_what_a_merge_could_not_keep_is_left_alone(drive, more):
     coffee(drive)
-    file = stale(drive, "alice/special.md", "Likes her coffee strong.", more=more + "\n")
+    file = stale(drive, "alice/special-a1234b.md", "Likes her coffee strong.", more=more + "\n")
     assert (len(merges(drive.consolidate())[0].sources), file.exists()) == (3, True)
 
 
 def test_recent_linked_long_and_sourceless_notes_stay(drive, alice):
     coffee(drive)
-    stale(drive, "alice/recent.md", "Likes her coffee hot.", day="2026-12-10")
-    stale(drive, "alice/long.md", "Likes her coffee. " * 70)
-    stale(drive, "alice/linked.md", "Likes her coffee sweet.")
+    loose(drive, "alice/recent.md", "Likes her coffee hot.", day="2026-12-10")
+    loose(drive, "alice/long.md", "Likes her coffee. " * 70)
+    loose(drive, "alice/linked.md", "Likes her coffee sweet.")
     put(drive, "alice/mine.md", "Coffee: [[linked]]")
-    stale(drive, "alice/edited.md", "Likes her coffee cold.")
+    loose(drive, "alice/edited.md", "Likes her coffee cold.")
     drive.sync()
-    stale(drive, "alice/edited.md", "Likes her coffee iced.")
+    loose(drive, "alice/edited.md", "Likes her coffee iced.")
     assert merges(drive.consolidate())[0].sources == ["alice/c1.md", "alice/c2.md", "alice/c3.md"]
 
 
@@ -79,7 +79,7 @@ def test_later_nights_add_to_a_topic_and_keep_a_persons_edits(drive, alice, cloc
     first = drive.consolidate()
     topic = topic_of(first)
     put(drive, topic, alice.read(topic).text + "\nMy own remark.\n")
-    stale(drive, "alice/c5.md", "Brews her coffee in a moka pot.", "chat/5", "2020-01-15")
+    loose(drive, "alice/c5.md", "Brews her coffee in a moka pot.", "chat/5", "2020-01-15")
     assert topic_of(drive.consolidate()) == topic
     assert [one.text[:5] for one in alice.why(topic)] == ["Drink", "Brews", "Buys ", "Grind", "My ow"]
     assert topic in drive.undo(first.id).skipped[-1]
@@ -95,7 +95,7 @@ def test_topics_are_bounded_and_long_statements_survive_with_no_model(drive, ali
     monkeypatch.setenv("NOTEBOOK_MODEL", "none")
     said = [f"Coffee order {number}:\n\n```\nbrew {number}\n```" for number in range(70)]
     for number, text in enumerate(said):
-        stale(drive, f"alice/n{number}.md", text)
+        loose(drive, f"alice/n{number}.md", text)
     traced = [alice.why(change.path) for change in merges(drive.consolidate())]
     assert (max(map(len, traced)) <= 30, drive.consolidate().changes) == (True, [])
     assert sorted(one.text for note in alice.list() for one in alice.why(note.path) if one.origins) == sorted(said)
@@ -128,8 +128,8 @@ def test_two_passes_at_once_do_the_work_once(sample):
     ],
 )
 def test_contradictions_go_to_review_and_a_dismissal_lasts(drive, alice, kind, one, other):
-    stale(drive, "alice/a.md", one)
-    stale(drive, "alice/b.md", other)
+    loose(drive, "alice/a.md", one)
+    loose(drive, "alice/b.md", other)
     drive.consolidate()
     (item,) = alice.review()
     assert (item.kind, [side.text for side in item.sides]) == (kind, [one, other])
@@ -144,8 +144,8 @@ def test_keys_markers_copies_and_numbers_can_be_settled(drive, alice):
     put(drive, "alice/git.md", "<<<<<<< HEAD\nOurs.\n=======\nTheirs.\n>>>>>>> other\n")
     put(drive, "alice/plan.md", "Old plan.")
     put(drive, "alice/plan (Bo's conflicted copy 2026-01-01).md", "New plan.")
-    stale(drive, "alice/x.md", "Her cat is 4 years old.")
-    stale(drive, "alice/y.md", "Her cat is 7 years old.")
+    loose(drive, "alice/x.md", "Her cat is 4 years old.")
+    loose(drive, "alice/y.md", "Her cat is 7 years old.")
     drive.consolidate()
     assert sorted(item.kind for item in alice.review()) == ["copy", "key", "markers", "number"]
     for item in alice.review():

@@ -73,9 +73,9 @@ def test_an_own_field_that_a_person_added_to_a_proposal_is_taken_as_typed(drive,
 def test_a_merge_keeps_a_field_or_leaves_the_notes_alone(drive, alice, name):
     value = VALUES[name][1]
     line = f"{name}: {', '.join(value) if name == 'tags' else value}\n"
-    stale(drive, "alice/a.md", "Drinks her coffee black.", more=line)
-    stale(drive, "alice/b.md", "Buys light-roast coffee beans.", more=line)
-    before = getattr(alice.read("alice/a.md"), name, None)
+    stale(drive, "alice/a-a1234b.md", "Drinks her coffee black.", more=line)
+    stale(drive, "alice/b-a1234b.md", "Buys light-roast coffee beans.", more=line)
+    before = getattr(alice.read("alice/a-a1234b.md"), name, None)
     merged = any(change.kind == "merge" for change in alice.consolidate().changes)
     assert merged == (RULES[name].on_merge == "shared")
-    assert getattr(alice.read("alice/a.md"), name, None) == before
+    assert getattr(alice.read("alice/a-a1234b.md"), name, None) == before
