@@ -4,15 +4,28 @@ import hashlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from notebook_memory.consolidate.contradictions import Pointer, Remembered, Scope, find_contradictions
-from notebook_memory.notes.blocks import fingerprint
-from notebook_memory.notes.conflicts import original_of, split_conflict
-from notebook_memory.notes.fields import same_key
-from notebook_memory.notes.statements import movable_blocks
+from notebook_memory.consolidate.contradictions import About, Pointer, Remembered, find_contradictions
+from notebook_memory.notes.blocks import Block, fingerprint
+from notebook_memory.notes.conflicts import original_of
+from notebook_memory.notes.document import Document, version_of
+from notebook_memory.notes.header import compose
+from notebook_memory.notes.statements import (
+    Slot,
+    Subject,
+    exact_wording,
+    movable_blocks,
+    slot_of,
+    statements_of,
+    value_of,
+    whole_statement,
+)
 from notebook_memory.reading.view import Loaded
 
 _MAX_STATEMENT_LENGTH = 300
 _ID_LENGTH = 10
+# These do not keep statements from contradicting: tags are given loosely, and an LLM's quote only bears its fact out.
+_LOOSE_FIELDS = ("tags", "quote")
+_NO_SUBJECTS: frozenset[Subject] = frozenset()
 
 
 class Found(NamedTuple):
@@ -28,12 +41,23 @@ class Found(NamedTuple):
         return hashlib.sha256(repr(fingerprints).encode()).hexdigest()[:_ID_LENGTH]
 
 
+class _Text(NamedTuple):
+    """A note's body or its key's value, reduced to what tells it from another."""
+
+    pointer: Pointer
+    exact_hash: str
+
+
+def _text(pointer: Pointer, text: str) -> _Text:
+    return _Text(pointer, version_of(exact_wording(text).encode()))
+
+
 class Conflicts:
     """Takes in a notebook note by note, keeping only what is needed to compare them."""
 
     def __init__(self) -> None:
-        self._bodies: dict[str, Pointer] = {}  # by path
-        self._keyed: dict[tuple[str, str], list[Pointer]] = {}  # by owner and key
+        self._bodies: dict[str, _Text] = {}  # by path
+        self._values: dict[tuple[str, Slot], list[_Text]] = {}  # by owner and slot
         self._with_markers: list[Pointer] = []
         self._statements: list[Remembered] = []
 
@@ -41,14 +65,14 @@ class Conflicts:
         """Take in one note. Its key and its statements are compared only with those of the same `owner`."""
         path, document, _ = loaded
         body = Pointer(path, fingerprint(document.body))
-        self._bodies[path] = body
-        if split_conflict(document.text):
+        self._bodies[path] = _text(body, document.body)
+        if document.sides:
             self._with_markers.append(body)
             return
         if original_of(path):
             return  # a conflict copy is compared only with its original
-        if document.fields.key:
-            self._keyed.setdefault((owner, same_key(document.fields.key)), []).append(body)
+        if slot := slot_of(document.fields):
+            self._values.setdefault((owner, slot), []).append(_text(body, value_of(document)))
         self._statements.extend(_remembered(loaded, owner))
 
     def found(self) -> Iterator[Found]:
@@ -61,30 +85,49 @@ class Conflicts:
             yield Found(contradiction.kind, contradiction.sides)
 
     def _differing_copies(self) -> Iterator[Found]:
-        for copy in self._bodies.values():
-            original_path = original_of(copy.path)
+        for path, copy in self._bodies.items():
+            original_path = original_of(path)
             original = self._bodies.get(original_path) if original_path else None
-            if original and original.fingerprint != copy.fingerprint:
-                yield Found("copy", (original, copy))
+            if original and original.exact_hash != copy.exact_hash:
+                yield Found("copy", (original.pointer, copy.pointer))
 
     def _differing_values(self) -> Iterator[Found]:
-        for first, *others in self._keyed.values():
+        for first, *others in self._values.values():
             for other in others:
-                if other.fingerprint != first.fingerprint:
-                    yield Found("key", (first, other))
+                if other.exact_hash != first.exact_hash:
+                    yield Found("key", (first.pointer, other.pointer))
 
 
 def _remembered(loaded: Loaded, owner: str) -> Iterator[Remembered]:
-    """Only remembered statements: a person's own prose, and an account of one day, are not claims to check."""
-    fields = loaded.document.fields
-    if fields.kind == "episode":
+    path, document, _ = loaded
+    claims = _claims(document)
+    if not claims:
         return
-    for block in movable_blocks(loaded.document):
-        has_source = bool(block.stamps or fields.source)
-        if has_source and len(block.text) <= _MAX_STATEMENT_LENGTH:
-            yield Remembered(
-                text=block.text,
-                scope=Scope(owner=owner, applies_to=fields.applies_to, headings=block.headings),
-                pointer=Pointer(loaded.path, fingerprint(block.text)),
-                in_topic=bool(fields.merged_from),
-            )
+    whole = whole_statement(path, document)
+    scope = frozenset((name, value) for name, value in whole.scope if name not in _LOOSE_FIELDS)
+    # A claim of several blocks may start with a heading, which is no statement.
+    subject_at = {block.line: whole.subject._replace(headings=block.headings) for block in document.blocks}
+    subject_at |= {one.block.line: one.subject for one in statements_of(path, document) if one.block}
+    for block in claims:
+        yield Remembered(
+            text=block.text,
+            about=About(owner, subject_at[block.line], _inner_subjects(block.text), scope),
+            slot=whole.slot,
+            pointer=Pointer(path, fingerprint(block.text)),
+            in_topic=bool(document.fields.merged_from),
+        )
+
+
+def _claims(document: Document) -> list[Block]:
+    """Only remembered statements: a person's own prose, and an account of one day, are not claims to check."""
+    if document.fields.kind == "episode":
+        return []
+    with_source = (block for block in movable_blocks(document) if block.stamps or document.fields.source)
+    return [block for block in with_source if len(block.text) <= _MAX_STATEMENT_LENGTH]
+
+
+def _inner_subjects(text: str) -> frozenset[Subject]:
+    if "\n" not in text:
+        return _NO_SUBJECTS
+    statements = statements_of("", Document(compose({}, text).encode()))
+    return frozenset(statement.subject for statement in statements) - {Subject()}

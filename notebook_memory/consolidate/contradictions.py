@@ -6,6 +6,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from notebook_memory.index.words import STOP_WORDS, cached_term
+from notebook_memory.notes.statements import Scope, Slot, Subject
 from notebook_memory.ranking.periods import NUMBERS
 
 _SERIES = 5  # more look-alikes than this are a log or a table, not a contradiction
@@ -21,19 +22,21 @@ class Pointer(NamedTuple):
     fingerprint: int  # of a statement, or of a whole body
 
 
-class Scope(NamedTuple):
-    """Whom and what a statement is about. Statements in different scopes never contradict each other."""
+class About(NamedTuple):
+    """Whom and what a statement is about. Only statements that agree on all of it can contradict each other."""
 
     owner: str
-    applies_to: str | None
-    headings: tuple[str, ...]
+    subject: Subject
+    inner_subjects: frozenset[Subject]  # from the headings and lead-ins within a text of several lines
+    scope: Scope
 
 
 class Remembered(NamedTuple):
     """A statement that is worth comparing with others."""
 
     text: str
-    scope: Scope
+    about: About
+    slot: Slot | None
     pointer: Pointer
     in_topic: bool
 
@@ -59,24 +62,27 @@ def find_contradictions(statements: Sequence[Remembered]) -> Iterator[Contradict
     """Yield each pair of look-alikes that differ in exactly one of their negation, numbers and names."""
     for look_alikes in _look_alikes(statements):
         for one, other in combinations(look_alikes, 2):
-            here, there = one.statement.pointer, other.statement.pointer
-            # The statements of a topic came from different notes. Those of any other note were written together.
-            if here.path == there.path and not one.statement.in_topic:
-                continue
             kind = _difference(one, other)
-            if kind:
-                yield Contradiction(kind, (here, there))
+            if kind and _are_rivals(one.statement, other.statement):
+                yield Contradiction(kind, (one.statement.pointer, other.statement.pointer))
+
+
+def _are_rivals(one: Remembered, other: Remembered) -> bool:
+    if one.slot and other.slot and one.slot != other.slot:
+        return False  # each key names what its value is about
+    # The statements of a topic came from different notes. Those of any other note were written together.
+    return one.pointer.path != other.pointer.path or one.in_topic
 
 
 def _look_alikes(statements: Sequence[Remembered]) -> list[list[_Reading]]:
-    """Group the distinct statements that have the same scope and rest, and leave out the groups that are a series."""
+    """Group the distinct statements that have the same `about` and rest, and leave out the groups that are a series."""
     known_names = _known_names(statements)
-    groups: dict[tuple[Scope, frozenset[int]], dict[int, _Reading]] = {}
+    groups: dict[tuple[About, frozenset[int]], dict[int, _Reading]] = {}
     for statement in statements:
         reading = _read(statement, known_names)
         if not reading.rest:
             continue
-        by_fingerprint = groups.setdefault((statement.scope, reading.rest), {})
+        by_fingerprint = groups.setdefault((statement.about, reading.rest), {})
         if len(by_fingerprint) <= _SERIES:  # one more than that is enough to tell a series
             by_fingerprint.setdefault(statement.pointer.fingerprint, reading)
     return [list(group.values()) for group in groups.values() if len(group) <= _SERIES]

@@ -5,19 +5,18 @@ import posixpath
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from notebook_memory.consolidate.stale import Mergeable, Statement
+from notebook_memory.consolidate.stale import Mergeable, Stamped, open_items
 from notebook_memory.consolidate.steps import SOURCE
 from notebook_memory.consolidate.titles import WordCounts, title_for
-from notebook_memory.notes.blocks import Block, fingerprint, replace_blocks
+from notebook_memory.notes.blocks import Block, replace_blocks
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.fields import RULES, Fields
 from notebook_memory.notes.header import Value, compose, set_fields
 from notebook_memory.notes.names import file_name
 from notebook_memory.notes.restamp import with_stamps
 from notebook_memory.notes.stamps import Stamp, in_force, render_statement
+from notebook_memory.notes.statements import TOPICS_FOLDER, place_of, wording
 from notebook_memory.store.swaps import Change
-
-TOPICS_FOLDER = "topics"
 
 
 def new_topic(notes: Sequence[Mergeable], counts: WordCounts) -> Change:
@@ -26,7 +25,7 @@ def new_topic(notes: Sequence[Mergeable], counts: WordCounts) -> Change:
     title = title_for([statement.text for statement in statements], counts)
     origins = _origins(notes)
 
-    header = _new_header(notes[0].likeness, title, updated=_last_stated(statements[-1]))
+    header = _new_header(notes[0].likeness.fields, title, updated=_last_stated(statements[-1]))
     header["merged_from"] = origins
     body = "".join(render_statement(statement.text, statement.stamps) + "\n" for statement in statements)
 
@@ -57,7 +56,7 @@ def extended_topic(path: str, topic: Document, notes: Sequence[Mergeable]) -> Ch
     New statements go in among the stamped ones. Every line that a person wrote stays.
     """
     statements = _distinct_statements(notes)
-    text = replace_blocks(topic.text, _replacements(topic, statements))
+    text = replace_blocks(topic.text, _replacements(path, topic, statements))
     newest = _last_stated(statements[-1])
     header: dict[str, Value] = {
         "updated": max(newest, topic.fields.updated or newest),
@@ -66,15 +65,15 @@ def extended_topic(path: str, topic: Document, notes: Sequence[Mergeable]) -> Ch
     return Change(path, before=topic.version, data=topic.revised(set_fields(text, header)))
 
 
-def _replacements(topic: Document, statements: Iterable[Statement]) -> dict[Block, str | None]:
-    """The new text for each stamped block: the block itself, with the statements that belong next to it by date."""
-    stamped = [block for block in topic.blocks if block.stamps]
-    by_fingerprint = {fingerprint(block.text): block for block in stamped}
-    own_text = {block: "\n".join(topic.lines[block.line - 1 : block.end_line]) for block in stamped}
+def _replacements(path: str, topic: Document, statements: Iterable[Stamped]) -> dict[Block, str | None]:
+    """The new text for each open item: the item itself, with the statements that belong next to it by date."""
+    stamped = open_items(path, topic)
+    by_wording = {wording(block.text): block for block in stamped}
+    own_text = {block: topic.written(block) for block in stamped}
     above: dict[Block, list[str]] = {}
     at_the_end: list[str] = []
     for statement in statements:
-        same = by_fingerprint.get(fingerprint(statement.text))
+        same = by_wording.get(wording(statement.text))
         if same:
             own_text[same] = with_stamps(topic, same, _joined(same.stamps, statement.stamps))
             continue
@@ -96,41 +95,44 @@ def _first_later(stamped: list[Block], moment: datetime) -> Block | None:
     return next((block for block in stamped if in_force(block.stamps).at > moment), None)
 
 
-def holds_all(data: bytes, notes: Sequence[Mergeable]) -> bool:
-    """The last check before a merge: read back, the topic gives every statement with all of its sources."""
-    held: dict[int, set[str]] = {}
-    for block in Document(data).blocks:
-        held.setdefault(fingerprint(block.text), set()).update(_sources(block.stamps))
+def holds_all(topic: Change, notes: Sequence[Mergeable]) -> bool:
+    """The last check before a merge: read back, the topic gives every statement in its place, with all its stamps."""
+    document = Document(topic.data or b"")
+    if any(note.likeness.place != place_of(topic.path, document) for note in notes):
+        return False
+    held: dict[str, set[Stamp]] = {}
+    for block in open_items(topic.path, document):
+        held.setdefault(wording(block.text), set()).update(_as_written(block.stamps))
     return all(
-        _sources(statement.stamps) <= held.get(fingerprint(statement.text), set())
-        for statement in _statements_of(notes)
+        _as_written(statement.stamps) <= held.get(wording(statement.text), set()) for statement in _statements_of(notes)
     )
 
 
-def _sources(stamps: Iterable[Stamp]) -> set[str]:
-    return {stamp.source for stamp in stamps}
-
-
-def _statements_of(notes: Sequence[Mergeable]) -> list[Statement]:
+def _statements_of(notes: Sequence[Mergeable]) -> list[Stamped]:
     return [statement for note in notes for statement in note.statements]
 
 
-def _distinct_statements(notes: Sequence[Mergeable]) -> list[Statement]:
+def _distinct_statements(notes: Sequence[Mergeable]) -> list[Stamped]:
     """Each statement once, in its earliest wording and with the stamps of all repeats. The last stated comes last."""
-    by_fingerprint: dict[int, Statement] = {}
+    by_wording: dict[str, Stamped] = {}
     for statement in sorted(_statements_of(notes), key=lambda statement: min(statement.stamps).at):
-        key = fingerprint(statement.text)
-        earliest = by_fingerprint.get(key, statement)
-        by_fingerprint[key] = Statement(earliest.text, _joined(earliest.stamps, statement.stamps))
-    return sorted(by_fingerprint.values(), key=_last_stated)
+        key = wording(statement.text)
+        earliest = by_wording.get(key, statement)
+        by_wording[key] = Stamped(earliest.text, _joined(earliest.stamps, statement.stamps))
+    return sorted(by_wording.values(), key=_last_stated)
 
 
 def _joined(one: tuple[Stamp, ...], other: tuple[Stamp, ...]) -> tuple[Stamp, ...]:
-    """The distinct stamps, oldest first, in whole seconds as they will be written."""
-    return tuple(sorted({stamp._replace(at=stamp.at.replace(microsecond=0)) for stamp in (*one, *other)}))
+    """The distinct stamps, oldest first."""
+    return tuple(sorted(_as_written((*one, *other))))
 
 
-def _last_stated(statement: Statement) -> datetime:
+def _as_written(stamps: Iterable[Stamp]) -> set[Stamp]:
+    """A note holds times in whole seconds."""
+    return {stamp._replace(at=stamp.at.replace(microsecond=0)) for stamp in stamps}
+
+
+def _last_stated(statement: Stamped) -> datetime:
     return max(stamp.at for stamp in statement.stamps)
 
 

@@ -5,17 +5,18 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from notebook_memory.access import may_see
+from notebook_memory.changes.conflicts import kind_of
 from notebook_memory.changes.review import conflict_file, describe_item
 from notebook_memory.consolidate import merge, summaries
 from notebook_memory.consolidate.conflicts import Conflicts, Found
 from notebook_memory.consolidate.digest import Listed, listing
 from notebook_memory.consolidate.llm import Llm, LlmFailed
-from notebook_memory.consolidate.stale import Mergeable, mergeable, stale_cutoff, was_undone
+from notebook_memory.consolidate.stale import Likeness, Mergeable, mergeable, stale_cutoff, was_undone
 from notebook_memory.consolidate.steps import Step
 from notebook_memory.consolidate.titles import WordCounts, count_words
 from notebook_memory.consolidate.topics import find_topics
 from notebook_memory.notes.document import Document
-from notebook_memory.notes.fields import Fields
+from notebook_memory.reading.timeline import Timeline
 from notebook_memory.reading.view import REVIEW, Loaded, View, review_id
 from notebook_memory.results import Progress
 from notebook_memory.store.files import names_in
@@ -49,19 +50,20 @@ def make_plan(view: View, llm: Llm | None, progress: Progress | None = None) -> 
     """Bring the index up to date, read every note once, and return the plan. It takes no lock."""
     plan = Plan(epoch=view.notebook.epoch())
     snapshot = view.refresh(progress=progress)
-    survey = _Survey(view, plan)
     paths = sorted(snapshot.versions())
     reading = f"reading {view.notebook.label}"
-    for number, loaded in enumerate(view.readable(paths)):
-        if progress and number % _NOTES_PER_PROGRESS == 0:
-            progress(reading, number, len(paths))
-        survey.add(loaded)
+    with open_history(view.notebook) as history:
+        survey = _Survey(Timeline(view, history), plan)
+        for number, loaded in enumerate(view.readable(paths)):
+            if progress and number % _NOTES_PER_PROGRESS == 0:
+                progress(reading, number, len(paths))
+            survey.add(loaded)
 
     merges = _merge_steps(view, survey.alike.values(), plan)
     if llm:
         _add_summaries(view, merges, llm, plan)
     plan.steps += merges
-    plan.steps += _review_steps(view, survey.conflicts.found(), plan)
+    plan.steps += _review_steps(view, list(survey.conflicts.found()), plan)
     if progress:
         progress(reading, len(paths), len(paths))
     return plan
@@ -70,14 +72,14 @@ def make_plan(view: View, llm: Llm | None, progress: Progress | None = None) -> 
 class _Survey:
     """Takes in a notebook note by note. It plans what one note decides alone, and gathers the rest for later."""
 
-    def __init__(self, view: View, plan: Plan) -> None:
+    def __init__(self, timeline: Timeline, plan: Plan) -> None:
+        view = timeline.view
         self.conflicts = Conflicts()
-        self.alike: dict[Fields, list[Mergeable]] = {}  # by likeness
+        self.alike: dict[Likeness, list[Mergeable]] = {}
         self._view = view
         self._plan = plan
         self._linked = view.healing(lambda: {key for key, _ in view.stored_snapshot().values("link")})
-        with open_history(view.notebook) as history:
-            self._history = history.by_path()
+        self._timeline = timeline
         self._cutoff = stale_cutoff(view)
 
     def add(self, loaded: Loaded) -> None:
@@ -106,11 +108,11 @@ class _Survey:
 
     def _retire(self, path: str, document: Document) -> None:
         # With no source it is a person's own note, whose "expires" may be about a passport.
-        if document.fields.source and not was_undone(self._history.get(path, []), document):
+        if document.fields.source and not was_undone(self._timeline.recorded.get(path, []), document):
             self._plan.steps.append(Step("expire", [_removal(path, document.version)]))
 
     def _gather_for_merging(self, loaded: Loaded) -> None:
-        note = mergeable(self._view, loaded, self._history.get(loaded.path, []), self._linked)
+        note = mergeable(self._timeline, loaded, self._linked)
         if note:
             self.alike.setdefault(note.likeness, []).append(note)
 
@@ -148,7 +150,7 @@ def _merge_step(view: View, group: list[Mergeable], counts: WordCounts, plan: Pl
     if view.ignores(topic.path):
         plan.notices.append(f"nothing was merged into {view.shown(topic.path)}, which .notebookignore lists")
         return None
-    if not merge.holds_all(topic.data or b"", group):
+    if not merge.holds_all(topic, group):
         plan.notices.append(f"{view.shown(notes[0].path)} and notes like it would not read the same merged; they stay")
         return None
     removals = [_removal(note.path, note.version) for note in notes]
@@ -187,13 +189,16 @@ def _add_summaries(view: View, merges: list[Step], llm: Llm, plan: Plan) -> None
 # Review
 
 
-def _review_steps(view: View, found: Iterable[Found], plan: Plan) -> list[Step]:
+def _review_steps(view: View, found: list[Found], plan: Plan) -> list[Step]:
     """Take the items that are over out of review, and put in the conflicts that nobody has seen yet."""
     dismissed = {name.removesuffix(".md") for name in names_in(view.notebook.state("review", "dismissed"))}
+    found_ids = {conflict.id for conflict in found}
     waiting = set()
     steps = []
     for item in view.review_files():
-        if describe_item(view, item):
+        # Both sides can be unchanged and still be no conflict, as when they turn out to have different subjects.
+        is_no_conflict = kind_of(item.document) and review_id(item.path) not in found_ids
+        if not is_no_conflict and describe_item(view, item):
             waiting.add(review_id(item.path))
         else:
             steps.append(Step("settle", [_removal(item.path, item.document.version)]))

@@ -4,13 +4,16 @@ from collections.abc import Container
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from notebook_memory.notes.conflicts import original_of, split_conflict
+from notebook_memory.consolidate.attribution import true_stamps
+from notebook_memory.notes.blocks import Block
+from notebook_memory.notes.conflicts import original_of
 from notebook_memory.notes.digest import DIGEST_PATH
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.fields import Fields, names_where
 from notebook_memory.notes.links import keys_for
 from notebook_memory.notes.stamps import Stamp, defuse
-from notebook_memory.notes.statements import movable_blocks
+from notebook_memory.notes.statements import Scope, Statement, movable_blocks, place_of, scope_of, statements_of
+from notebook_memory.reading.timeline import Timeline
 from notebook_memory.reading.view import Loaded, View
 from notebook_memory.store.records import Entry
 
@@ -18,13 +21,22 @@ MAX_LENGTH = 1200
 _KEPT_BY_A_MERGE = names_where(lambda rule: rule.on_merge in ("stamped", "shared", "blocks if set"))
 _BLOCKING = names_where(lambda rule: rule.on_merge in ("blocks", "blocks if set"))
 _SHARED = names_where(lambda rule: rule.on_merge == "shared")
+_INDENTED_CODE = ("    ", "\t")
 
 
-class Statement(NamedTuple):
-    """A statement apart from its note. If it had no stamp of its own, it has the one that the header gave it."""
+class Stamped(NamedTuple):
+    """A statement apart from its note, with its own stamps or else the one that says where its text came from."""
 
     text: str
     stamps: tuple[Stamp, ...]
+
+
+class Likeness(NamedTuple):
+    """What notes must agree on to merge. Among them, statements with the same `wording` are the same fact."""
+
+    place: str
+    scope: Scope
+    fields: Fields  # those that a topic's header states for all of its statements, with all others absent
 
 
 class Mergeable(NamedTuple):
@@ -32,8 +44,8 @@ class Mergeable(NamedTuple):
 
     path: str
     version: str
-    likeness: Fields  # only like merges with like, so that a topic's header can speak for all of its statements
-    statements: list[Statement]
+    likeness: Likeness
+    statements: list[Stamped]
     is_topic: bool  # a topic takes statements in, and is never merged away
     origins: int  # how many notes it stands for: itself, or those that went into the topic
 
@@ -48,25 +60,29 @@ def was_undone(history: list[Entry], document: Document) -> bool:
     return bool(history) and history[-1].verb == "undo" and history[-1].after == document.version
 
 
-def mergeable(view: View, loaded: Loaded, history: list[Entry], linked: Container[str]) -> Mergeable | None:
+def mergeable(timeline: Timeline, loaded: Loaded, linked: Container[str]) -> Mergeable | None:
     """Return what a merge needs of a note, or None if the note must stay as it is.
 
-    `history` holds the entries of its path, oldest first, and `linked` the keys of all links in the notebook.
+    `linked` holds the keys of all links in the notebook.
     """
+    view = timeline.view
     path, document, _ = loaded
     fields = document.fields
     if not _is_plain(path, document) or view.expiry(loaded) or not document.statements:
         return None
     is_topic = bool(fields.merged_from)
-    if not is_topic and not _may_be_merged_away(view, loaded, history, linked):
+    if is_topic:
+        statements = [Stamped(block.text, block.stamps) for block in open_items(path, document)]
+    elif _may_be_merged_away(view, loaded, timeline.recorded.get(path, []), linked):
+        statements = _stale_statements(timeline, loaded)
+    else:
         return None
-    statements = _statements(loaded)
     if not statements:
         return None
     return Mergeable(
         path=path,
         version=document.version,
-        likeness=_likeness(view, fields),
+        likeness=_likeness(view, loaded),
         statements=statements,
         is_topic=is_topic,
         origins=len(fields.merged_from) if is_topic else 1,
@@ -77,9 +93,10 @@ def _is_plain(path: str, document: Document) -> bool:
     """Nothing about it asks to be left alone, and nothing in it is in doubt."""
     fields = document.fields
     is_special = path == DIGEST_PATH or any(fields.is_set(name) for name in _BLOCKING)
-    in_doubt = document.problems or len(fields.owners) > 1 or original_of(path) or split_conflict(document.text)
+    in_doubt = document.problems or len(fields.owners) > 1 or original_of(path)
+    names_its_subject = place_of(path, document) == path
     can_be_stamped = bool(fields.source and fields.updated)
-    return can_be_stamped and not is_special and not in_doubt
+    return can_be_stamped and not (is_special or in_doubt or names_its_subject)
 
 
 def _may_be_merged_away(view: View, loaded: Loaded, history: list[Entry], linked: Container[str]) -> bool:
@@ -89,10 +106,7 @@ def _may_be_merged_away(view: View, loaded: Loaded, history: list[Entry], linked
         return False
     if any(key in linked for key in (*keys_for(path), *keys_for(view.shown(path)))):
         return False
-    # After an edit from another source, the header no longer speaks for all of the text.
-    if len(document.statements) > 1 and any(entry.verb == "edit" for entry in history):
-        return False
-    return not was_undone(history, document) and _can_move(document)
+    return not was_undone(history, document) and _can_move(document) and not needs_its_layout(path, document)
 
 
 def _edited_since(history: list[Entry], document: Document, cutoff: datetime) -> bool:
@@ -119,20 +133,49 @@ def _header_would_be_lost(document: Document) -> bool:
     return has_other_field or has_comment
 
 
-def _statements(loaded: Loaded) -> list[Statement]:
-    """In a topic only the stamped statements count, since the others are a person's own."""
-    document = loaded.document
-    header_stamp = document.stamp(None, loaded.file_time)
-    statements = []
-    for block in movable_blocks(document):
-        if block.stamps:
-            statements.append(Statement(block.text, block.stamps))
-        elif not document.fields.merged_from:
-            statements.append(Statement(block.text, (header_stamp,)))
-    return statements
+def needs_its_layout(path: str, document: Document) -> bool:
+    """Tell whether a merge would part a statement from its heading, lead-in, number or indent."""
+    blocks = movable_blocks(document)
+    if any(document.lines[block.line - 1].startswith(_INDENTED_CODE) for block in blocks):
+        return True
+    if len(blocks) < 2:
+        return False  # it moves whole
+    has_numbered_item = any(_is_numbered(document, block) for block in blocks)
+    return has_numbered_item or not all(_stands_alone(statement) for statement in statements_of(path, document))
 
 
-def _likeness(view: View, fields: Fields) -> Fields:
-    """The fields that merged notes must agree on, with all others absent."""
-    shared = {name: fields.value_of(name) for name in _SHARED if name != "owner"}
-    return Fields(**shared)._replace(owners=fields.owners[:1] or (view.owner,), tags=tuple(sorted(fields.tags)))
+def _is_numbered(document: Document, block: Block) -> bool:
+    return block.kind == "item" and document.lines[block.line - 1].lstrip()[0].isdigit()
+
+
+def _stands_alone(statement: Statement) -> bool:
+    return not statement.subject.headings and statement.subject.lead_in is None
+
+
+def open_items(path: str, topic: Document) -> list[Block]:
+    """Return the stamped list items of a topic that new statements may fold into or stand beside.
+
+    Its other text is a person's own, and what they put under a heading or a lead-in has that for its subject.
+    """
+    blocks = (statement.block for statement in statements_of(path, topic) if _stands_alone(statement))
+    return [block for block in blocks if block and block.kind == "item" and block.stamps]
+
+
+def _stale_statements(timeline: Timeline, loaded: Loaded) -> list[Stamped]:
+    """All statements of a note, or none if the origin of one is in doubt or recent."""
+    stamps_by_block = true_stamps(timeline, loaded) or {}
+    cutoff = stale_cutoff(timeline.view)
+    if any(stamp.at > cutoff for stamps in stamps_by_block.values() for stamp in stamps):
+        return []  # it was edited under an earlier name
+    return [Stamped(block.text, stamps) for block, stamps in stamps_by_block.items()]
+
+
+def _likeness(view: View, loaded: Loaded) -> Likeness:
+    path, document, _ = loaded
+    fields = document.fields
+    shared = Fields(**{name: fields.value_of(name) for name in _SHARED if name != "owner"})
+    return Likeness(
+        place=place_of(path, document),
+        scope=scope_of(document),
+        fields=shared._replace(owners=fields.owners[:1] or (view.owner,), tags=tuple(sorted(fields.tags))),
+    )

@@ -10,7 +10,7 @@ from notebook_memory.consolidate.stale import Mergeable
 from notebook_memory.index.arrays import Array
 from notebook_memory.index.words import STOP_WORDS, cached_term, words_of
 from notebook_memory.models.static import SCALE, Model
-from notebook_memory.notes.blocks import fingerprint
+from notebook_memory.notes.statements import wording
 
 MAX_STATEMENTS = 30
 MAX_CHARACTERS = 8000
@@ -50,7 +50,7 @@ class _Group:
     """Notes that would make one topic. Each starts as one note, and grows by absorbing others."""
 
     notes: list[Mergeable]
-    statements: dict[int, int]  # fingerprint -> its row of vectors
+    statements: dict[str, int]  # wording -> its row of vectors
     total: Array  # the sum of those vectors, in whole numbers, so that a second pass computes the very same
     length: int  # of the statements, in characters
     origins: int
@@ -75,7 +75,7 @@ class _Grouper:
         texts = {}
         for note in notes:
             for statement in note.statements:
-                texts[fingerprint(statement.text)] = statement.text
+                texts[wording(statement.text)] = statement.text
         self._rows = {key: row for row, key in enumerate(texts)}
         self._texts = list(texts.values())
         if model:
@@ -88,7 +88,7 @@ class _Grouper:
 
     def group_of(self, note: Mergeable) -> _Group:
         """Return a group of this note alone."""
-        keys = [fingerprint(statement.text) for statement in note.statements]
+        keys = [wording(statement.text) for statement in note.statements]
         statements = {key: self._rows[key] for key in keys}
         terms: set[int] = set()
         for row in statements.values():
@@ -112,7 +112,7 @@ class _Grouper:
 
     def _fold_repeats(self, groups: list[_Group]) -> bool:
         """Put each group into one that has a statement of it already, topics first. Return whether any moved."""
-        holders: dict[int, list[_Group]] = {}  # by fingerprint
+        holders: dict[str, list[_Group]] = {}  # by wording
         changed = False
         for group in sorted(groups, key=lambda group: not group.is_topic):
             if not group.is_topic and self._join_a_holder(group, holders):
@@ -122,7 +122,7 @@ class _Grouper:
                 holders.setdefault(key, []).append(group)
         return changed
 
-    def _join_a_holder(self, group: _Group, holders: dict[int, list[_Group]]) -> bool:
+    def _join_a_holder(self, group: _Group, holders: dict[str, list[_Group]]) -> bool:
         for key in group.statements:
             for holder in holders.get(key, [])[-_HOLDERS_TRIED:]:
                 if not holder.is_absorbed and self._absorb(holder, group):
