@@ -8,12 +8,13 @@ from notebook_memory.access import folder_for, may_see
 from notebook_memory.changes.saving import changing, reindex
 from notebook_memory.consolidate.runs import new_run_id
 from notebook_memory.errors import NotebookError, NotFound, StorageError
-from notebook_memory.notes.conflicts import original_of, split_conflict
+from notebook_memory.notes.conflicts import original_of
 from notebook_memory.notes.diffs import unified_diff
 from notebook_memory.notes.document import Document
-from notebook_memory.notes.fields import UNKNOWN_SOURCE, same_key
+from notebook_memory.notes.fields import UNKNOWN_SOURCE
 from notebook_memory.notes.header import Value, set_fields
 from notebook_memory.notes.links import link_key
+from notebook_memory.notes.statements import Slot, slot_of
 from notebook_memory.reading.healing import healing
 from notebook_memory.reading.links import Graph
 from notebook_memory.reading.mount import Mount
@@ -24,6 +25,7 @@ from notebook_memory.store.files import storage_errors
 from notebook_memory.store.history import open_history
 from notebook_memory.store.scan import scan
 from notebook_memory.store.swaps import Change, can_rename
+from notebook_memory.upkeep.mixed_topics import is_unchecked_topic, mixed_topics
 from notebook_memory.upkeep.status import mount_limits
 
 
@@ -99,6 +101,7 @@ def _examine(view: View, beside: Sequence[View], checkup: Checkup, run_id: str |
     linkable = [view, *beside]
     checker = _NoteChecker(view, healing(linkable, lambda: Graph(linkable)))
     fixes: list[Change] = []
+    topics = []
     withheld = 0
     for path in sorted(files):
         try:
@@ -112,6 +115,8 @@ def _examine(view: View, beside: Sequence[View], checkup: Checkup, run_id: str |
             findings.append(_error(shown, str(error).removeprefix(f"{shown}: ")))
         else:
             findings.extend(checker.findings(loaded))
+            if is_unchecked_topic(loaded.document):
+                topics.append(path)
 
     findings.extend(_notebook_findings(view))
     if withheld:
@@ -120,6 +125,9 @@ def _examine(view: View, beside: Sequence[View], checkup: Checkup, run_id: str |
     if fixes:
         checkup.fixed += _commit_fixes(view, fixes, run_id)
         checkup.run = run_id
+    # After the fixes, since one to a topic changes how that topic can be mended.
+    for topic in mixed_topics(view, topics):
+        checkup.findings.append(_warning(view.shown(topic.path), topic.message, line=topic.line))
 
 
 # Fixes
@@ -128,7 +136,7 @@ def _examine(view: View, beside: Sequence[View], checkup: Checkup, run_id: str |
 def _missing_fields(view: View, loaded: Loaded) -> dict[str, Value]:
     """The fields that a header lacks, with what the note already counts as having. A guest's notes need no header."""
     document = loaded.document
-    if view.role == "guest" or document.problems or split_conflict(document.text):
+    if view.role == "guest" or document.problems:
         return {}
     given = {field.name for field in document.header.fields}
     implied: dict[str, Value] = {
@@ -174,7 +182,7 @@ class _NoteChecker:
     def __init__(self, view: View, graph: Graph) -> None:
         self._view = view
         self._graph = graph
-        self._first_with_key: dict[tuple[tuple[str, ...], str], str] = {}  # owners and key -> path
+        self._first_with_key: dict[tuple[tuple[str, ...], Slot], str] = {}  # owners and slot -> path
 
     def findings(self, loaded: Loaded) -> Iterator[Finding]:
         """Yield all that is wrong with one note."""
@@ -183,7 +191,7 @@ class _NoteChecker:
             yield _error(shown, message, line=line)
         yield from self._header_findings(loaded, shown)
         yield from self._repeated_key(loaded, shown)
-        yield from self._conflict_findings(loaded, shown)
+        yield from self._conflict_copy(loaded, shown)
         yield from self._dead_links(loaded, shown)
 
     def _header_findings(self, loaded: Loaded, shown: str) -> Iterator[Finding]:
@@ -199,23 +207,20 @@ class _NoteChecker:
 
     def _repeated_key(self, loaded: Loaded, shown: str) -> Iterator[Finding]:
         fields = loaded.document.fields
-        if not fields.key:
+        slot = slot_of(fields)
+        if slot is None:
             return
         owners = fields.owners[:1] if self._view.ownerless else ()  # there, each owner has keys of their own
-        first = self._first_with_key.setdefault((owners, same_key(fields.key)), loaded.path)
+        first = self._first_with_key.setdefault((owners, slot), loaded.path)
         if first != loaded.path:
             message = f'{self._view.shown(first)} has the key "{fields.key}" too; delete the outdated one'
             yield _error(shown, message, line=_line_of_field(loaded.document, "key"))
 
-    def _conflict_findings(self, loaded: Loaded, shown: str) -> Iterator[Finding]:
-        path, document, _ = loaded
-        original = original_of(path)
+    def _conflict_copy(self, loaded: Loaded, shown: str) -> Iterator[Finding]:
+        original = original_of(loaded.path)
         if original:
             message = f"it is a sync tool's conflict copy of {self._view.shown(original)}; merge the two and delete it"
             yield _error(shown, message)
-        if split_conflict(document.text):
-            line = next(number for number, text in enumerate(document.lines, 1) if text.startswith("<<<<<<< "))
-            yield _error(shown, "it holds git's conflict markers; keep one side and remove the markers", line=line)
 
     def _dead_links(self, loaded: Loaded, shown: str) -> Iterator[Finding]:
         for link in loaded.document.links:
