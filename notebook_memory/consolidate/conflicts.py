@@ -16,9 +16,9 @@ from notebook_memory.notes.statements import (
     movable_blocks,
     slot_of,
     statements_of,
-    value_of,
     whole_statement,
 )
+from notebook_memory.notes.values import value_of
 from notebook_memory.reading.view import Loaded
 
 _MAX_STATEMENT_LENGTH = 300
