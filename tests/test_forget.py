@@ -91,7 +91,7 @@ def test_what_was_not_asked_for_stays(drive, alice):
     alice.delete(alice.write("alice/p.md", "Another.").path)
     alice.forget("alice/p.md")
     alice.forget(source="chat/9")
-    assert alice.read("alice/q.md").body.strip() == "Keep me."
+    assert alice.read("alice/q.md").body.strip() == "Keep me.\n\nTypo teh."
     put(drive, "alice/family.md", "# Ann\n- Allergic to nuts\n# Bob\n- Allergic to nuts\n")
     alice.forget("alice/family.md", line=2)
     assert files(drive)["alice/family.md"] == b"# Ann\n# Bob\n- Allergic to nuts\n"

@@ -66,8 +66,8 @@ def test_saying_it_again_makes_no_second_note(alice):
 
 def test_equal_words_in_a_persons_note_are_about_its_subject(drive, alice):
     file = put(drive, "alice/Grandma.md", "Allergic to penicillin.\n")
-    assert alice.remember("Allergic to penicillin.").outcome == "unchanged"
-    assert alice.remember("Allergic to penicillin.", confirmed=True).outcome == "created"
+    assert alice.remember("Allergic to penicillin.").outcome == "created"
+    assert alice.remember("Allergic to penicillin.", confirmed=True).path != "alice/Grandma.md"
     assert file.read_text() == "Allergic to penicillin.\n"
 
 

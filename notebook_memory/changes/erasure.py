@@ -19,7 +19,7 @@ from notebook_memory.notes.digest import DIGEST_PATH
 from notebook_memory.notes.document import Document, version_of
 from notebook_memory.notes.names import file_name, generated_words
 from notebook_memory.reading.view import REVIEW, View, parse
-from notebook_memory.store.epochs import Erased, entry_clue, source_clue, version_clue
+from notebook_memory.store.epochs import Erased, history_clues, source_clue, version_clue
 from notebook_memory.store.history import chain_of
 from notebook_memory.store.paths import STATE
 from notebook_memory.store.records import Entry
@@ -249,8 +249,7 @@ class Erasure:
 
     def _replace_history(self, path: str, entries: list[Entry]) -> None:
         self._new_history[path] = entries
-        former = set(map(entry_clue, self._inventory.timeline.recorded.get(path, ())))
-        self._erased.clues |= former - set(map(entry_clue, entries))
+        self._erased.clues |= history_clues(path, self._inventory.timeline.recorded.get(path, ()), kept=entries)
         # Cleaning one version can give the bytes that another had, and those must stay readable.
         self._erased.clues -= {version_clue(entry.path, entry.after) for entry in entries}
 

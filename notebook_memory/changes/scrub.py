@@ -9,7 +9,7 @@ from notebook_memory.notes.alignment import pieces_of
 from notebook_memory.notes.blocks import Block, replace_blocks
 from notebook_memory.notes.conflicts import Region
 from notebook_memory.notes.document import Document
-from notebook_memory.notes.fields import UNKNOWN_SOURCE, names_where
+from notebook_memory.notes.fields import UNKNOWN_SOURCE, Fields, names_where
 from notebook_memory.notes.header import Value, set_fields
 from notebook_memory.notes.names import generated_words, name_words, title_without
 from notebook_memory.notes.restamp import restated, stamped
@@ -114,11 +114,28 @@ class Scrubber:
             return {"confirmed": all(stamp.confirmed for stamp in stamps), "updated": newest}
         stamp = next((stamp for stamp in stamps if stamp.source != BY_HAND), stamps[0])
         if dependants:
-            return _header_stating(stamp, version)
+            return self._header_stating(stamp, version)
         header: dict[str, Value] = {}
         if names_source or any(_spoke_through_header(piece, fields.source) for piece in statements):
-            header = _header_stating(stamp, version)
+            header = self._header_stating(stamp, version)
         return header | {"confirmed": all(stamp.confirmed for stamp in stamps)} if header or fields.confirmed else {}
+
+    def _header_stating(self, stamp: Stamp, version: Version) -> dict[str, Value]:
+        """The fields that give this stamp, with the author who stood beside its source in an earlier version."""
+
+        def gave_it(fields: Fields) -> bool:
+            if stamp.source == BY_HAND:  # no header ever said so; it stood under the last one that may stay
+                return not self._fates.is_from_source(fields.source)
+            return fields.source == stamp.source
+
+        earlier: Version | None = version
+        while earlier and not gave_it(earlier.fields):
+            earlier = earlier.earlier
+        source = UNKNOWN_SOURCE if stamp.source == BY_HAND else stamp.source
+        header: dict[str, Value] = {"source": source, "confirmed": stamp.confirmed, "updated": stamp.at}
+        if earlier:
+            header |= {"source": earlier.fields.source or source, "author": earlier.fields.author}
+        return {name: value for name, value in header.items() if version.fields.value_of(name) != value}
 
     def labels_without_forgotten_words(self, rest: Document) -> dict[str, Value]:
         """Return header changes. A title and the tags lose what gives the text away; other such fields go whole."""
@@ -142,18 +159,6 @@ class Scrubber:
 def _spoke_through_header(piece: Piece, source: str) -> bool:
     """Whether a statement that goes is the one that the header's source came from."""
     return piece.stays is None and (piece.was.by_header or any(stamp.source == source for stamp in piece.was.stamps))
-
-
-def _header_stating(stamp: Stamp, version: Version) -> dict[str, Value]:
-    """The fields that give this stamp, with the author who stood beside its source in an earlier version."""
-    source = UNKNOWN_SOURCE if stamp.source == BY_HAND else stamp.source
-    header: dict[str, Value] = {"source": source, "confirmed": stamp.confirmed, "updated": stamp.at}
-    earlier: Version | None = version
-    while earlier and earlier.fields.source != source:
-        earlier = earlier.earlier
-    if earlier:
-        header["author"] = earlier.fields.author
-    return {name: value for name, value in header.items() if version.fields.value_of(name) != value}
 
 
 # The body

@@ -5,7 +5,7 @@ from notebook_memory.notes.blocks import Block
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.stamps import Stamp, in_force
 from notebook_memory.notes.statements import movable_blocks
-from notebook_memory.reading.lineage import Form, Lineage, Version
+from notebook_memory.reading.lineage import Lineage
 from notebook_memory.reading.timeline import Timeline
 from notebook_memory.reading.view import Loaded
 from notebook_memory.store.commits import SEEN
@@ -30,14 +30,14 @@ def true_stamps(timeline: Timeline, loaded: Loaded) -> dict[Block, tuple[Stamp, 
 
 def _traced_stamps(timeline: Timeline, loaded: Loaded, entries: list[Entry]) -> dict[int, Stamp] | None:
     """Where each piece of a note came from, by its first line. None if history does not tell."""
-    path, document, file_time = loaded
+    path, document, _ = loaded
     lineage = Lineage(timeline, {entry.path for entry in entries})
     version = lineage.version(path, document.version)
     if version is None or any(_hides_an_origin(lineage, entry, document) for entry in entries):
         return None
-    header = document.stamp(None, file_time)
     pieces = zip(pieces_of(document), version.forms, strict=True)
-    return {piece.line: _stamp_of(form, version, header) for piece, form in pieces}
+    # The state is the one that readers of the note see, which is the header's.
+    return {piece.line: in_force(form.stamps)._replace(confirmed=document.fields.confirmed) for piece, form in pieces}
 
 
 def _one_stamp_each(blocks: list[Block], by_line: dict[int, Stamp]) -> dict[Block, tuple[Stamp, ...]] | None:
@@ -77,17 +77,3 @@ def _hides_an_origin(lineage: Lineage, entry: Entry, document: Document) -> bool
         return False
     # In drives of format 1, an edit may have put its own source into the header, over text that it did not touch.
     return entry.verb == SEEN or (entry.verb == "edit" and len(document.statements) > 1)
-
-
-def _stamp_of(form: Form, version: Version, header: Stamp) -> Stamp:
-    """The source and date are those of the form. The state is the header's, since confirming changes no text."""
-    stamp = in_force(form.stamps)._replace(confirmed=header.confirmed)
-    if stamp.source != header.source:
-        return stamp
-    while version.earlier and form in version.earlier.forms:
-        updated = version.fields.updated
-        # A repeat, or a person who corrects the date, gives a new date to text that stays the same.
-        if updated and updated != version.earlier.fields.updated and version.forms == version.earlier.forms:
-            return stamp._replace(at=updated)
-        version = version.earlier
-    return stamp

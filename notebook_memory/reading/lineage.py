@@ -165,15 +165,18 @@ class _Change:
         new_date = earlier is None or fields.updated != earlier.fields.updated
         # Whether the header was written for this step's text. A person who types a line seldom touches it.
         self._header_speaks = new_source or bool(document.sides) or (new_date and entry.verb == SEEN)
+        may_relabel = entry.verb in ("remember", "accept") or (entry.verb == SEEN and _has_same_text(document, earlier))
         # Whether unchanged text was said again by another source, as opposed to a neighbour's edit taking the header.
-        self._says_again = new_source and (
-            entry.verb in ("remember", "accept") or (entry.verb == SEEN and _has_same_text(document, earlier))
-        )
+        self._says_again = new_source and may_relabel
+        self._redates = new_date and may_relabel
+        new_state = earlier is not None and fields.confirmed != earlier.fields.confirmed
+        self._changes_state = new_state and not new_source and entry.verb != "edit"
 
     def touches(self, old: Form, piece: Block) -> bool:
         was = old.piece
         is_equal = (was.text, was.stamps, was.headings) == (piece.text, piece.stamps, piece.headings)
-        return not is_equal or (self._says_again and not piece.stamps)
+        header_has_news = self._says_again or self._redates or self._changes_state
+        return not is_equal or (header_has_news and not piece.stamps)
 
     def form_for(self, piece: Block, old: Form | None, taken_in: list[Parent]) -> Form:
         parents = [Parent(old, self._how(old, piece))] if old else []
@@ -192,11 +195,17 @@ class _Change:
             return piece.stamps
         header = self._document.stamp(piece, self._entry.time)
         if old and old.piece.text == piece.text:
-            return (header,) if self._says_again or old.piece.stamps else old.stamps
+            return (header,) if self._says_again or old.piece.stamps else (self._renewed(old.stamps[0], header),)
         if self._header_speaks or self._entry.verb not in (SEEN, "edit", "write"):
             return (header,)
         source = BY_HAND if self._entry.verb == SEEN else self._entry.why or UNKNOWN_SOURCE
         return (Stamp(at=self._entry.time, confirmed=header.confirmed, source=source),)
+
+    def _renewed(self, stamp: Stamp, header: Stamp) -> Stamp:
+        """The stamp of unchanged text, after a confirmation or a repeat that changed only the header."""
+        if self._changes_state:
+            stamp = stamp._replace(confirmed=header.confirmed)
+        return stamp._replace(at=header.at) if self._redates and stamp.source == header.source else stamp
 
 
 def _has_same_text(document: Document, earlier: Version | None) -> bool:

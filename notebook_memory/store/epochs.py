@@ -3,9 +3,10 @@
 import hashlib
 import json
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import NotRequired, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
 from notebook_memory.store import files
 from notebook_memory.store.notebook import Notebook
@@ -28,6 +29,7 @@ class Mark(TypedDict):
     salt: str
     sources: list[str]  # the hash of each source that lost a statement
     at: NotRequired[str]
+    seq: NotRequired[int]  # the last of the notebook's history at that time
     clue_salt: NotRequired[str]  # taken over from earlier marks, so that a test needs one hash and not one a mark
     clues: NotRequired[list[str]]
 
@@ -57,14 +59,35 @@ def version_clue(path: str, version: str | None) -> str:
     return json.dumps(["version", path, version])
 
 
-def entry_clue(entry: Entry) -> str:
-    """Give the clue for one entry of history as it read before the erase."""
-    return json.dumps(["entry", entry.commit, entry.path, entry.before, entry.after, entry.why])
+def history_clues(path: str, former: Iterable[Entry], kept: Iterable[Entry]) -> set[str]:
+    """Give the clues which say that a path's `former` entries were replaced by the `kept` ones."""
+    kept = list(kept)
+    clues = {_entry_clue("erased", entry) for entry in former} - {_entry_clue("erased", entry) for entry in kept}
+    return {_path_clue(path), *clues, *(_entry_clue("kept", entry) for entry in kept)}
+
+
+def _path_clue(path: str) -> str:
+    return json.dumps(["path", path])
+
+
+def _entry_clue(fate: str, entry: Entry) -> str:
+    return json.dumps([fate, entry.commit, entry.path, entry.before, entry.after, entry.why])
 
 
 def hash_source(salt: str, source: str) -> str:
     """Give a source, or a clue, in the form in which a mark with this salt lists it."""
     return hashlib.sha256(f"{salt}{source}".encode(errors="replace")).hexdigest()[:32]
+
+
+class _Moment(NamedTuple):
+    """When an erase happened."""
+
+    at: datetime
+    seq: int
+
+    def follows(self, entry: Entry) -> bool:
+        """Both must say so, since clocks can be wrong, and a clone counts from the start."""
+        return entry.time <= self.at and entry.seq <= self.seq
 
 
 class Marks:
@@ -78,7 +101,7 @@ class Marks:
         self.problems: list[str] = []
         self._cited: dict[str, set[str]] = {}  # by salt, as are the next two
         self._barred: dict[str, set[str]] = {}  # of the marks that do not say which of their sources were named
-        self._clues: dict[str, dict[str, datetime]] = {}  # each with the time of the last erase that left it
+        self._clues: dict[str, dict[str, _Moment]] = {}  # each with the last erase that left it
         for name in files.names_in(notebook.state("forgotten")):
             if name.startswith(".") or not name.endswith(".json"):
                 continue
@@ -94,12 +117,12 @@ class Marks:
         if "clues" not in mark:
             self._barred[mark["salt"]] = set(mark["sources"])
             return
-        at = datetime.fromisoformat(mark["at"]).astimezone()
-        times = self._clues.setdefault(mark["clue_salt"], {})
+        moment = _Moment(datetime.fromisoformat(mark["at"]).astimezone(), int(mark["seq"]))
+        moments = self._clues.setdefault(mark["clue_salt"], {})
         for clue in mark["clues"]:
-            times[clue] = max(at, times.get(clue, at))
+            moments[clue] = max(moment, moments.get(clue, moment))
 
-    def new_mark(self, erased: Erased) -> Mark:
+    def new_mark(self, erased: Erased, last_seq: int) -> Mark:
         """Make the mark of one more erase."""
         salt = os.urandom(_SALT_BYTES).hex()
         clue_salt = min(self._clues, default=os.urandom(_SALT_BYTES).hex())
@@ -108,24 +131,34 @@ class Marks:
             salt=salt,
             sources=sorted(hash_source(salt, source) for source in erased.cited),
             at=erased.at.isoformat(),
+            seq=last_seq,
             clue_salt=clue_salt,
             clues=sorted(hash_source(clue_salt, clue) for clue in erased.clues),
         )
 
-    def _erased_at(self, clue: str) -> datetime | None:
-        times = (hashes.get(hash_source(salt, clue)) for salt, hashes in self._clues.items())
-        return max(filter(None, times), default=None)
+    def _erased_at(self, clue: str) -> _Moment | None:
+        moments = (hashes.get(hash_source(salt, clue)) for salt, hashes in self._clues.items())
+        return max(filter(None, moments), default=None)
 
     def has(self, clue: str) -> bool:
         """Tell whether any erase left this clue."""
         return self._erased_at(clue) is not None
 
     def covers(self, entry: Entry) -> bool:
-        """Tell whether an entry was erased. Another machine may have recorded the same version as its own."""
+        """Tell whether an entry of history was erased, or would have been if this copy of the drive had had it."""
         if not self._clues:
             return False
-        erased_at = self._erased_at(version_clue(entry.path, entry.after or entry.before))
-        return self.has(entry_clue(entry)) or (erased_at is not None and entry.time < erased_at)
+        if self.has(_entry_clue("erased", entry)):
+            return True
+        if self.has(_entry_clue("kept", entry)):
+            return False
+        # Another machine may have recorded the same version as its own.
+        same_version = self._erased_at(version_clue(entry.path, entry.after or entry.before))
+        if same_version and entry.time < same_version.at:
+            return True
+        # It may also have kept versions that were pruned here.
+        clues = [_path_clue(entry.path), *map(source_clue, _with_whole(entry.why))]
+        return any(moment.follows(entry) for moment in map(self._erased_at, clues) if moment)
 
     def cites(self, source: str) -> bool:
         """Tell whether anything was forgotten from a source, or from the one that it is a `#` part of."""

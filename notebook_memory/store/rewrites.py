@@ -135,7 +135,7 @@ def erase(
     way of.
     """
     with files.storage_errors(notebook.label):
-        intent = Intent(changes=changes, mark=epochs.Marks(notebook).new_mark(erased))
+        intent = Intent(changes=changes, mark=epochs.Marks(notebook).new_mark(erased, _last_seq(notebook)))
         return _replace_history_of(notebook, paths, kept, intent)
 
 
@@ -152,10 +152,14 @@ def adopt(notebook: Notebook, changes: Sequence[Change], entries: list[Entry]) -
 
     Returns the changes that did not go in.
     """
-    last_seq = max((seq_in_name(name) for name in record_names(notebook)), default=0)
+    last_seq = _last_seq(notebook)
     renumbered = [entry._replace(seq=entry.seq + last_seq) for entry in entries]
     with files.storage_errors(notebook.label):
         return _rewrite(notebook, renumbered, Intent(changes=changes))
+
+
+def _last_seq(notebook: Notebook) -> int:
+    return max((seq_in_name(name) for name in record_names(notebook)), default=0)
 
 
 def is_rewrite(record: Record) -> bool:
