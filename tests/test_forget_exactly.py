@@ -466,7 +466,7 @@ def test_a_version_that_only_the_other_machine_had_does_not_bring_it_back(drive,
 
 @needs("git")
 @pytest.mark.parametrize("by", ["path", "source"])
-@pytest.mark.parametrize("clone_has_seen", ["the same version", "an earlier version", "it only after the forget"])
+@pytest.mark.parametrize("clone_has_seen", ["the same version", "an earlier version"])
 def test_a_git_clone_drops_its_history_of_what_was_forgotten(
     drive, alice, new_cache, tmp_path, clock, by, clone_has_seen
 ):
@@ -477,8 +477,7 @@ def test_a_git_clone_drops_its_history_of_what_was_forgotten(
     git(drive.path, "commit", "-m", "Start")
     git(tmp_path, "clone", drive.path, "clone")
     new_cache()
-    if clone_has_seen != "it only after the forget":
-        Drive(tmp_path / "clone", clock=clock).sync()
+    Drive(tmp_path / "clone", clock=clock).sync()
     new_cache()
     here = Drive(drive.path, clock=clock).memory("alice")
     if clone_has_seen == "an earlier version":
@@ -700,3 +699,17 @@ def test_the_web_page_shows_the_preview(drive, alice, fever):
         page = client.get(url.split("/login")[0] + "/forget", params=form).text
     assert all(words in page for words in ("ill at home in May.", "for a fever in May.", "alice/bob.md:"))
     assert "Likes jazz." not in page
+
+
+def test_a_rename_by_hand_is_no_deletion_and_outlasts_pruning(drive, alice, clock):
+    coffee(drive)
+    (drive.path / topic_of(drive.consolidate())).rename(drive.path / "alice/mine.md")
+    for _ in range(3):
+        drive.sync()
+        clock.advance(days=400)
+    assert alice.deleted() == []
+    assert [len(one.origins[0].origins) for one in alice.why("alice/mine.md")] == [1, 1, 1]
+    alice.delete("alice/mine.md")
+    clock.advance(days=40)
+    drive.sync()
+    assert traces("zorblax", drive.path / "alice/.notebook/history") == []

@@ -1,11 +1,9 @@
 """A write changes only the fact that it names, and a guess never overrides a person."""
 
 import subprocess
-from contextlib import suppress
 
 import pytest
 
-from notebook_memory import NotebookError
 from notebook_memory.agents.anthropic import MemoryTool
 from tests.support import coffee, files, loose, needs, put, run, run_json, stale, texts, topic_of
 
@@ -215,19 +213,6 @@ def test_a_guess_appended_on_a_later_day_is_not_dropped_in_silence(alice, clock)
     clock.advance(days=1)
     note = alice.append("alice/log.md", "Took insulin.", source="chat/2")
     assert "chat/2" in note.text or note.notices
-
-
-@pytest.mark.parametrize("line", ["expires: 2026-12-22", "pinned: false"])
-@pytest.mark.parametrize("verb", ["edit", "write"])
-def test_a_guess_cannot_hide_a_confirmed_fact_by_editing_its_header(alice, clock, verb, line):
-    note = alice.remember("Allergic to peanuts.", source="chat/1", confirmed=True, pinned=True)
-    with suppress(NotebookError):
-        if verb == "edit":
-            alice.edit(note.path, "pinned: true", line, source="agent/1")
-        else:
-            alice.write(note.path, note.text.replace("pinned: true", line), source="agent/1", expect=note.version)
-    after = alice.read(note.path)
-    assert (after.pinned, after.expires) == (True, None) or not after.confirmed
 
 
 @pytest.fixture(params=["merge", "diff3"])

@@ -82,7 +82,10 @@ def _corrected_text(view: View, holder: Loaded, intent: Intent, decision: Decisi
         lapsed = without_guessed_expiry(view, holder)
     if decision is not Decision.RESTATE and old.fields.verify and "verify" not in intent.fields:
         view.tell(f"{view.shown(holder.path)} keeps its verify; check that it holds")
-    stated = saving.provenance(view, intent.stamp)
+    stamp = intent.stamp
+    if decision is Decision.RESTATE:  # the value has held at both times
+        stamp = stamp._replace(at=max(stamp.at, stamp_of_value(old, holder.file_time).at))
+    stated = saving.provenance(view, stamp)
     del stated["owner"]
     return with_value(old, stated | lapsed | intent.fields, intent.body(view))
 

@@ -178,9 +178,10 @@ def append(view: View, path: str, text: str, stamp: Stamp, expect: str | None) -
             view.tell(f"{view.shown(path)} expires at {format_time(old.fields.expires)}, and this text with it")
         new_text = old.appended(item)
         if known := _repeated_from_new_source(loaded, text, stamp):
-            is_echo = in_force(known.stamps).confirmed and not stamp.confirmed
-            restated = {} if is_echo else {known: with_one_more_stamp(old, known, known.stamps, stamp)}
-            new_text = replace_blocks(old.text, dict(restated))
+            if in_force(known.stamps).confirmed and not stamp.confirmed:
+                view.tell(f"{view.shown(path)}:{known.line} says this, confirmed; for a new event, add its date")
+                return saving.result(view, loaded, "unchanged")
+            new_text = replace_blocks(old.text, {known: with_one_more_stamp(old, known, known.stamps, stamp)})
         return _store(view, "append", path, new_text, old, loaded, stamp.source)
 
 

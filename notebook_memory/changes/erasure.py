@@ -106,6 +106,12 @@ class Erasure:
         self._traces = traces
         self._scrubber = Scrubber(fates, traces.texts | reworded)
         self._marks = {mark_of(fingerprint(text)) for text in traces.texts | reworded}
+        self._brought_lost_text = {
+            form.entry
+            for form, left in fates.changed.items()
+            if not left and any(stamp.source == form.entry.why for stamp in form.stamps)
+        }
+        self._lines_lost: dict[str, set[int]] = {}  # by path: where the statements start that its file loses whole
         self._quoted: set[tuple[str, str]] = set()  # the path and text of each of `lost`
         self._erased = Erased(at=self._view.now)
         self._successors = Successors()
@@ -205,6 +211,8 @@ class Erasure:
         )
 
     def _record_loss(self, path: str, document: Document, left: dict[Block, str | None], *, is_present: bool) -> None:
+        if is_present:
+            self._lines_lost[path] = {block.line for block, text in left.items() if text is None}
         for block, text in left.items():
             if is_present or (path, block.text) not in self._quoted:
                 self.lost.append(Lost(path, block, is_present=is_present, left=text))
@@ -244,7 +252,8 @@ class Erasure:
     def _entry_for(self, entry: Entry, kept: bytes | None) -> Entry:
         """The entry as it reads when it holds these bytes, and no longer names a forgotten source."""
         after = None if kept is None else version_of(kept)
-        why = "" if self._traces.fates.is_from_source(entry.why) else entry.why
+        is_source_of_lost_text = entry in self._brought_lost_text and entry.why.encode() not in (kept or b"")
+        why = "" if is_source_of_lost_text or self._traces.fates.is_from_source(entry.why) else entry.why
         return entry._replace(after=after, why=why)
 
     def _replace_history(self, path: str, entries: list[Entry]) -> None:
@@ -275,7 +284,9 @@ class Erasure:
         """Plan the changes that leave `data` at `home`, or that remove the file if `data` is None."""
         is_note = not path.startswith(STATE)
         if is_note and data is not None:
-            self.leftovers.look_at_note(home, parse(data))
+            lost = self._lines_lost.get(path, ())
+            places = [(path, block.line) for block in current.statements if block.line not in lost]
+            self.leftovers.look_at_note(home, parse(data), places_now=places)
         if data == current.data and home == path:
             return
 

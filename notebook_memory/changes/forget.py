@@ -156,7 +156,7 @@ def _report(inventory: Inventory, erasure: Erasure, *, dry_run: bool) -> Forgott
             *_copies_elsewhere(view),
         ],
         quotes=_quotes(view, erasure) if dry_run else [],
-        resembling=erasure.leftovers.resembling,
+        resembling=erasure.leftovers.resembling_now if dry_run else erasure.leftovers.resembling,
     )
 
 

@@ -26,11 +26,13 @@ class Leftovers:
     Attributes:
         out_of_reach: A sentence for each place where the text, or a hint of it, is left.
         resembling: The "path:line" of each statement that stays and is like a forgotten one.
+        resembling_now: The same statements, by where they stand before the forget.
     """
 
     def __init__(self, view: View, texts: Collection[str], removed_paths: Collection[str]) -> None:
         self.out_of_reach: list[str] = []
         self.resembling: list[str] = []
+        self.resembling_now: list[str] = []
         self._view = view
         self._fingerprints = set(map(fingerprint, texts))
         compared = sorted(texts)[:_MAX_COMPARED]
@@ -50,15 +52,18 @@ class Leftovers:
         words = _content_words(block.text)
         return any(len(words & other) > _RESEMBLING_SHARE * max(len(words), len(other)) for other in self._word_sets)
 
-    def look_at_note(self, path: str, left: Document) -> None:
-        """Take in a note as it stays."""
+    def look_at_note(self, path: str, left: Document, *, places_now: list[tuple[str, int]]) -> None:
+        """Take in a note as it stays, with the path and line that each of its statements has before the forget."""
         shown = self._view.shown(path)
         if self._dead_links and any(link_key(link, path) in self._dead_links for link in left.links):
             self.out_of_reach.append(f"{shown} links to a forgotten note by its name; edit that link")
         if not self._fingerprints:
             return
-        alike = [block for block in left.statements if self._says_the_same(block) or self._resembles(block)]
+        alike = dict.fromkeys(one for one in left.statements if self._says_the_same(one) or self._resembles(one))
         self.resembling += [f"{shown}:{block.line}" for block in alike]
+        for block, (path_now, line_now) in zip(left.statements, places_now, strict=False):
+            if block in alike:
+                self.resembling_now.append(f"{self._view.shown(path_now)}:{line_now}")
         if any(map(self._says_the_same, alike)):
             self.out_of_reach.append(f"{shown} says the same, from elsewhere; forget it there too")
 

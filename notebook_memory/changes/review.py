@@ -5,7 +5,7 @@ and any other is a conflict (see `conflicts.py`).
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from notebook_memory.changes import conflicts, proposals, saving
@@ -16,7 +16,7 @@ from notebook_memory.notes.blocks import Block
 from notebook_memory.notes.conflicts import split_conflict
 from notebook_memory.reading.lookup import holders_of
 from notebook_memory.reading.past import load_version
-from notebook_memory.reading.view import REVIEW, Loaded, View, review_id
+from notebook_memory.reading.view import REVIEW, Loaded, View, parse, review_id
 from notebook_memory.results import Note
 from notebook_memory.store.history import open_history
 from notebook_memory.store.swaps import Change
@@ -107,8 +107,9 @@ def _sides(view: View, item: Loaded) -> list[Side]:
     sides = []
     for loaded, block in conflicts.locate(view, item.document):
         if has_markers:
-            texts = split_conflict(loaded.document.text) or ()
-            sides += [_side(view, loaded, text.strip()) for text in texts]
+            for text in split_conflict(loaded.document.text) or ():
+                side = _side(view, loaded._replace(document=parse(text.encode())), text.strip())
+                sides.append(replace(side, version=loaded.document.version))
         elif block:
             sides.append(_side(view, loaded, block.text, block))
         else:

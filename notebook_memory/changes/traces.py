@@ -136,6 +136,20 @@ def by_line(inventory: Inventory, path: str, document: Document, block: Block, t
     if any(parent.how == "replaced" for form in forms for parent in form.parents):
         shown = inventory.view.shown(path)
         inventory.out_of_reach.append(f"the history of {shown} has the key's earlier values; forget the key for those")
+    if any(_may_have_moved(inventory, form) for form in forms if not form.parents):
+        shown = inventory.view.shown(path)
+        inventory.out_of_reach.append(
+            f"the history of {shown} may have an earlier wording that stood elsewhere in it; see its `history`"
+        )
+
+
+def _may_have_moved(inventory: Inventory, form: Form) -> bool:
+    """Whether the change that brought a statement also removed one that nothing continues."""
+    entry = form.entry
+    lineage = inventory.lineage(entry.path)
+    after = lineage.forms_at(entry.path, entry.after)
+    continued = {*after, *(parent.form for one in after for parent in one.parents)}
+    return not continued.issuperset(lineage.forms_at(entry.path, entry.before))
 
 
 def _doom_with_earlier_wordings(

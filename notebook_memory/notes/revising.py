@@ -6,6 +6,7 @@ from typing import NamedTuple
 from notebook_memory.notes.alignment import pair_up
 from notebook_memory.notes.blocks import Block, replace_blocks
 from notebook_memory.notes.document import Document
+from notebook_memory.notes.names import name_words
 from notebook_memory.notes.restamp import with_stamps
 from notebook_memory.notes.stamps import Stamp
 from notebook_memory.notes.statements import exact_wording
@@ -17,6 +18,7 @@ class Comparison(NamedTuple):
     draft: Document
     kept: dict[Block, tuple[Stamp, ...]]  # each with the stamps that it must have
     changed: list[Block]
+    displaced: dict[Block, tuple[Stamp, ...]]  # confirmed ones that stay, under another heading; with their stamps
 
     @property
     def header_has_dependants(self) -> bool:
@@ -34,6 +36,9 @@ class Comparison(NamedTuple):
         With `header_takes_over`, text that has no stamp gets none: the caller gives the header to it.
         """
         wanted = dict(self.kept)
+        if not stamp.confirmed:  # nobody has vouched for them as facts about their new subject
+            for block, stamps in self.displaced.items():
+                wanted[block] = tuple(one._replace(confirmed=False) for one in stamps)
         for block in self.changed:
             if block.stamps or not header_takes_over:
                 wanted[block] = (stamp,)
@@ -46,17 +51,28 @@ def compare(old: Document | None, draft: Document, file_time: datetime) -> Compa
     """Find what a draft keeps of `old`, which was saved at `file_time`. Leaving out a stamp does not remove it."""
     statements = draft.statements
     if old is None:
-        return Comparison(draft, kept={}, changed=statements)
+        return Comparison(draft, kept={}, changed=statements, displaced={})
     former = old.statements
     old_of = pair_up(former, statements, stamps_stay=False)
-    comparison = Comparison(draft, kept={}, changed=[])
+    comparison = Comparison(draft, kept={}, changed=[], displaced={})
     for place, block in enumerate(statements):
         was = former[old_of[place]] if place in old_of else None
         if was and exact_wording(was.text) == exact_wording(block.text) and block.stamps in ((), was.stamps):
             comparison.kept[block] = was.stamps or _stamps_of_lost_side(old, was, draft, file_time)
+            stamp = old.stamp(was, file_time)
+            if stamp.confirmed and _has_lost_a_heading(was, block):
+                comparison.displaced[block] = was.stamps or (stamp,)
         else:
             comparison.changed.append(block)
     return comparison
+
+
+def _has_lost_a_heading(was: Block, block: Block) -> bool:
+    """As from "Bob" to "Carol". A heading that keeps any of its words is taken to name the same subject."""
+    if was.headings == block.headings:
+        return False
+    words = set(name_words(" ".join(block.headings)))
+    return any(words.isdisjoint(name_words(heading)) for heading in was.headings)
 
 
 def _stamps_of_lost_side(old: Document, block: Block, draft: Document, file_time: datetime) -> tuple[Stamp, ...]:

@@ -6,6 +6,7 @@ from datetime import datetime
 from notebook_memory.errors import InvalidInput, NotFound
 from notebook_memory.notes.diffs import unified_diff
 from notebook_memory.notes.fields import same_key
+from notebook_memory.reading.timeline import renames_by_hand
 from notebook_memory.reading.view import Loaded, View, parse
 from notebook_memory.results import Note
 from notebook_memory.store.history import History, open_history
@@ -118,9 +119,10 @@ def deleted(view: View) -> list[Revision]:
     """The last version of each deleted or expired note that can be restored."""
     found = []
     with open_history(view.notebook) as history:
+        renamed = {rename.departure for rename in renames_by_hand(view, history)}
         for path, entries in history.by_path().items():
             last = entries[-1]
-            was_deleted = last.after is None and last.verb not in _NOT_DELETIONS
+            was_deleted = last.after is None and last.verb not in _NOT_DELETIONS and last not in renamed
             if not was_deleted or path.startswith(STATE) or view.ignores(path):
                 continue
             if view.notebook.bytes_at(path) is None and load_version(view, history, last, last.before):

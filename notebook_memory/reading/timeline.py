@@ -20,6 +20,7 @@ from notebook_memory.store.files import names_in
 from notebook_memory.store.history import History
 from notebook_memory.store.paths import STATE
 from notebook_memory.store.records import DamagedRecord, Entry
+from notebook_memory.store.retention import Rename
 from notebook_memory.store.scan import scan
 
 UNRECORDED = "unrecorded"  # the commit of an entry that history does not have
@@ -224,6 +225,16 @@ class Timeline:
     def _unrecorded_arrivals(self) -> list[Entry]:
         new = (path for path in self.present if path not in self.recorded or self.recorded[path][-1].after is None)
         return [entry for path in sorted(new) for entry in self.entries(path) if entry.commit == UNRECORDED]
+
+
+def renames_by_hand(view: View, history: History) -> list[Rename]:
+    """Return the notes that history has as removed by hand, and that live on at another path."""
+    removed = [path for path, version in history.latest_versions().items() if version is None]
+    if not any((last := history.latest(path)) and last.verb == SEEN for path in removed):
+        return []  # spares a scan
+    timeline = Timeline(view, history)
+    leaving = (handover for path in timeline.recorded for handover in timeline.handovers_from(path))
+    return [Rename(departure, arrival) for departure, arrival, _ in leaving if departure.verb == SEEN]
 
 
 class _Renames:

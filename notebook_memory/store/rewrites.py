@@ -32,7 +32,7 @@ from notebook_memory.store.records import (
     record_name,
     seq_in_name,
 )
-from notebook_memory.store.retention import entries_to_keep
+from notebook_memory.store.retention import Rename, entries_to_keep
 from notebook_memory.store.swaps import Change, Staged, clear_staging
 
 _SMALL_RECORD_BYTES = 64 * 1024
@@ -98,14 +98,14 @@ def compact(notebook: Notebook, at_least: int = 16) -> None:
         _rewrite(notebook, entries, Intent(supersedes=readable))
 
 
-def prune(notebook: Notebook, settings: Settings, now: datetime) -> int:
+def prune(notebook: Notebook, settings: Settings, now: datetime, renames: Collection[Rename] = ()) -> int:
     """Drop the versions that the settings no longer keep, and return how many. A damaged path is left as it is."""
     kept: list[Entry] = []
     pruned_paths: set[str] = set()
     dropped = 0
     with open_history(notebook) as history:
         recorded = history.by_path()
-        keeping = entries_to_keep(recorded, settings, now)
+        keeping = entries_to_keep(recorded, settings, now, renames)
         for path, entries in recorded.items():
             commits = {entry.commit for entry in keeping[path]}
             if len(commits) == len(entries):

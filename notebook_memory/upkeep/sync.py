@@ -11,6 +11,7 @@ from notebook_memory.index.pack import write_pack
 from notebook_memory.index.scanning import Reread
 from notebook_memory.index.snapshot import Snapshot
 from notebook_memory.reading.notices import notices_of
+from notebook_memory.reading.timeline import renames_by_hand
 from notebook_memory.reading.view import View
 from notebook_memory.reading.visibility import count_notes
 from notebook_memory.results import Progress
@@ -196,7 +197,9 @@ def tidy(view: View, *, check_pack: bool = False, pruning: bool = True) -> None:
         purge_returned(view.notebook)
         compact(view.notebook)
         if pruning:
-            prune(view.notebook, view.settings, view.now)
+            with open_history(view.notebook) as history:
+                renames = renames_by_hand(view, history)
+            prune(view.notebook, view.settings, view.now, renames)
         if view.role != "guest":
             view.healing(lambda: _leave_pack(view, check=check_pack))
 
