@@ -328,7 +328,7 @@ class Memory:
             pinned: Put it first in every context.
             expires: From this time on, leave it out of search, `get` and context.
             verify: How to check the fact live. It is shown, and never run.
-            merge: False keeps the nightly pass from merging it.
+            merge: False keeps the nightly pass from ever merging it.
             sealed: Encrypt it to the keys of the `sealing.recipients` setting. It may then hold a secret.
             author: Who wrote it, where that is not the owner.
             updated: When it was said, if not now. It does not replace a key's newer value.
