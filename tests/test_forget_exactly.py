@@ -712,4 +712,32 @@ def test_a_rename_by_hand_is_no_deletion_and_outlasts_pruning(drive, alice, cloc
     alice.delete("alice/mine.md")
     clock.advance(days=40)
     drive.sync()
-    assert traces("zorblax", drive.path / "alice/.notebook/history") == []
+    assert [place for place in traces("zorblax", drive) if "/.notebook/history/" in place] == []
+
+
+def test_a_path_that_is_written_again_in_the_instant_of_its_forget_has_a_history(drive, clock):
+    now = clock()
+    alice = Drive(drive.path, clock=lambda: now).memory("alice")
+    alice.forget(alice.write("alice/a.md", "Takes zorblax.").path)
+    note = alice.write("alice/a.md", "Likes jazz.")
+    assert [one.version for one in alice.history(note.path)] == [note.version]
+
+
+def test_a_heading_stays_while_another_sources_statement_stands_under_it(drive, alice):
+    alice.write("alice/p.md", "## Mum\n\n- Takes senna.\n", source="chat/1")
+    alice.edit("alice/p.md", "senna.", "senna.\n\n## Zorblax\n\n- Naps.\n\n## Ivy\n\n- Rows.", source="chat/2")
+    alice.append("alice/p.md", "Takes insulin.", source="chat/3")
+    assert "Ivy" not in [quote.text for quote in alice.forget(source="chat/2", dry_run=True).quotes]
+    report = alice.forget(source="chat/2")
+    assert (alice.search("insulin").hits[0].headings, traces("zorblax", drive)) == (("Ivy",), [])
+    assert "keeps a heading" in report.out_of_reach[0]
+
+
+def test_a_tables_head_stays_with_another_sources_row_and_lost_rows_are_counted(alice):
+    alice.write("alice/t.md", "| who | drug |\n|---|---|\n| Mum | senna |\n| Dad | zinc |\n", source="chat/1")
+    alice.edit("alice/t.md", "zinc |", "zinc |\n| Ivy | insulin |", source="chat/2")
+    preview = alice.forget(source="chat/1", dry_run=True)
+    assert ([quote.text for quote in preview.quotes], preview.statements) == (["| Mum | senna |", "| Dad | zinc |"], 2)
+    alice.forget(source="chat/1")
+    (left,) = alice.why("alice/t.md")
+    assert (left.text, left.source) == ("| who | drug |\n|---|---|\n| Ivy | insulin |", "chat/2")

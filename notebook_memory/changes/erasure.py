@@ -107,12 +107,12 @@ class Erasure:
         self._scrubber = Scrubber(fates, traces.texts | reworded)
         self._marks = {mark_of(fingerprint(text)) for text in traces.texts | reworded}
         self._brought_lost_text = {
-            form.entry
+            form.entry.commit
             for form, left in fates.changed.items()
             if not left and any(stamp.source == form.entry.why for stamp in form.stamps)
         }
-        self._lines_lost: dict[str, set[int]] = {}  # by path: where the statements start that its file loses whole
-        self._quoted: set[tuple[str, str]] = set()  # the path and text of each of `lost`
+        self._pieces_lost: dict[str, list[Block]] = {}  # by path: the pieces that its file loses whole
+        self._quoted: set[tuple[str, str]] = set()  # the path and text of what is in `lost`, or must not get there
         self._erased = Erased(at=self._view.now)
         self._successors = Successors()
         self._changes: list[Change] = []
@@ -197,8 +197,12 @@ class Erasure:
     def _scrubbed(self, path: str, document: Document, *, is_present: bool) -> bytes | None:
         data: bytes | None = document.data
         if version := self._inventory.traced(path, document):
-            pieces = [piece for piece in pieces_with_fates(document, version, self._traces.fates) if piece.loses_words]
-            left = {piece.block: piece.stays.text if piece.stays else None for piece in pieces}
+            pieces = pieces_with_fates(document, version, self._traces.fates)
+            if is_present:
+                spared = [piece.block for piece in pieces if piece.is_spared]
+                self.leftovers.point_out_spared(path, spared)
+                self._quoted.update((path, block.text) for block in spared)
+            left = {piece.block: piece.stays.text if piece.stays else None for piece in pieces if piece.loses_words}
             self._record_loss(path, document, left, is_present=is_present)
             drops_key = (path, document.version) in self._traces.keyed
             data = self._scrubber.scrub(path, document, version, drops_key=drops_key)
@@ -212,7 +216,7 @@ class Erasure:
 
     def _record_loss(self, path: str, document: Document, left: dict[Block, str | None], *, is_present: bool) -> None:
         if is_present:
-            self._lines_lost[path] = {block.line for block, text in left.items() if text is None}
+            self._pieces_lost[path] = [block for block, text in left.items() if text is None]
         for block, text in left.items():
             if is_present or (path, block.text) not in self._quoted:
                 self.lost.append(Lost(path, block, is_present=is_present, left=text))
@@ -252,7 +256,7 @@ class Erasure:
     def _entry_for(self, entry: Entry, kept: bytes | None) -> Entry:
         """The entry as it reads when it holds these bytes, and no longer names a forgotten source."""
         after = None if kept is None else version_of(kept)
-        is_source_of_lost_text = entry in self._brought_lost_text and entry.why.encode() not in (kept or b"")
+        is_source_of_lost_text = entry.commit in self._brought_lost_text and entry.why.encode() not in (kept or b"")
         why = "" if is_source_of_lost_text or self._traces.fates.is_from_source(entry.why) else entry.why
         return entry._replace(after=after, why=why)
 
@@ -284,7 +288,7 @@ class Erasure:
         """Plan the changes that leave `data` at `home`, or that remove the file if `data` is None."""
         is_note = not path.startswith(STATE)
         if is_note and data is not None:
-            lost = self._lines_lost.get(path, ())
+            lost = {block.line for block in self._pieces_lost.get(path, ())}
             places = [(path, block.line) for block in current.statements if block.line not in lost]
             self.leftovers.look_at_note(home, parse(data), places_now=places)
         if data == current.data and home == path:
@@ -296,7 +300,7 @@ class Erasure:
         else:
             self._changes.append(Change(path, current.version, data))
         if is_note:
-            self.losses.append(_loss(path, current, data))
+            self.losses.append(_loss(path, current, data, self._pieces_lost.get(path, [])))
             self.leftovers.look_for_editor_copies(path)
             if data is not None:
                 self.leftovers.point_out_labels(home, self._scrubber.labels_without_forgotten_words(parse(data)))
@@ -334,9 +338,12 @@ def _name_for(left: Document) -> str:
     return file_name(left.fields.key or left.fields.title or first_statement)
 
 
-def _loss(path: str, current: Document, data: bytes | None) -> Loss:
+def _loss(path: str, current: Document, data: bytes | None, lost: list[Block]) -> Loss:
+    """A row counts as a statement where its table stays."""
     left = len(parse(data).statements) if data else 0
-    return Loss(path, is_removed=data is None, statements=len(current.statements) - left)
+    loses_table = data is None or any(block.kind == "table" for block in lost)
+    rows = 0 if loses_table else sum(block.kind == "row" for block in lost)
+    return Loss(path, is_removed=data is None, statements=len(current.statements) - left + rows)
 
 
 def _remove_empty_folders(view: View, folder: str) -> None:

@@ -65,7 +65,14 @@ class Leftovers:
             if block in alike:
                 self.resembling_now.append(f"{self._view.shown(path_now)}:{line_now}")
         if any(map(self._says_the_same, alike)):
-            self.out_of_reach.append(f"{shown} says the same, from elsewhere; forget it there too")
+            scope = f' for "{left.fields.applies_to}"' if left.fields.applies_to else ""
+            self.out_of_reach.append(f"{shown} says the same{scope}, from elsewhere; if you mean that too, forget it")
+
+    def point_out_spared(self, path: str, heads: list[Block]) -> None:
+        """Say that these headings and tables' heads stay, for the sake of what stands under them."""
+        if heads:
+            shown = self._view.shown(path)
+            self.out_of_reach.append(f"{shown} keeps a heading that other statements need; reword it, if it must go")
 
     def point_out_history(self, path: str) -> None:
         """Say that only earlier versions of this note have the words, in a statement of their own."""

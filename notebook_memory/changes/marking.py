@@ -8,12 +8,14 @@ import json
 from notebook_memory.notes.blocks import Block
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.fields import KNOWN, UNKNOWN_SOURCE
+from notebook_memory.notes.stamps import render_stamps
 from notebook_memory.notes.statements import Statement, whole_statement, wording
 from notebook_memory.store.epochs import Erased, Marks, version_clue
 
 
-def _place_clue(path: str, text: str) -> str:
-    return json.dumps(["place", path, wording(text)])
+def _place_clue(path: str, block: Block) -> str:
+    """Its headings and stamps tell it from an equal statement of the same note."""
+    return json.dumps(["place", path, wording(block.text), block.headings, render_stamps(block.stamps)])
 
 
 def _fact_clue(statement: Statement, source: str) -> str:
@@ -29,7 +31,7 @@ def mark_statements(erased: Erased, path: str, document: Document, blocks: list[
     erased.clues.add(_fact_clue(whole, header_source))
     for block in blocks:
         sources = {stamp.source for stamp in block.stamps} or {header_source}
-        erased.clues.add(_place_clue(path, block.text))
+        erased.clues.add(_place_clue(path, block))
         erased.clues.update(_fact_clue(whole._replace(text=block.text), source) for source in sources)
         erased.cited |= sources - {UNKNOWN_SOURCE}
 
@@ -48,4 +50,4 @@ def is_forgotten_version(marks: Marks, path: str, document: Document) -> bool:
     sources = [stamp.source for block in document.blocks for stamp in block.stamps]
     if any(marks.names_source(source) for source in (document.fields.source, *sources) if source):
         return True
-    return any(marks.has(_place_clue(path, block.text)) for block in (*document.statements, *document.rows))
+    return any(marks.has(_place_clue(path, block)) for block in (*document.statements, *document.rows))

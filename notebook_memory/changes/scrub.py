@@ -25,6 +25,7 @@ class Piece(NamedTuple):
     block: Block
     was: Remains
     stays: Remains | None
+    is_spared: bool = False  # a heading or a table's head that would go, if what stays under it did not need it
 
     @property
     def is_changed(self) -> bool:
@@ -40,7 +41,22 @@ class Piece(NamedTuple):
 def pieces_with_fates(document: Document, version: Version, fates: Fates) -> list[Piece]:
     """Return each piece of a version with what becomes of it."""
     pairs = zip(pieces_of(document), version.forms, strict=True)
-    return [Piece(block, untouched(form), fates.of(form)) for block, form in pairs]
+    pieces = [Piece(block, untouched(form), fates.of(form)) for block, form in pairs]
+    # Without its heading, a statement would be about whomever the heading before names. So this goes from the end.
+    needed_headings: set[tuple[str, ...]] = set()
+    staying_row: Remains | None = None
+    for place, piece in reversed(list(enumerate(pieces))):
+        block = piece.block
+        if block.kind == "heading":
+            if piece.stays is None and any(block.text in headings for headings in needed_headings):
+                pieces[place] = piece._replace(stays=piece.was, is_spared=True)
+            needed_headings = {tuple(one for one in headings if one != block.text) for headings in needed_headings}
+        elif piece.stays:
+            needed_headings.add(block.headings)
+        if block.kind == "table" and piece.stays is None and staying_row:
+            pieces[place] = piece._replace(stays=staying_row._replace(text=block.text), is_spared=True)
+        staying_row = (piece.stays or staying_row) if block.kind == "row" else None
+    return pieces
 
 
 class Scrubber:
@@ -180,15 +196,13 @@ def _replacements(document: Document, pieces: list[Piece], head: Document) -> It
 
 
 def _table_left(document: Document, top: Piece, rows: list[Piece], head: Document) -> str | None:
-    """A table's head stays as long as a row does."""
-    staying = [row.stays for row in rows if row.stays]
-    if top.stays is None and not staying:
+    if top.stays is None:
         return None
-    lines = [(top.stays or top.was).text]
+    lines = [top.stays.text]
     for row in rows:
         if row.stays:
             lines.append(row.stays.text if row.loses_words else document.written(row.block))
-    return stamped("\n".join(lines), "table", _stamps_to_write(top.stays or staying[0], head))
+    return stamped("\n".join(lines), "table", _stamps_to_write(top.stays, head))
 
 
 def _stamps_to_write(remains: Remains, head: Document) -> tuple[Stamp, ...]:

@@ -86,8 +86,8 @@ class _Moment(NamedTuple):
     seq: int
 
     def follows(self, entry: Entry) -> bool:
-        """Both must say so, since clocks can be wrong, and a clone counts from the start."""
-        return entry.time <= self.at and entry.seq <= self.seq
+        """Both must say so, since clocks can be wrong, and a clone or an emptied history counts from the start."""
+        return entry.time < self.at and entry.seq <= self.seq
 
 
 class Marks:
