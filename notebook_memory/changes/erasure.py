@@ -11,7 +11,8 @@ from notebook_memory.changes.inventory import Inventory
 from notebook_memory.changes.leftovers import Leftovers
 from notebook_memory.changes.marking import mark_statements
 from notebook_memory.changes.references import Successors, cleaned_run_reports, points_at_trace, without_references
-from notebook_memory.changes.scrub import Scrubber, pieces_with_fates
+from notebook_memory.changes.scrub import Scrubber
+from notebook_memory.changes.scrub_body import pieces_with_fates
 from notebook_memory.changes.traces import Traces
 from notebook_memory.errors import Conflict
 from notebook_memory.notes.blocks import Block, fingerprint
@@ -92,8 +93,8 @@ class Erasure:
         fates = traces.fates
         for lineage in inventory.lineages:
             fates.follow(lineage)
-        gone = {form.piece.text for form, left in fates.changed.items() if not left and form.piece.kind != "heading"}
-        reworded = {form.piece.text for form, left in fates.changed.items() if not left or left.text != form.piece.text}
+        gone = {form.piece.text for form in fates.gone if form.piece.kind != "heading"}
+        reworded = fates.lost_wordings
 
         self.losses: list[Loss] = []
         self.renamed: dict[str, str] = {}
@@ -107,9 +108,7 @@ class Erasure:
         self._scrubber = Scrubber(fates, traces.texts | reworded)
         self._marks = {mark_of(fingerprint(text)) for text in traces.texts | reworded}
         self._brought_lost_text = {
-            form.entry.commit
-            for form, left in fates.changed.items()
-            if not left and any(stamp.source == form.entry.why for stamp in form.stamps)
+            form.entry.commit for form in fates.gone if any(stamp.source == form.entry.why for stamp in form.stamps)
         }
         self._pieces_lost: dict[str, list[Block]] = {}  # by path: the pieces that its file loses whole
         self._quoted: set[tuple[str, str]] = set()  # the path and text of what is in `lost`, or must not get there

@@ -60,6 +60,16 @@ class Fates:
         """Return what stays of a form, or None if nothing does."""
         return self.changed[form] if form in self.changed else untouched(form)
 
+    @property
+    def gone(self) -> list[Form]:
+        """The forms of which nothing stays."""
+        return [form for form, left in self.changed.items() if left is None]
+
+    @property
+    def lost_wordings(self) -> set[str]:
+        """The texts of the forms that go, or whose edit is taken back."""
+        return {form.piece.text for form, left in self.changed.items() if not left or left.text != form.piece.text}
+
     def follow(self, lineage: Lineage) -> None:
         """Decide for every form of a family, each after those that it follows from."""
         for form in lineage.forms:
