@@ -741,3 +741,17 @@ def test_a_tables_head_stays_with_another_sources_row_and_lost_rows_are_counted(
     alice.forget(source="chat/1")
     (left,) = alice.why("alice/t.md")
     assert (left.text, left.source) == ("| who | drug |\n|---|---|\n| Ivy | insulin |", "chat/2")
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_a_forget_does_not_make_one_statement_pass_for_a_rewording_of_another(drive, alice, by_hand):
+    alice.write("alice/a.md", "- Takes senna daily.\n- Fears zorblax.\n", source="chat/1")
+    alice.delete("alice/a.md", line=alice.search("senna").hits[0].line)
+    if by_hand:
+        put(drive, "alice/a.md", alice.read("alice/a.md").text + "- Takes insulin daily.\n")
+        drive.sync()
+    else:
+        alice.append("alice/a.md", "Takes insulin daily.", source="chat/2")
+    forget_line(alice, "alice/a.md", "zorblax")
+    alice.forget(source="chat/1")
+    assert (texts(alice.search("insulin")), traces("senna", drive)) == (["Takes insulin daily."], [])

@@ -19,6 +19,7 @@ from notebook_memory.notes.blocks import Block, fingerprint
 from notebook_memory.notes.digest import DIGEST_PATH
 from notebook_memory.notes.document import Document, version_of
 from notebook_memory.notes.names import file_name, generated_words
+from notebook_memory.reading.lineage import EMPTIED
 from notebook_memory.reading.view import REVIEW, View, parse
 from notebook_memory.store.epochs import Erased, history_clues, source_clue, version_clue
 from notebook_memory.store.history import chain_of
@@ -229,6 +230,7 @@ class Erasure:
         """Clean each version of a path. From the first entry that changes on, each is linked to the last one kept."""
         versions: list[_Version] = []
         is_rewritten = False
+        follows_gap = False
         for entry, data, document in self._inventory.recorded_steps(path):
             is_damaged = entry.after is not None and data is None  # so it cannot be shown to be clean
             is_dropped = is_damaged or (entry.commit, path) in self._traces.entries
@@ -245,11 +247,13 @@ class Erasure:
                 self.versions += 1
             is_emptied = data is not None and kept is None
             if is_dropped or is_emptied:
+                follows_gap = not is_damaged
                 continue
             if is_rewritten:
-                _link(versions, _Version(cleaned, kept))
+                _link(versions, _Version(cleaned, kept), follows_gap=follows_gap)
             else:
                 versions.append(_Version(cleaned, kept))
+            follows_gap = False
         return _Past(versions, is_rewritten)
 
     def _entry_for(self, entry: Entry, kept: bytes | None) -> Entry:
@@ -307,11 +311,16 @@ class Erasure:
             self.review_items += 1
 
 
-def _link(versions: list[_Version], version: _Version) -> None:
-    """Add a version as the step after the last one, unless cleaning has made the two the same."""
+def _link(versions: list[_Version], version: _Version, *, follows_gap: bool) -> None:
+    """Add a version as the step after the last one, unless cleaning has made the two the same.
+
+    After a version of which nothing stayed, it must not pass for an edit of the one before that.
+    """
     previous = versions[-1].entry.after if versions else None
-    if version.entry.after != previous:
-        versions.append(_Version(version.entry._replace(before=previous), version.data))
+    if version.entry.after == previous:
+        return
+    starts_afresh = previous and version.entry.after and (follows_gap or version.entry.before == EMPTIED)
+    versions.append(_Version(version.entry._replace(before=EMPTIED if starts_afresh else previous), version.data))
 
 
 def _ended_by_deletion(past: _Past, view: View) -> _Past:

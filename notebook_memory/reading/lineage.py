@@ -13,13 +13,15 @@ from typing import Literal, NamedTuple
 
 from notebook_memory.notes.alignment import pair_up, pieces_of
 from notebook_memory.notes.blocks import Block, fingerprint
-from notebook_memory.notes.document import Document
+from notebook_memory.notes.document import Document, version_of
 from notebook_memory.notes.fields import UNKNOWN_SOURCE, Fields
 from notebook_memory.notes.stamps import BY_HAND, Stamp
 from notebook_memory.notes.statements import movable_blocks, wording
 from notebook_memory.reading.timeline import Handover, Timeline
 from notebook_memory.store.commits import SEEN
 from notebook_memory.store.records import Entry
+
+EMPTIED = version_of(b"")  # an entry's `before`, where a forget has left nothing of that version
 
 # How a form follows from an earlier one. "same": with the same text. "edited": some of its words were changed.
 # "rewritten": a whole note was written with this in the earlier one's place. "replaced": it is a key's next value.
@@ -120,6 +122,8 @@ class Lineage:
         return Version(forms, document.fields, earlier)
 
     def _version_before(self, entry: Entry, handovers: list[Handover]) -> Version | None:
+        if entry.before == EMPTIED:
+            return None
         if entry.before:
             return self.version(entry.path, entry.before) or self._latest.get(entry.path)
         moved = (handover.departure for handover in handovers if handover.via == "move")
