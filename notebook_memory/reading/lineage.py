@@ -122,8 +122,9 @@ class Lineage:
         return Version(forms, document.fields, earlier)
 
     def _version_before(self, entry: Entry, handovers: list[Handover]) -> Version | None:
-        if entry.before == EMPTIED:
-            return None
+        if entry.before == EMPTIED:  # no statement goes on, but the header may
+            last = self._latest.get(entry.path)
+            return last._replace(forms=[]) if last else None
         if entry.before:
             return self.version(entry.path, entry.before) or self._latest.get(entry.path)
         moved = (handover.departure for handover in handovers if handover.via == "move")
