@@ -712,7 +712,7 @@ def test_a_rename_by_hand_is_no_deletion_and_outlasts_pruning(drive, alice, cloc
     alice.delete("alice/mine.md")
     clock.advance(days=40)
     drive.sync()
-    assert [place for place in traces("zorblax", drive) if "/.notebook/history/" in place] == []
+    assert [place for place in traces("zorblax", drive) if "history" in place] == []
 
 
 def test_a_path_that_is_written_again_in_the_instant_of_its_forget_has_a_history(drive, clock):

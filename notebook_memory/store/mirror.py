@@ -93,6 +93,7 @@ def _connect(notebook: Notebook, file: str) -> sqlite3.Connection:
     db = sqlite3.connect(file, timeout=_WAIT_SECONDS, isolation_level=None)
     try:
         db.execute("pragma synchronous = off")
+        db.execute("pragma secure_delete = on")  # or a pruned version would stay in the file's free pages
         with storage_errors(notebook.label):
             while not _update(notebook, db):
                 pass

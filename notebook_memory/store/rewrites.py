@@ -118,6 +118,8 @@ def prune(notebook: Notebook, settings: Settings, now: datetime, renames: Collec
             dropped += len(entries) - len(commits)
     if pruned_paths:
         _replace_history_of(notebook, pruned_paths, kept, Intent())
+        with open_history(notebook):
+            pass  # opening it takes those versions out of the cache's mirror too
     return dropped
 
 
