@@ -7,7 +7,7 @@ from notebook_memory.notes.blocks import Block, replace_blocks
 from notebook_memory.notes.dates import format_time
 from notebook_memory.notes.document import Document, check_size
 from notebook_memory.notes.encoding import clean_text
-from notebook_memory.notes.fields import KEY_SCOPE, UNKNOWN_SOURCE, names_where
+from notebook_memory.notes.fields import KEY_SCOPE, UNKNOWN_SOURCE, names_where, slot_of
 from notebook_memory.notes.header import Value, compose, read_header, set_fields, with_body
 from notebook_memory.notes.names import generated_words
 from notebook_memory.notes.restamp import with_confirmation
@@ -15,7 +15,7 @@ from notebook_memory.notes.revising import Comparison, compare
 from notebook_memory.notes.sealing import ARMOUR
 from notebook_memory.notes.secrets import unmask
 from notebook_memory.notes.stamps import Stamp, in_force, render_statement
-from notebook_memory.notes.statements import same_fact, slot_of, statements_of
+from notebook_memory.notes.statements import same_fact, statements_of
 from notebook_memory.reading.lookup import holders_of
 from notebook_memory.reading.view import Loaded, View
 from notebook_memory.results import Note

@@ -8,10 +8,10 @@ from notebook_memory.changes.traces import MOVED_IN
 from notebook_memory.errors import Conflict, NotFound
 from notebook_memory.notes.blocks import Block, replace_blocks
 from notebook_memory.notes.document import Document
+from notebook_memory.notes.fields import slot_of
 from notebook_memory.notes.header import Value, set_fields
 from notebook_memory.notes.links import keys_for
 from notebook_memory.notes.names import name_words, title_without
-from notebook_memory.notes.statements import slot_of
 from notebook_memory.reading import past
 from notebook_memory.reading.lookup import holders_of
 from notebook_memory.reading.view import Loaded, View

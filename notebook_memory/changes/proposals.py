@@ -9,9 +9,9 @@ from dataclasses import replace
 from notebook_memory.changes import saving
 from notebook_memory.errors import Conflict
 from notebook_memory.notes.document import Document
-from notebook_memory.notes.fields import RULES, names_where
+from notebook_memory.notes.fields import RULES, names_where, slot_of
 from notebook_memory.notes.header import Value, Verbatim, compose, set_fields, with_body
-from notebook_memory.notes.statements import exact_wording, slot_of
+from notebook_memory.notes.statements import exact_wording
 from notebook_memory.notes.values import value_of, with_value
 from notebook_memory.reading.lookup import holders_of
 from notebook_memory.reading.view import REVIEW, Loaded, View, review_id

@@ -7,9 +7,9 @@ from notebook_memory.changes import saving
 from notebook_memory.changes.corrections import correct
 from notebook_memory.changes.intents import Intent
 from notebook_memory.changes.repeats import notes_stating, repeat
+from notebook_memory.notes.fields import Slot, slot_of
 from notebook_memory.notes.header import Value, compose
 from notebook_memory.notes.stamps import Stamp
-from notebook_memory.notes.statements import Slot, slot_of
 from notebook_memory.reading.lookup import holders
 from notebook_memory.reading.view import Loaded, View
 from notebook_memory.results import Note

@@ -8,16 +8,9 @@ from notebook_memory.consolidate.contradictions import About, Pointer, Remembere
 from notebook_memory.notes.blocks import Block, fingerprint
 from notebook_memory.notes.conflicts import original_of
 from notebook_memory.notes.document import Document, version_of
+from notebook_memory.notes.fields import Slot, slot_of
 from notebook_memory.notes.header import compose
-from notebook_memory.notes.statements import (
-    Slot,
-    Subject,
-    exact_wording,
-    movable_blocks,
-    slot_of,
-    statements_of,
-    whole_statement,
-)
+from notebook_memory.notes.statements import Subject, exact_wording, movable_blocks, statements_of, whole_statement
 from notebook_memory.notes.values import value_of
 from notebook_memory.reading.view import Loaded
 

@@ -6,7 +6,8 @@ from itertools import combinations
 from typing import NamedTuple
 
 from notebook_memory.index.words import STOP_WORDS, cached_term
-from notebook_memory.notes.statements import Scope, Slot, Subject
+from notebook_memory.notes.fields import Slot
+from notebook_memory.notes.statements import Scope, Subject
 from notebook_memory.ranking.periods import NUMBERS
 
 _SERIES = 5  # more look-alikes than this are a log or a table, not a contradiction

@@ -3,7 +3,8 @@
 from collections import defaultdict
 
 from notebook_memory.notes.blocks import fingerprint
-from notebook_memory.notes.statements import Fact, Slot, Statement, same_fact, statements_of, whole_statement
+from notebook_memory.notes.fields import Slot
+from notebook_memory.notes.statements import Fact, Statement, same_fact, statements_of, whole_statement
 from notebook_memory.notes.values import value_of
 from notebook_memory.reading.view import Loaded, View
 

@@ -198,6 +198,11 @@ class Document:
         return self.fields
 
     @property
+    def asks_to_merge(self) -> bool:
+        """Whether its header says `merge: true`, and does not merely leave the field out."""
+        return self.fields.merge and any(field.name == "merge" for field in self.header.fields)
+
+    @property
     def headers(self) -> list[Fields]:
         """The fields of its header, or of each side's where it has conflict markers."""
         return list(self.sides.headers.values()) if self.sides else [self.fields]

@@ -8,9 +8,7 @@ from typing import NamedTuple
 
 from notebook_memory.notes.blocks import Block
 from notebook_memory.notes.document import Document
-from notebook_memory.notes.fields import Slot as Slot
-from notebook_memory.notes.fields import folded, names_where
-from notebook_memory.notes.fields import slot_of as slot_of
+from notebook_memory.notes.fields import Slot, folded, names_where, slot_of
 from notebook_memory.notes.names import generated_words
 from notebook_memory.notes.restamp import body_without_stamps
 
@@ -107,8 +105,7 @@ def place_of(path: str, document: Document) -> str:
 
     A name that the product made says nothing, and neither does that of a note with `merge: true`. Their folder may.
     """
-    asks_to_merge = document.fields.merge and any(field.name == "merge" for field in document.header.fields)
-    if generated_words(path) is None and not asks_to_merge:
+    if generated_words(path) is None and not document.asks_to_merge:
         return path
     folder = posixpath.dirname(path)
     return NO_PLACE if folder in _OWN_FOLDERS else folder

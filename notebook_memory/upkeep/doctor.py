@@ -11,10 +11,9 @@ from notebook_memory.errors import NotebookError, NotFound, StorageError
 from notebook_memory.notes.conflicts import original_of
 from notebook_memory.notes.diffs import unified_diff
 from notebook_memory.notes.document import Document
-from notebook_memory.notes.fields import UNKNOWN_SOURCE
+from notebook_memory.notes.fields import UNKNOWN_SOURCE, Slot, slot_of
 from notebook_memory.notes.header import Value, set_fields
 from notebook_memory.notes.links import link_key
-from notebook_memory.notes.statements import Slot, slot_of
 from notebook_memory.reading.healing import healing
 from notebook_memory.reading.links import Graph
 from notebook_memory.reading.mount import Mount

@@ -30,8 +30,7 @@ class MixedTopic(NamedTuple):
 
 def is_unchecked_topic(document: Document) -> bool:
     """Tell whether a note is a topic that nobody has approved with `merge: true`."""
-    is_approved = document.fields.merge and any(field.name == "merge" for field in document.header.fields)
-    return bool(document.fields.merged_from) and not is_approved
+    return bool(document.fields.merged_from) and not document.asks_to_merge
 
 
 def mixed_topics(view: View, paths: Sequence[str]) -> list[MixedTopic]:
