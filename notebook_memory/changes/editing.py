@@ -52,7 +52,7 @@ def _check_slot_free(view: View, draft: Document, old: Document | None) -> None:
         raise Conflict(f'{view.shown(others[0].path)} has the key "{key}" already; use `remember` with that key')
 
 
-def _store(view: View, verb: str, path: str, text: str, draft: Document, old: Loaded | None, source: str) -> Note:
+def _store(view: View, verb: str, path: str, text: str, *, draft: Document, old: Loaded | None, source: str) -> Note:
     """Screen and save the text, with the secrets that are masked in `draft` put back. Equal bytes are not saved."""
     text = unmask(text, draft.raw)
     data = old.document.revised(text) if old else text.encode()
@@ -84,7 +84,7 @@ def write(
         draft = _draft(view, path, text, old)
         comparison = compare(old, draft, loaded.file_time if loaded else view.now)
         text = _written(view, comparison, old, stamp, confirmed=confirmed)
-        return _store(view, "write", path, text, draft, loaded, stamp.source)
+        return _store(view, "write", path, text, draft=draft, old=loaded, source=stamp.source)
 
 
 def _written(view: View, comparison: Comparison, old: Document | None, stamp: Stamp, *, confirmed: bool | None) -> str:
@@ -182,7 +182,7 @@ def append(view: View, path: str, text: str, stamp: Stamp, expect: str | None) -
                 view.tell(f"{view.shown(path)}:{known.line} says this, confirmed; for a new event, add its date")
                 return saving.result(view, loaded, "unchanged")
             new_text = replace_blocks(old.text, {known: with_one_more_stamp(old, known, known.stamps, stamp)})
-        return _store(view, "append", path, new_text, old, loaded, stamp.source)
+        return _store(view, "append", path, new_text, draft=old, old=loaded, source=stamp.source)
 
 
 def _repeated_from_new_source(loaded: Loaded, text: str, stamp: Stamp) -> Block | None:
@@ -223,7 +223,7 @@ def edit(view: View, path: str, old_text: str, new_text: str, *, stamp: Stamp, e
             advice = "an edit cannot change who wrote a note, its source or its state; use `confirm` or `write`"
             raise InvalidInput(f"{view.shown(path)}: {advice}")
         text = _edited(view, loaded, compare(old, draft, loaded.file_time), stamp)
-        return _store(view, "edit", path, text, draft, loaded, stamp.source)
+        return _store(view, "edit", path, text, draft=draft, old=loaded, source=stamp.source)
 
 
 def _edited(view: View, loaded: Loaded, comparison: Comparison, stamp: Stamp) -> str:
@@ -284,7 +284,7 @@ def confirm(view: View, path: str, stamp: Stamp, line: int | None, expect: str |
         if chosen and chosen[0].kind == "row" and not old.stamp(chosen[0], loaded.file_time).confirmed:
             raise InvalidInput(f"{view.shown(path)}:{line}: a table's row takes no stamp; confirm the whole note")
         text = with_confirmation(old, chosen, loaded.file_time)
-        return _store(view, "confirm", path, text, old, loaded, stamp.source)
+        return _store(view, "confirm", path, text, draft=old, old=loaded, source=stamp.source)
 
 
 def pin(view: View, path: str, pinned: bool, expect: str | None) -> Note:
@@ -293,4 +293,4 @@ def pin(view: View, path: str, pinned: bool, expect: str | None) -> Note:
         loaded = saving.expecting(view, path, expect)
         old = loaded.document
         text = old.text if old.fields.pinned == pinned else set_fields(old.text, {"pinned": True if pinned else None})
-        return _store(view, "pin", path, text, old, loaded, UNKNOWN_SOURCE)
+        return _store(view, "pin", path, text, draft=old, old=loaded, source=UNKNOWN_SOURCE)

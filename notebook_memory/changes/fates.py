@@ -146,12 +146,17 @@ class Fates:
         return own._replace(text=text, stamps=stamps) if stamps else before._replace(text=text)
 
 
+def content_words(text: str) -> set[str]:
+    """Return the words by which a text could be recognised, in the form that file names have."""
+    return set(name_words(text)) - STOP_WORDS
+
+
 def _is_rewording(form: Form, parent: Parent) -> bool:
     """Lineage says that one took the other's place. This tells whether any of it came along."""
     new, old = form.piece.text, parent.form.piece.text
     if parent.how == "rewritten":
         return shared_words(new, old) >= _REWORDING_SHARE
-    return form.entry.verb == "edit" or bool(set(name_words(new)).intersection(name_words(old)) - STOP_WORDS)
+    return form.entry.verb == "edit" or bool(content_words(new) & content_words(old))
 
 
 def _occasion(stamp: Stamp) -> tuple[str, datetime]:

@@ -4,13 +4,11 @@ import os
 import posixpath
 from collections.abc import Collection, Iterator
 
-from notebook_memory.changes.fates import Fates
+from notebook_memory.changes.fates import Fates, content_words
 from notebook_memory.errors import NotebookError
-from notebook_memory.index.words import STOP_WORDS
 from notebook_memory.notes.blocks import Block, canonical, fingerprint
 from notebook_memory.notes.document import MAX_NOTE_BYTES, Document
 from notebook_memory.notes.links import keys_for, link_key
-from notebook_memory.notes.names import name_words
 from notebook_memory.reading.view import View
 from notebook_memory.store.files import read_file
 from notebook_memory.store.paths import STATE, is_note_name
@@ -37,7 +35,7 @@ class Leftovers:
         self._fingerprints = set(map(fingerprint, texts))
         compared = sorted(texts)[:_MAX_COMPARED]
         self._quotes = [canonical(text).lower() for text in compared if len(text) >= _MIN_QUOTE_LENGTH]
-        self._word_sets = [_content_words(text) for text in compared]
+        self._word_sets = [content_words(text) for text in compared]
         self._dead_links = {key for path in removed_paths for key in keys_for(path)}
 
     def _says_the_same(self, block: Block) -> bool:
@@ -49,7 +47,7 @@ class Leftovers:
         return bool(self._fingerprints) and any(map(self._says_the_same, document.statements))
 
     def _resembles(self, block: Block) -> bool:
-        words = _content_words(block.text)
+        words = content_words(block.text)
         return any(len(words & other) > _RESEMBLING_SHARE * max(len(words), len(other)) for other in self._word_sets)
 
     def look_at_note(self, path: str, left: Document, *, places_now: list[tuple[str, int]]) -> None:
@@ -101,10 +99,6 @@ class Leftovers:
             if any(map(fates.is_from_source, [document.fields.source, *sources])) or self.says_the_same(document):
                 shown = self._view.shown(path)
                 self.out_of_reach.append(f"{shown} is hidden or ignored, and has the text or its source; delete it")
-
-
-def _content_words(text: str) -> set[str]:
-    return set(name_words(text)) - STOP_WORDS
 
 
 def _other_markdown(view: View, notes: Collection[str]) -> Iterator[tuple[str, Document]]:

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable
 
-from notebook_memory.changes.fates import Fates
+from notebook_memory.changes.fates import Fates, content_words
 from notebook_memory.changes.scrub_body import pieces_with_fates, replacements
 from notebook_memory.changes.scrub_header import true_provenance
-from notebook_memory.index.words import STOP_WORDS
 from notebook_memory.notes.blocks import replace_blocks
 from notebook_memory.notes.conflicts import Region
 from notebook_memory.notes.document import Document
@@ -22,7 +21,7 @@ class Scrubber:
 
     def __init__(self, fates: Fates, texts: Iterable[str]) -> None:
         self._fates = fates
-        self._words = {word for text in texts for word in name_words(text)} - STOP_WORDS
+        self._words = {word for text in texts for word in content_words(text)}
 
     def gives_away(self, label: str, remaining: str) -> set[str]:
         """Return the words of a title, tag or file name that the forgotten text had and the `remaining` text lacks."""
