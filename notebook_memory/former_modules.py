@@ -27,7 +27,7 @@ HOMES = {
     "recall.pool": ["ranking.pool"],
     "recall.question": ["ranking.question", "recall.asking"],
     "recall.results": ["results"],
-    "recall.signals": ["ranking.signals"],
+    "recall.signals": ["ranking.signals", "ranking.time_signals"],
     "recall.view": ["reading.view"],
     "recall.weights": ["ranking.weights"],
 }

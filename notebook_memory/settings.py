@@ -45,6 +45,8 @@ class Settings:
     deleted_days: float = 30  # how long a deleted or expired note can be restored
     retention_days: Mapping[str, float] = field(default_factory=dict)  # by kind, for unpinned notes with no expiry
     fade_half_life_days: float | None = None  # None means that notes do not fade in search
+    contextual: bool = True  # whether a transformer's vectors take part in search
+    multilingual: bool = False  # whether the default models are those for many languages
     recipients: tuple[str, ...] = ()  # the public keys that notes are sealed to
     agents_may_confirm: bool = True
     scan_seconds: float | None = None  # the time between the watcher's scans; None suits it to the notebook's size
@@ -176,6 +178,8 @@ OPTIONS: dict[str, Option] = {
     "history.keep_versions": Option("keep_versions", _as_count),
     "history.deleted_days": Option("deleted_days", _as_number),
     "search.fade_half_life_days": Option("fade_half_life_days", _as_positive),
+    "search.contextual": Option("contextual", as_bool),
+    "search.multilingual": Option("multilingual", as_bool),
     "sealing.recipients": Option("recipients", _as_names),
     "agents.may_confirm": Option("agents_may_confirm", as_bool),
     "watch.scan_seconds": Option("scan_seconds", _as_positive),

@@ -7,7 +7,7 @@ import pytest
 
 from notebook_memory.index.columns import CONFIRMED, OPENS_SECTION, QUESTION
 from notebook_memory.index.words import is_identifier, term_of, words_of
-from notebook_memory.ranking import signals
+from notebook_memory.ranking import signals, time_signals
 from notebook_memory.ranking.confidence import clues, judge
 from notebook_memory.ranking.evidence import DAY, Evidence
 from notebook_memory.ranking.ordering import are_repeats, are_rivals, in_order
@@ -117,7 +117,9 @@ CASES = {
 @pytest.mark.parametrize("name", CASES)
 def test_a_signal_measures_what_it_says(name):
     question, passages, wanted = CASES[name]
-    assert evidence_for(question, *passages)[getattr(signals, name)] == pytest.approx(wanted, abs=1e-3)
+    assert evidence_for(question, *passages)[
+        getattr(signals, name, None) or getattr(time_signals, name)
+    ] == pytest.approx(wanted, abs=1e-3)
 
 
 def test_every_weighted_signal_has_a_case():

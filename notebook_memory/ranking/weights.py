@@ -1,6 +1,6 @@
 """How much each signal counts. `python -m benchmarks.fit` makes the fitted part."""
 
-from notebook_memory.ranking import signals
+from notebook_memory.ranking import signals, time_signals
 from notebook_memory.ranking.evidence import Signal
 
 FITTED: dict[Signal, float] = {
@@ -12,9 +12,9 @@ FITTED: dict[Signal, float] = {
     signals.similar_nearby: 1.9,
     signals.answers_match: 1.9,
     signals.two_after_match: 0.8,
-    signals.same_day: 3.4,
-    signals.period: 5.2,
-    signals.tells_when: 1.27,
+    time_signals.same_day: 3.4,
+    time_signals.period: 5.2,
+    time_signals.tells_when: 1.27,
     signals.speaker: 1.58,
     signals.subject: 0.68,
     signals.is_question: -0.51,
