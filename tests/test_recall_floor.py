@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from notebook_memory.ranking import signals, weights
+from notebook_memory.ranking import signals, time_signals, weights
 from tests.support import ROOT, stale
 
 SET = yaml.safe_load((ROOT / "tests/fixtures/recall.yaml").read_text(encoding="utf-8"))
