@@ -6,7 +6,7 @@ A name such as `changes.editing` loads its module on first use (see `lazy.py`), 
 from __future__ import annotations
 
 import builtins
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, datetime
 
@@ -14,16 +14,18 @@ from notebook_memory import changes, reading, recall, upkeep
 from notebook_memory import consolidate as consolidation
 from notebook_memory.errors import InvalidInput
 from notebook_memory.notes.dates import as_time
+from notebook_memory.notes.zones import Zone
 from notebook_memory.reading import lookup
 from notebook_memory.reading.filters import read_filters
 from notebook_memory.reading.mount import Mount, Route
+from notebook_memory.reading.owner_zone import zone_of
 from notebook_memory.reading.view import View
 from notebook_memory.recall.query import Query
 from notebook_memory.recall.search import search
 from notebook_memory.results import Note, Notes, Progress, SearchResult
 from notebook_memory.store.paths import clean_path
 
-When = date | str | None  # a date, a datetime, or text such as "2026-11-03"; with no zone, UTC
+When = date | str | None  # a date, a datetime, or text such as "2026-11-03"
 Words = str | Iterable[str] | None  # a list, or one text with commas
 
 
@@ -39,7 +41,8 @@ class Memory:
     These words mean the same in every method:
 
     - A `path` is relative to the folder that was opened, so on a drive it starts with the notebook: "alice/tea.md".
-    - A time is a `date`, a `datetime` or text such as "2026-11-03". With no zone it is UTC.
+    - A time is a `date`, a `datetime` or text such as "2026-11-03". A time of day with no zone is UTC. A date
+      alone in `since`, `until` or `as_of` is that day in the owner's zone, which the `timezone` setting names.
     - `source` says where a text came from: a chat, a URL, a file or a person.
     - `confirmed` says that a person stated or checked it. An agent's own inference is not confirmed.
     - `expect` is a `Note.version`. The change is refused with `Conflict` unless the note is still at that version.
@@ -83,7 +86,17 @@ class Memory:
         return self.mount.view(self.owner, notebook)
 
     def _views(self) -> builtins.list[View]:
-        return self.mount.views(self.owner)
+        views = self.mount.views(self.owner)
+        zone = self._zone(views)
+        for view in views:
+            view.zone = zone
+        return views
+
+    def _zone(self, views: Sequence[View]) -> Zone:
+        """The caller's zone. Their own notebook is mostly the first of the views, and then need not be read again."""
+        if views and self.owner is not None and views[0].role != "shared":
+            return views[0].zone
+        return zone_of(self.mount, self.owner)
 
     def _route(self, path: str, *, to_write: bool = False) -> Route:
         return self.mount.route(self.owner, path, to_write=to_write)
@@ -131,9 +144,12 @@ class Memory:
             InvalidInput: The question is empty, or a filter cannot be used.
             TooLarge: The question is over 10,000 characters.
         """
-        filters = read_filters(kind=kind, tags=tags, since=since, until=until, confirmed=confirmed, under=under)
+        views = self._views()
+        filters = read_filters(
+            kind=kind, tags=tags, since=since, until=until, confirmed=confirmed, under=under, zone=self._zone(views)
+        )
         query = Query(question, limit=limit, filters=filters, deep=deep, explain=explain, progress=progress)
-        return search(self._views(), query)
+        return search(views, query)
 
     def context(
         self,
@@ -179,7 +195,8 @@ class Memory:
             raise InvalidInput("a key is text, such as home-city")
         if not isinstance(applies_to, str | None):
             raise InvalidInput("applies_to is text, such as web")
-        return lookup.get(self._views(), key, _moment(as_of), applies_to)
+        views = self._views()
+        return lookup.get(views, key, _moment(as_of, self._zone(views)), applies_to)
 
     def read(self, path: str, *, as_of: When = None, version: str | None = None) -> Note:
         """Read one note.
@@ -196,7 +213,9 @@ class Memory:
             NotFound: There is no such note, or it has no such version.
         """
         view, inner = self._route(path)
-        return lookup.read(view, inner, _moment(as_of), version)
+        if as_of is not None:
+            view.zone = zone_of(self.mount, self.owner)
+        return lookup.read(view, inner, _moment(as_of, view.zone), version)
 
     def list(self, *, under: str = "") -> Notes:
         """List every note that the caller may read.
@@ -808,6 +827,6 @@ class Memory:
         return upkeep.doctor.check_up(self.mount, self.owner, fix)
 
 
-def _moment(as_of: When) -> datetime | None:
+def _moment(as_of: When, zone: Zone) -> datetime | None:
     """A bare date stands for the end of that day."""
-    return None if as_of is None else as_time(as_of, "as_of", end_of_day=True)
+    return None if as_of is None else as_time(as_of, "as_of", end_of_day=True, zone=zone)

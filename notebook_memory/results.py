@@ -125,7 +125,7 @@ class Hit:
         owner: Whose memory it is.
         source: Where this statement came from.
         confirmed: Whether a person stated or checked this statement.
-        updated: When this statement was made.
+        updated: When this statement was made, in the caller's time zone. A date with no time of day is midnight UTC.
         key: The note's key.
         version: The note's version.
         title: The note's title.

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from datetime import time
+from datetime import time, tzinfo
 from typing import Any, NamedTuple
 
 from notebook_memory.errors import SettingsError
@@ -38,7 +38,7 @@ class Settings:
     nightly: bool = True  # whether the pass runs by itself
     digest: bool = True  # whether the pass writes a digest
     at: time = time(3, 0)  # when the pass is due
-    timezone: str | None = None  # the zone of `at`; None is the local one
+    timezone: str | None = None  # the zone of `at`; None is the owner's
     stale_after_days: float = 30
     keep_days: float = 365  # this and the next limit each note's replaced versions
     keep_versions: int = 1000
@@ -50,6 +50,17 @@ class Settings:
     recipients: tuple[str, ...] = ()  # the public keys that notes are sealed to
     agents_may_confirm: bool = True
     scan_seconds: float | None = None  # the time between the watcher's scans; None suits it to the notebook's size
+    owner_timezone: str | None = None  # the zone in which dates are read and shown
+
+    @property
+    def zone(self) -> tzinfo | None:
+        """The owner's time zone, else that of the nightly pass. None is this machine's."""
+        name = self.owner_timezone or self.timezone
+        if name is None:
+            return None
+        from zoneinfo import ZoneInfo  # few drives name a zone, so start-up does not pay for it
+
+        return ZoneInfo(name)
 
 
 # Each reader below takes a value as YAML gave it: text, a list or a mapping.
@@ -168,6 +179,7 @@ class Option(NamedTuple):
 OPTIONS: dict[str, Option] = {
     "shared": Option("shared", _as_grants),
     "model": Option("model", _as_text),
+    "timezone": Option("owner_timezone", _as_zone),
     "retention_days": Option("retention_days", _as_retention),
     "consolidation.nightly": Option("nightly", as_bool),
     "consolidation.digest": Option("digest", as_bool),

@@ -4,7 +4,7 @@ import inspect
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any, Literal
 
 from notebook_memory.agents.arguments import Argument, arguments_of, as_mapping
@@ -200,4 +200,4 @@ class Toolbox:
 
 def _plain(value: object) -> object:
     """A time or a result object, as something that JSON can hold."""
-    return value.isoformat() if isinstance(value, datetime) else vars(value)
+    return value.astimezone(UTC).isoformat() if isinstance(value, datetime) else vars(value)

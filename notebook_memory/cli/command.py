@@ -13,6 +13,7 @@ import click
 import notebook_memory  # it loads `Drive` and `Memory` on first use, which `--help` never gets to
 from notebook_memory.cli import output
 from notebook_memory.errors import DriveUnavailable, InvalidInput, TooLarge
+from notebook_memory.notes.zones import Zone
 
 _MAX_STDIN_BYTES = 4 << 20
 _MIN_OWNER_LIKENESS = 0.7  # from 0 to 1, for "did you mean"
@@ -52,6 +53,14 @@ class Call:
     def memory_or_all(self) -> notebook_memory.Memory:
         """The memory for upkeep, which covers the whole drive unless an owner is named."""
         return self.drive.all_owners() if self.owner is None else self.memory
+
+    @functools.cached_property
+    def zone(self) -> Zone:
+        """The time zone in which dates are shown: the owner's, or with no owner the drive's."""
+        from notebook_memory.reading.owner_zone import zone_of  # like `Drive`, it is too slow to load for `--help`
+
+        memory = self.memory_or_all
+        return zone_of(memory.mount, memory.owner)
 
     def _suggest_owner(self, owner: str) -> None:
         """Warn of what may be a typing mistake. Whoever has this command and the drive can list its folders anyway."""

@@ -5,10 +5,12 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 import click
+
+from notebook_memory.notes.zones import Zone, day_of, in_zone
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
@@ -43,7 +45,7 @@ def warn(notices: Iterable[str], label: str = "notice") -> None:
 def plain_value(value: object) -> object:
     """A time or a result object, as something that JSON can hold."""
     if isinstance(value, datetime):
-        return value.isoformat().replace("+00:00", "Z")
+        return value.astimezone(UTC).isoformat().replace("+00:00", "Z")
     return vars(value)
 
 
@@ -62,10 +64,15 @@ def indented(text: str) -> str:
     return "\n".join(f"  {line}" for line in text.split("\n"))
 
 
-def state(item: Any) -> str:
+def clock_reading(moment: datetime, zone: Zone) -> str:
+    """A time to the second. Outside UTC it has its offset, so that `--as-of` reads it back as the same instant."""
+    return in_zone(moment, zone).isoformat(" ", "seconds").removesuffix("+00:00")
+
+
+def state(item: Any, zone: Zone) -> str:
     """The source, date and state of anything that has them, such as "chat/42, 2026-11-03, confirmed"."""
     confirmed = "confirmed" if item.confirmed else "unconfirmed"
-    return f"{item.source}, {item.updated:%Y-%m-%d}, {confirmed}"
+    return f"{item.source}, {day_of(item.updated, zone)}, {confirmed}"
 
 
 @contextmanager

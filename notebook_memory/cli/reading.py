@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from notebook_memory.cli.command import Call, command
-from notebook_memory.cli.output import harmless, indented, progress_bars, state, styled
+from notebook_memory.cli.output import clock_reading, harmless, indented, progress_bars, state, styled
+from notebook_memory.notes.zones import Zone, day_of, in_zone
 
 if TYPE_CHECKING:
     from notebook_memory.reading.past import Revision
@@ -35,7 +36,7 @@ def _hint_lines(item: Hit | Note) -> list[str]:
     return [styled(indented(hint), fg="yellow") for hint in hints]
 
 
-def _result_lines(result: SearchResult) -> Iterator[str]:
+def _result_lines(result: SearchResult, zone: Zone) -> Iterator[str]:
     if result.match == "none" and result.hits:
         yield "Nothing is recorded about this. Near misses, which do not answer it:"
     elif result.match == "none":
@@ -43,11 +44,11 @@ def _result_lines(result: SearchResult) -> Iterator[str]:
     elif result.match == "weak":
         yield "A weak match; these may not answer it:"
     for hit in result.hits:
-        yield from _hit_lines(hit)
+        yield from _hit_lines(hit, zone)
 
 
-def _hit_lines(hit: Hit) -> Iterator[str]:
-    facts = state(hit)
+def _hit_lines(hit: Hit, zone: Zone) -> Iterator[str]:
+    facts = state(hit, zone)
     if hit.key:
         facts += f", key {hit.key}"
     if hit.sealed:
@@ -84,7 +85,7 @@ def search(call: Call, question: tuple[str, ...], tags: tuple[str, ...], **optio
     """Find the passages that answer a question."""
     with progress_bars() as progress:
         result = call.memory.search(" ".join(question), tags=",".join(tags), progress=progress, **options)
-    call.show(result, _result_lines(result))
+    call.show(result, _result_lines(result, call.zone))
 
 
 @command('context "set up the repo" --tokens 500 --owner alice')
@@ -107,7 +108,7 @@ def get(call: Call, key: str, as_of: str | None, applies_to: str | None) -> None
     if note is None:
         call.tell({"key": key, "path": None}, f'Nothing is recorded under "{key}".')
         return
-    facts = styled(f"  {note.path}: {state(note)}", dim=True)
+    facts = styled(f"  {note.path}: {state(note, call.zone)}", dim=True)
     call.show(note, [harmless(note.body), facts, *_hint_lines(note)])
 
 
@@ -132,10 +133,12 @@ def list_notes(call: Call, folder: str, under: str, deleted: bool) -> None:
     """List the notes that you may see."""
     if deleted:
         gone = call.memory.deleted()
-        call.tell({"deleted": gone}, *(f"{one.path}  {one.version}  {one.at:%Y-%m-%d}" for one in gone))
+        call.tell(
+            {"deleted": gone}, *(f"{one.path}  {one.version}  {in_zone(one.at, call.zone).date()}" for one in gone)
+        )
         return
     notes = call.memory.list(under=folder or under)
-    lines = (f"{styled(note.path, fg='cyan')}  {styled(state(note), dim=True)}" for note in notes)
+    lines = (f"{styled(note.path, fg='cyan')}  {styled(state(note, call.zone), dim=True)}" for note in notes)
     call.show({"notes": notes, "notices": notes.notices}, lines, notes.notices)
 
 
@@ -156,8 +159,8 @@ def links(call: Call, path: str) -> None:
     call.tell(found, *(lines or ["No links, backlinks or similar notes."]))
 
 
-def _revision_line(revision: Revision) -> str:
-    line = f"{revision.version or 'removed':16}  {revision.at:%Y-%m-%d %H:%M:%S}  {revision.verb}"
+def _revision_line(revision: Revision, zone: Zone) -> str:
+    line = f"{revision.version or 'removed':16}  {clock_reading(revision.at, zone)}  {revision.verb}"
     if revision.who:
         line += f" by {revision.who}"
     if revision.why:
@@ -177,7 +180,7 @@ def history(call: Call, path: str, diff: bool) -> None:
         diffs = {new: call.memory.diff(path, old, new) for new, old in pairwise(versions)}
     lines = []
     for revision in revisions:
-        lines.append(_revision_line(revision))
+        lines.append(_revision_line(revision, call.zone))
         if revision.version in diffs:
             lines.append(diffs[revision.version])
     if not revisions:
@@ -185,19 +188,20 @@ def history(call: Call, path: str, diff: bool) -> None:
     call.tell({"versions": revisions, "diffs": diffs}, *lines)
 
 
-def _origin_lines(origins: Iterable[Origin], depth: int) -> Iterator[str]:
+def _origin_lines(origins: Iterable[Origin], zone: Zone, depth: int) -> Iterator[str]:
     for one in origins:
         how = f"merged in run {one.run}" if one.via == "merge" else "moved"
-        yield harmless(f"{'  ' * depth}<- {one.path}@{one.version}  {one.source}, {one.updated:%Y-%m-%d}; {how}")
-        yield from _origin_lines(one.origins, depth + 1)
+        day = day_of(one.updated, zone)
+        yield harmless(f"{'  ' * depth}<- {one.path}@{one.version}  {one.source}, {day}; {how}")
+        yield from _origin_lines(one.origins, zone, depth + 1)
 
 
-def _why_lines(statements: list[Provenance]) -> Iterator[str]:
+def _why_lines(statements: list[Provenance], zone: Zone) -> Iterator[str]:
     for one in statements:
-        yield f"{_place(one.path, one.line)}  {styled(state(one), dim=True)}"
+        yield f"{_place(one.path, one.line)}  {styled(state(one, zone), dim=True)}"
         yield harmless(indented(one.text))
         if one.origins:
-            yield from _origin_lines(one.origins, depth=1)
+            yield from _origin_lines(one.origins, zone, depth=1)
         else:
             yield f"  <- written here, in version {one.version}"
 
@@ -207,4 +211,4 @@ def _why_lines(statements: list[Provenance]) -> Iterator[str]:
 def why(call: Call, path: str) -> None:
     """Trace each statement to its original note, version and source."""
     statements = call.memory.why(path)
-    call.show({"statements": statements}, _why_lines(statements))
+    call.show({"statements": statements}, _why_lines(statements, call.zone))

@@ -14,6 +14,7 @@ from notebook_memory.cli.command import Call, command
 from notebook_memory.cli.logs import log_to_stderr
 from notebook_memory.cli.output import warn
 from notebook_memory.errors import InvalidInput
+from notebook_memory.notes.zones import in_zone
 
 if TYPE_CHECKING:
     import socket
@@ -133,7 +134,7 @@ def _show_tokens(call: Call, tokens: list[Token]) -> None:
         tokens = [one for one in tokens if one.owner == call.owner]
     lines = []
     for one in tokens:
-        line = f"{one.id}  {one.owner}  until {one.expires:%Y-%m-%d}"
+        line = f"{one.id}  {one.owner}  until {in_zone(one.expires, call.zone).date()}"
         lines.append(f"{line}  read-only" if one.read_only else line)
     call.tell({"tokens": tokens}, *(lines or ["No tokens."]))
 

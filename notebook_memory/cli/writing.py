@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from notebook_memory.changes.review import ReviewItem, Side
     from notebook_memory.memory import Memory
     from notebook_memory.notes.document import Document
+    from notebook_memory.notes.zones import Zone
     from notebook_memory.results import Note
 
 _SIMILAR_CHARACTERS = 80
@@ -260,7 +261,7 @@ def _ask_before_forgetting(call: Call, path: str | None, options: dict[str, Any]
         raise click.UsageError("--everything cannot be undone; add --yes, or look first with --dry-run")
 
 
-def _review_lines(items: list[ReviewItem]) -> Iterator[str]:
+def _review_lines(items: list[ReviewItem], zone: Zone) -> Iterator[str]:
     if not items:
         yield "Nothing waits in review."
         return
@@ -268,7 +269,7 @@ def _review_lines(items: list[ReviewItem]) -> Iterator[str]:
         subject = f" of {harmless(item.key)}" if item.key else ""
         yield f"{styled(item.id, fg='cyan', bold=True)}  {item.kind}{subject}"
         for number, side in enumerate(item.sides, 1):
-            yield styled(f"  {number}. {_where(side, item)}  {state(side)}", dim=True)
+            yield styled(f"  {number}. {_where(side, item)}  {state(side, zone)}", dim=True)
             yield harmless(indented(indented(side.text)))
     yield "Settle one with `review accept ID [--keep 1|2]` or `review reject ID`."
 
@@ -289,7 +290,7 @@ def review(call: Call, action: str, item: str | None, *, source: str, rejected: 
     """List, accept or reject the corrections and conflicts that wait for a person."""
     if action == "list":
         items = call.memory.review(rejected=rejected)
-        lines = ["History has no rejected correction."] if rejected and not items else _review_lines(items)
+        lines = ["History has no rejected correction."] if rejected and not items else _review_lines(items, call.zone)
         call.show({"items": items}, lines)
     elif not item:
         raise click.UsageError(f"say which item to {action}; `review` lists their ids")

@@ -4,6 +4,7 @@ import re
 from datetime import UTC, date, datetime, timedelta
 
 from notebook_memory.errors import InvalidInput
+from notebook_memory.notes.zones import Zone, instant_of
 
 MONTH_NAMES = "january february march april may june july august september october november december".split()
 # A month's number by its name, whole or short.
@@ -55,10 +56,10 @@ def parse_time(text: str) -> datetime:
         raise ValueError(_NOT_A_DATE) from None
 
 
-def as_time(value: object, name: str, *, end_of_day: bool = False) -> datetime:
+def as_time(value: object, name: str, *, end_of_day: bool = False, zone: Zone = UTC) -> datetime:
     """Read a caller's argument as a time, or raise InvalidInput under the argument's `name`.
 
-    With `end_of_day`, a bare date stands for its last moment.
+    A bare date stands for its first moment in `zone`, or with `end_of_day` for its last.
     """
     if not isinstance(value, str | date):
         raise InvalidInput(f"{name} must be a date, such as 2026-11-03")
@@ -68,9 +69,11 @@ def as_time(value: object, name: str, *, end_of_day: bool = False) -> datetime:
     except ValueError as error:
         raise InvalidInput(f'{name}: "{text[:_MAX_DATE_LENGTH]}" {error}') from None
     is_bare_date = ":" not in text and moment.time() == datetime.min.time()
-    if end_of_day and is_bare_date:
-        return moment.replace(hour=23, minute=59, second=59, microsecond=999_999)
-    return moment
+    if not is_bare_date or re.fullmatch(_UNIX_TIME, text):
+        return moment
+    if end_of_day:
+        moment = moment.replace(hour=23, minute=59, second=59, microsecond=999_999, fold=1)
+    return instant_of(moment, zone)
 
 
 def _parse_spelled_out(text: str) -> datetime:

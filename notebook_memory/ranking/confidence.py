@@ -1,4 +1,4 @@
-"""Whether the notebook knows the answer: a logistic model on a few clues, and two rules about identifiers."""
+"""Whether the notebook knows the answer: a logistic model on a few clues, and rules about identifiers and times."""
 
 import math
 from typing import NamedTuple
@@ -7,11 +7,13 @@ import numpy as np
 
 from notebook_memory.index.arrays import Array
 from notebook_memory.ranking.evidence import Evidence
+from notebook_memory.ranking.other_time import is_about_other_time
 from notebook_memory.ranking.scoring import Scores
 from notebook_memory.results import Match
 
 NONE_BELOW = 0.2
 STRONG_FROM = 0.7
+_MOST_WEAK = STRONG_FROM - 0.01
 _CLOSE = 2.0  # a passage this near the best relevance is one of the leaders
 _LARGE = 2000  # passages; past this size the candidates of all notebooks look alike
 _COMMON = 0.3  # a term that this share of passages has, such as the owner's name, says little either way
@@ -71,8 +73,23 @@ def judge(evidence: Evidence, scores: Scores) -> Judgement:
     elif evidence.question.is_identifier.any():
         # DEC-0055 is not DEC-0054, however alike they look.
         asks_only_for_it = len(evidence.question.text.split()) == 1
-        confidence = min(confidence, NONE_BELOW / 2 if asks_only_for_it else STRONG_FROM - 0.01)
+        confidence = min(confidence, NONE_BELOW / 2 if asks_only_for_it else _MOST_WEAK)
+    confidence = held_to_time(confidence, evidence, scores)
     return Judgement(_in_words(confidence), round(confidence, 3))
+
+
+def held_to_time(confidence: float, evidence: Evidence, scores: Scores) -> float:
+    """The confidence, kept below "strong" if the best candidate is about another time than the question.
+
+    A question that gives nothing but a time has no words to match, so a note of that time is at least "weak".
+    """
+    if not evidence.question.periods:
+        return confidence
+    leaders = _leaders(scores)
+    first = leaders[scores.relevance[leaders].argmax()]
+    if is_about_other_time(evidence.question, evidence.clock_time[first], evidence.mentions[first]):
+        return min(confidence, _MOST_WEAK)
+    return max(confidence, NONE_BELOW) if evidence.question.asks_only_for_time else confidence
 
 
 def _in_words(confidence: float) -> Match:

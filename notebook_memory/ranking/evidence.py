@@ -1,13 +1,16 @@
 """A question with its pool, and what several signals derive from the two."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from notebook_memory.index.arrays import Array, offsets
+from notebook_memory.ranking.periods import Mention
 from notebook_memory.ranking.pool import Pool
 from notebook_memory.ranking.question import Question, Rarity
+from notebook_memory.ranking.timing import Naming, clock_times, named_periods, naming
+from notebook_memory.ranking.written_dates import Period
 
 DAY = 86_400  # seconds
 TINY = 1e-9  # keeps a division by a sum or a maximum defined
@@ -24,15 +27,23 @@ class Evidence:
         rarity_of: Gives that of any other terms.
         term_weights: Each term's share of the question's rarity. They add up to 1.
         term_start: Where each candidate's terms start in `pool.terms`, and where the last one's end.
+        mentions: The times that each candidate names in its text. They are read only if the question names a time.
     """
 
-    def __init__(self, question: Question, pool: Pool, rarity_of: Callable[[Array], Rarity]) -> None:
+    def __init__(
+        self,
+        question: Question,
+        pool: Pool,
+        rarity_of: Callable[[Array], Rarity],
+        mentions: Sequence[Sequence[Mention]] = (),
+    ) -> None:
         self.question = question
         self.pool = pool
         self.rarity = question.rarity
         self.rarity_of = rarity_of
         self.term_weights = self.rarity.idf / max(float(self.rarity.idf.sum()), TINY)
         self.term_start = offsets(pool.size)
+        self.mentions = mentions or [()] * len(pool.size)
         self._values: dict[Signal, Array] = {}
         self._neighbours: dict[int, Array] = {}
 
@@ -96,10 +107,31 @@ class Evidence:
         return np.bincount(cells, minlength=len(self.pool.size) * len(terms)).reshape(-1, len(terms))
 
     @cached_property
+    def clock_time(self) -> Array:
+        """When each candidate was said, on the asker's clock."""
+        return clock_times(self.pool.time, self.question.zone)
+
+    @cached_property
+    def named(self) -> list[list[Period]]:
+        """For each candidate, the periods in its text."""
+        return [named_periods(mentions, self.question) if mentions else [] for mentions in self.mentions]
+
+    @cached_property
+    def namings(self) -> Array:
+        """For each candidate, the `Naming` of its text."""
+        return np.array([naming(named, self.question.periods) for named in self.named])
+
+    @cached_property
     def days_outside(self) -> Array:
-        """Days after (above 0) or before the nearest period that the question names. It must name one."""
-        times = self.pool.time[:, None]
+        """Days after (above 0) or before the nearest period that the question names. It must name one.
+
+        It is 0 for a candidate whose text names that time. For an open period, the text's date counts in any case.
+        """
+        times = self.clock_time
+        if self.question.is_open:
+            times = np.array([named[0].anchor if named else own for named, own in zip(self.named, times, strict=True)])
+        times = times[:, None]
         starts, ends = np.array(self.question.periods).T
         gaps = np.where(times < starts, times - starts, np.maximum(times - ends + 1, 0)) / DAY
         nearest: Array = gaps[np.arange(len(gaps)), np.abs(gaps).argmin(axis=1)]
-        return nearest
+        return np.where(self.namings >= Naming.AROUND_IT, 0, nearest)

@@ -1,8 +1,10 @@
 """A question as ranking sees it. `recall/asking.py` makes one from a query's text."""
 
+from datetime import UTC
 from typing import NamedTuple
 
 from notebook_memory.index.arrays import Array
+from notebook_memory.notes.zones import Zone
 from notebook_memory.ranking.periods import Period
 
 
@@ -34,6 +36,15 @@ class Question(NamedTuple):
     is_identifier: Array  # for each term
     periods: list[Period]
     meaning: Meaning | None  # None with no model
+    zone: Zone = UTC  # the asker's, on whose clock the periods are
+    date_slots: tuple[int, ...] = ()  # the places among `terms` of the words that spell its dates
+    lacks_year: bool = False  # whether its dates may be of any year
+    asks_only_for_time: bool = False  # such as "what happened after May?", which any note of that time bears on
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it asks about all the time before or after a date, and about no other."""
+        return bool(self.periods) and all(period.is_open for period in self.periods)
 
     @property
     def chance(self) -> float:

@@ -1,13 +1,19 @@
 """What a caller narrows a search or a listing to."""
 
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import NamedTuple
 
+import numpy as np
+
 from notebook_memory.errors import InvalidInput
+from notebook_memory.index.arrays import Array
 from notebook_memory.notes.dates import as_time
+from notebook_memory.notes.zones import Zone, on_the_clock
 from notebook_memory.results import Hit
 from notebook_memory.store.paths import clean_path
+
+_DAY = 86_400  # seconds
 
 
 class Filters(NamedTuple):
@@ -19,6 +25,20 @@ class Filters(NamedTuple):
     until: datetime | None = None
     confirmed: bool | None = None
     under: str = ""
+    zone: Zone = UTC  # the caller's, which says on which dates `since` and `until` fall
+
+    def in_time(self, times: Array) -> Array:
+        """Which of these times, in seconds, are within `since` and `until`. A bare date goes by the caller's clock."""
+        is_bare = times % _DAY == 0
+        passing = np.ones(len(times), bool)
+        if self.since:
+            passing &= times >= np.where(is_bare, self._on_clock(self.since), self.since.timestamp())
+        if self.until:
+            passing &= times <= np.where(is_bare, self._on_clock(self.until), self.until.timestamp())
+        return passing
+
+    def _on_clock(self, moment: datetime) -> float:
+        return on_the_clock(moment, self.zone).timestamp()
 
     def covers(self, path: str) -> bool:
         """Whether a path, as callers write it, is within `under`."""
@@ -30,9 +50,7 @@ class Filters(NamedTuple):
             return False
         if not {tag.casefold() for tag in hit.tags}.issuperset(self.tags):
             return False
-        if self.since and hit.updated < self.since:
-            return False
-        if self.until and hit.updated > self.until:
+        if (self.since or self.until) and not self.in_time(np.array([hit.updated.timestamp()])).all():
             return False
         return self.confirmed in (None, hit.confirmed) and self.covers(hit.path)
 
@@ -45,6 +63,7 @@ def read_filters(
     until: object = None,
     confirmed: object = None,
     under: object = "",
+    zone: Zone = UTC,
 ) -> Filters:
     """A caller's arguments as filters. Raises InvalidInput."""
     if confirmed is not None and not isinstance(confirmed, bool):
@@ -52,10 +71,11 @@ def read_filters(
     return Filters(
         kinds=_words(kind, "kind"),
         tags=_words(tags, "tags"),
-        since=None if since is None else as_time(since, "since"),
-        until=None if until is None else as_time(until, "until", end_of_day=True),
+        since=None if since is None else as_time(since, "since", zone=zone),
+        until=None if until is None else as_time(until, "until", end_of_day=True, zone=zone),
         confirmed=confirmed,
         under=clean_path(under, folder=True) if under else "",
+        zone=zone,
     )
 
 

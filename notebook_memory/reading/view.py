@@ -16,6 +16,7 @@ from notebook_memory.notes.document import Document
 from notebook_memory.notes.fields import Fields, Slot, names_where, slot_of
 from notebook_memory.notes.passages import Passage
 from notebook_memory.notes.sealing import unseal
+from notebook_memory.notes.zones import as_stated
 from notebook_memory.reading.healing import healing
 from notebook_memory.results import Hit, Note, Pending, Progress
 from notebook_memory.settings import Settings
@@ -65,6 +66,7 @@ class View:
         owner: The notebook's owner.
         role: "owner", "shared" or "guest", as in `notebook.yaml`.
         now: The time of the call.
+        zone: The time zone in which the call reads and shows dates. `Memory` sets it to that of the caller's notebook.
         settings_notices: What is wrong in the settings, which every call hears.
         told: The notices that this call has gathered. No other call sees this list.
         embedded: How many notes this call has embedded.
@@ -96,6 +98,7 @@ class View:
         self.settings = settings
         self.settings_notices = settings_notices
         self.now = now
+        self.zone = settings.zone
         self.identity_file = identity_file
         self.before_write = before_write
         self.told: list[str] = []
@@ -313,6 +316,8 @@ class View:
 
     def hit(self, loaded: Loaded, passage: Passage, score: float, signals: dict[str, float] | None = None) -> Hit:
         """One passage of the note as callers get it."""
+        fields = self._shown_fields(loaded, _IN_HITS, passage)
+        fields["updated"] = as_stated(fields["updated"], self.zone)
         return Hit(
             path=self.shown(loaded.path),
             line=passage.line,
@@ -323,7 +328,7 @@ class View:
             headings=passage.block.headings,
             pending=self.pending(loaded.document.fields),
             signals=signals or {},
-            **self._shown_fields(loaded, _IN_HITS, passage),
+            **fields,
         )
 
     def _shown_fields(self, loaded: Loaded, names: tuple[str, ...], passage: Passage | None) -> dict[str, Any]:

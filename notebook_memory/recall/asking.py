@@ -1,37 +1,61 @@
 """Read a query's text into a question: its terms and how rare they are, its periods, and its vectors."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 
 import numpy as np
 
 from notebook_memory.index.arrays import Array
 from notebook_memory.index.snapshot import Part
-from notebook_memory.index.words import cached_term, is_identifier, meant_by, words_of
+from notebook_memory.index.words import STOP_WORDS, cached_term, is_identifier, meant_by, words_of
 from notebook_memory.models.static import Model
-from notebook_memory.ranking.periods import find_periods
+from notebook_memory.notes.zones import Zone, in_zone
+from notebook_memory.ranking.periods import Mention, mentions_in_question, periods_of
 from notebook_memory.ranking.question import Meaning, Question, Rarity
 
 MAX_TERMS = 48  # of a longer question, the rarest are used
+_NO_TOPIC = STOP_WORDS | {"happen", "happened", "anything", "everything", "notes", "events"}
 
 
-def read_question(text: str, parts: Sequence[Part], model: Model | None, now: datetime) -> Question:
+def read_question(text: str, parts: Sequence[Part], model: Model | None, now: datetime, zone: Zone = UTC) -> Question:
     """The question that a text asks of these parts. It has no terms where the text has no words."""
+    mentions = mentions_in_question(text, in_zone(now, zone))
+    topic = _without(text, [mention for mention in mentions if mention.is_bound])
     word_of_term: dict[int, str] = {}
-    for word in words_of(text):
+    for word in words_of(topic):
         word_of_term.setdefault(cached_term(word), word)
     terms = np.array(list(word_of_term), np.uint64)
     if len(terms) > MAX_TERMS:
         terms = _rarest(terms, parts)
     words = [word_of_term[term] for term in terms.tolist()]
+    besides_time = words_of(_without(text, mentions)) if mentions else words
     return Question(
         text=text,
         terms=terms,
         rarity=rarity_of(parts, terms),
         is_identifier=np.array([is_identifier(word) for word in words], bool),
-        periods=find_periods(text, now),
-        meaning=_meaning(model, text, words) if model else None,
+        periods=periods_of(mentions),
+        meaning=_meaning(model, topic, words) if model else None,
+        zone=zone,
+        date_slots=_slots_of_others(terms, besides_time) if mentions else (),
+        lacks_year=bool(mentions) and all(mention.lacks_year for mention in mentions),
+        asks_only_for_time=bool(mentions) and _NO_TOPIC.issuperset(besides_time),
     )
+
+
+def _without(text: str, mentions: Sequence[Mention]) -> str:
+    """The text without these mentions. Where no word would be left, it gets one that finds nothing by itself."""
+    if not mentions:
+        return text
+    for mention in sorted(mentions, reverse=True):
+        text = text[: mention.start] + text[mention.end :]
+    return text if words_of(text) else "when"
+
+
+def _slots_of_others(terms: Array, words: list[str]) -> tuple[int, ...]:
+    """The places of the terms that none of these words has."""
+    theirs = set(map(cached_term, words))
+    return tuple(slot for slot, term in enumerate(terms.tolist()) if term not in theirs)
 
 
 def _rarest(terms: Array, parts: Sequence[Part]) -> Array:

@@ -4,13 +4,17 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
+from notebook_memory.index.arrays import Array
 from notebook_memory.index.snapshot import Part, Snapshot
 from notebook_memory.ranking import pool
 from notebook_memory.ranking.evidence import Evidence
+from notebook_memory.ranking.periods import Mention
+from notebook_memory.reading.filters import Filters
 from notebook_memory.reading.view import View
 from notebook_memory.reading.visibility import allowed_passages
 from notebook_memory.recall.asking import rarity_of, read_question
 from notebook_memory.recall.measuring import measure
+from notebook_memory.recall.named_times import mentions_of, with_dates_matched
 from notebook_memory.recall.query import Query
 from notebook_memory.recall.shortlist import Shortlister
 
@@ -44,17 +48,27 @@ def find_candidates(notebooks: Sequence[Searched], query: Query) -> Candidates |
     if not searched:
         return None
     parts = [one.part for one in searched]
-    any_view = searched[0].view  # they all have one model
-    question = read_question(query.text, parts, any_view.index.choice.model, any_view.now)
+    any_view = searched[0].view  # they all have one model, and the caller's zone
+    question = read_question(query.text, parts, any_view.index.choice.model, any_view.now, any_view.zone)
     if not len(question.terms):
         return None
 
     shortlister = Shortlister(question, count=max(_LEAST_BY_WORDS, query.depth * 3 // 2))
     pools = []
+    mentions: list[Sequence[Mention]] = []
     for number, (view, part) in enumerate(searched):
-        rows = shortlister.pick(part, allowed_passages(view, part, query.filters))
-        if len(rows):
-            pools.append(measure(number, part, rows, question))
+        rows = shortlister.pick(part, _allowed(view, part, query.filters))
+        if not len(rows):
+            continue
+        pools.append(measure(number, part, rows, question))
+        if question.periods:
+            mentions += mentions_of(view, part, pools[-1], question.zone)
     if not pools:
         return None
-    return Candidates(Evidence(question, pool.joined(pools), partial(rarity_of, parts)), searched)
+    measured = with_dates_matched(pool.joined(pools), question, mentions)
+    return Candidates(Evidence(question, measured, partial(rarity_of, parts), mentions), searched)
+
+
+def _allowed(view: View, part: Part, filters: Filters) -> Array:
+    allowed = allowed_passages(view, part, filters._replace(since=None, until=None))
+    return allowed & filters.in_time(part.times) if filters.since or filters.until else allowed

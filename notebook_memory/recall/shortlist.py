@@ -8,12 +8,15 @@ from notebook_memory.index.arrays import Array, best, distinct
 from notebook_memory.index.segment import SMALL, Segment
 from notebook_memory.index.sign_bits import sign_bits
 from notebook_memory.index.snapshot import Part
-from notebook_memory.ranking.evidence import DAY
+from notebook_memory.index.words import cached_term
 from notebook_memory.ranking.question import Question
+from notebook_memory.ranking.timing import TOLD_WITHIN
+from notebook_memory.ranking.written_dates import words_for
 
 _BY_BITS = 8  # times the number wanted: what sign bits pass on to the int8 vectors
 _NEIGHBOURS = np.array([-1, 1, 2])  # the passages around a match that signals look at
-_TOLD_WITHIN = 3 * DAY  # after a period, since things are told after they happen
+_ZONES_APART = 14 * 3600  # seconds by which a clock can differ from UTC
+_NEAR_BOUND = 4  # times the number wanted: how many passages count as near the bound of an open period
 _FARTHEST = np.iinfo(np.uint16).max
 _NONE = np.zeros(0, np.int64)
 
@@ -38,6 +41,7 @@ class Shortlister:
             by_words,
             by_meaning,
             self._from_periods(part, allowed),
+            self._naming_periods(segment, allowed),
             self._with_identifiers(segment, allowed),
             _neighbours(segment, allowed, leading),
         ]
@@ -47,12 +51,31 @@ class Shortlister:
         periods = self._question.periods
         if not periods:
             return _NONE
-        within = [(part.times >= start) & (part.times < end + _TOLD_WITHIN) for start, end in periods]
+        within = [(part.times >= start - _ZONES_APART) & (part.times < end + TOLD_WITHIN) for start, end in periods]
         dated = allowed & np.any(within, axis=0)
         if np.count_nonzero(dated) <= self._count:
             return np.flatnonzero(dated)
-        by_words = _by_words(part.segment, dated, self._question.terms, self._count // 2)
-        return np.concatenate([by_words, self._by_meaning(part.segment, dated, self._count // 2)])
+        found = self._best_of(part.segment, dated)
+        if not self._question.is_open:
+            return found
+        rows = np.flatnonzero(dated)
+        nearest = rows[best(-np.abs(part.times[rows] - periods[0].anchor), _NEAR_BOUND * self._count)]
+        is_near = np.zeros_like(dated)
+        is_near[nearest] = True
+        return np.concatenate([found, self._best_of(part.segment, is_near)])
+
+    def _best_of(self, segment: Segment, allowed: Array) -> Array:
+        by_words = _by_words(segment, allowed, self._question.terms, self._count // 2)
+        return np.concatenate([by_words, self._by_meaning(segment, allowed, self._count // 2)])
+
+    def _naming_periods(self, segment: Segment, allowed: Array) -> Array:
+        """Passages that match, and may spell the date in another way than the question does."""
+        question = self._question
+        if not question.periods:
+            return _NONE
+        words = words_for(question.periods[0], with_year=not question.lacks_year)
+        spelling = np.array([cached_term(word) for word in words], np.uint64)
+        return _by_words(segment, allowed, distinct(np.concatenate([question.terms, spelling])), self._count // 2)
 
     def _with_identifiers(self, segment: Segment, allowed: Array) -> Array:
         """An identifier outranks everything, so its passages must be there however little else they match."""

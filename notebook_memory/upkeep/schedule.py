@@ -14,7 +14,7 @@ def last_hour(now: datetime, settings: Settings) -> datetime:
     """
     from zoneinfo import ZoneInfo  # slow to import, and a pass that is run by hand needs no schedule
 
-    zone = ZoneInfo(settings.timezone) if settings.timezone else None  # None is the machine's own
+    zone = ZoneInfo(settings.timezone) if settings.timezone else settings.zone  # None is the machine's own
     today = now.astimezone(zone).date()
     days = (today - timedelta(days=back) for back in range(_DAYS_TRIED))
     hours = (datetime.combine(day, settings.at, zone).astimezone(UTC) for day in days)

@@ -24,6 +24,7 @@ from notebook_memory.agents.tokens import Tokens
 from notebook_memory.drive import Drive
 from notebook_memory.errors import AccessDenied, NotebookError, TooLarge
 from notebook_memory.memory import Memory
+from notebook_memory.reading.owner_zone import zone_of
 from notebook_memory.web.rendering import PAGES
 from notebook_memory.web.views import GETS, POSTS, Form, Page, Redirect
 
@@ -153,7 +154,8 @@ class _Site:
             return RedirectResponse(outcome.url, HTTPStatus.SEE_OTHER)
         if outcome.match:
             self._monitor.searches.labels(outcome.match).inc()
-        page = outcome._replace(values=outcome.values | {"visitor": visitor, "route": route})
+        zone = await run_in_threadpool(zone_of, visitor.memory.mount, visitor.memory.owner)
+        page = outcome._replace(values=outcome.values | {"visitor": visitor, "route": route, "zone": zone})
         return await run_in_threadpool(_render, page)
 
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlencode
@@ -13,6 +13,7 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
 from notebook_memory.index.words import cached_term, words_of
+from notebook_memory.notes.zones import Zone, day_of, in_zone
 from notebook_memory.results import Note
 
 _MAX_BARS = 24
@@ -47,6 +48,11 @@ def highlighted(text: str, question: str) -> Markup:
     return Markup().join(map(marked, _WORD.split(text)))
 
 
+def minute(moment: datetime, zone: Zone) -> str:
+    """A time to the minute on the zone's clock, such as "2026-11-03 09:30 UTC-08:00"."""
+    return f"{in_zone(moment, zone):%Y-%m-%d %H:%M %Z}"
+
+
 def link(route: str, **query: object) -> str:
     """The address of one of this server's pages, with its query encoded."""
     return f"{route}?{urlencode(query)}"
@@ -60,11 +66,11 @@ class Bar(NamedTuple):
     inferred: int
 
 
-def bars(notes: Sequence[Note]) -> list[Bar]:
+def bars(notes: Sequence[Note], zone: Zone = UTC) -> list[Bar]:
     """Count notes by the day, or the month, of their last change. The first bar takes in all that are older."""
     if not notes:
         return []
-    days = [note.updated.date() for note in notes]
+    days = [day_of(note.updated, zone) for note in notes]
     labels = _bar_labels(min(days), max(days))
     oldest = labels[0]
     confirmed: Counter[str] = Counter()
@@ -95,5 +101,5 @@ PAGES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-PAGES.filters.update(markdown=markdown, highlighted=highlighted, day=lambda time: f"{time:%Y-%m-%d}")
+PAGES.filters.update(markdown=markdown, highlighted=highlighted, day=day_of, minute=minute)
 PAGES.globals.update(link=link)

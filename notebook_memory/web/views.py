@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from notebook_memory.errors import Conflict, InvalidInput, NotebookError
 from notebook_memory.memory import Memory
 from notebook_memory.notes.stamps import DIGEST_START
+from notebook_memory.reading.owner_zone import zone_of
 from notebook_memory.results import Match, Note
 from notebook_memory.web.rendering import bars, link
 
@@ -78,7 +79,7 @@ def overview(memory: Memory, form: Form) -> Page:
     end = start + _MAX_NOTES
     values = {
         "status": memory.status(),
-        "bars": bars(notes),
+        "bars": bars(notes, zone_of(memory.mount, memory.owner)),
         "confirmed": len([one for one in notes if one.confirmed]),
         "waiting": len(memory.review()),
         "notes": notes[start:end],
