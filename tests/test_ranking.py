@@ -101,7 +101,7 @@ CASES = {
     "answers_match": ("boat", [passage("boat", flags=QUESTION, section=0), passage("red", section=0), passage("boat", section=2), passage("blue", section=2)], [0, 1, 0, 0]),
     "two_after_match": ("boat", [passage(text, section=0) for text in ("boat", "tea", "milk")], [0, 0, 1]),
     "same_day": ("boat", [passage("boat", time=on("2026-01-05")), passage("tea", time=on("2026-01-05")), passage("milk", time=on("2026-01-06"))], [0, 1, 0]),
-    "period": ("boat in May 2023", [passage("boat", time=on(day)) for day in ("2023-05-09", "2023-06-10", "2023-04-28")], [1, 0.85 * np.exp(-9.5 / 10), 0.85 * np.exp(-2.5 / 2)]),
+    "period": ("boat in May 2023", [passage("boat", time=on(day)) for day in ("2023-05-09", "2023-06-10", "2023-04-28")], [1, 0.9 * np.exp(-9.5 / 10), 0.9 * np.exp(-2.5 / 2)]),
     "tells_when": ("when did she row?", ["Rowed yesterday.", "Rowed hard.", "Baked yesterday."], [1, 0, 0]),
     "speaker": ("what did Anna tell Ben?", [passage("hi", speaker="ben"), passage("hi", speaker="anna"), "Anna"], [0, 1, 0]),
     "subject": ("Anna rows?", ["Anna bakes.", "Ben rows with Anna."], [1, 0]),

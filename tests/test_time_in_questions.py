@@ -143,6 +143,18 @@ def test_a_note_that_names_the_day_leads_among_many(drive, alice):
     assert "hiring" in texts(alice.search("What did the standup cover on 8 March 2026?"))[0]
 
 
+def test_an_identifier_with_a_date_in_it_matches_only_itself(alice):
+    alice.remember("Paid the rent on 9 May 2023.")
+    assert alice.search("INV-2023-05").match == "none"
+
+
+def test_yesterday_in_a_note_is_the_day_before_its_own(alice):
+    alice.remember("Had pizza for lunch yesterday.", updated="2026-12-19")
+    alice.remember("Had ramen for lunch yesterday.", updated="2026-12-20")
+    assert "ramen" in texts(alice.search("What did she have for lunch yesterday?"))[0]
+    assert "pizza" in texts(alice.search("What did she have for lunch on 18 December?"))[0]
+
+
 @pytest.mark.parametrize("setting", ["timezone", "consolidation", "notebook", "machine"])
 def test_yesterday_is_the_owners(drive, alice, clock, monkeypatch, setting):
     alice.remember("Had ramen for lunch.", updated="2026-03-08T12:30-07:00")

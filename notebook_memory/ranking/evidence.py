@@ -119,7 +119,7 @@ class Evidence:
     @cached_property
     def namings(self) -> Array:
         """For each candidate, the `Naming` of its text."""
-        return np.array([naming(named, self.question.periods) for named in self.named])
+        return np.array([naming(mentions, self.question) for mentions in self.mentions])
 
     @cached_property
     def days_outside(self) -> Array:

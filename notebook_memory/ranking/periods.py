@@ -222,12 +222,12 @@ def _in_year(date: Period, year: int) -> Period:
     """A day or a month, moved to another year."""
     start = time_at(date.start)
     moved = datetime(year, start.month, 1, tzinfo=UTC).timestamp() + (start.day - 1) * DAY
-    return Period(moved, moved + date.end - date.start)
+    return Period(moved, moved + date.length)
 
 
 def _days_of_month(text: str, date: WrittenDate) -> Mention | None:
     """A range that names its month once: "between 3 and 10 March", or "March 3 to 10, 2026"."""
-    if date.is_relative or date.readings[0].end - date.readings[0].start != DAY:
+    if date.is_relative or date.readings[0].length != DAY:
         return None
     day = time_at(date.readings[0].start).day
     before = _words_before(_FIRST_DAY, text, date)

@@ -18,9 +18,9 @@ _TIME_WORDS = "yesterday today tomorrow tonight ago last next week weekend month
 # How many days it takes for the pull of a period to fall to a third or so.
 _DAYS_AFTER = 10
 _DAYS_BEFORE = 2
-_JUST_OUTSIDE = 0.85  # so that yesterday's lunch is clearly ahead of today's
+_JUST_OUTSIDE = 0.9  # so that yesterday's lunch is clearly ahead of today's
 _OF_OTHER_TIME = 0.7  # what is left of the pull for a passage whose text names another time
-_WRONG_SIDE = -0.3  # of an open period's bound
+_WRONG_SIDE = -1.0  # of an open period's bound
 _LOSS_WITH_DISTANCE = 0.06  # from that bound, for each time that the distance grows by a factor of e
 
 

@@ -15,6 +15,7 @@ from notebook_memory.ranking.question import Question
 from notebook_memory.ranking.written_dates import DAY, Period
 
 TOLD_WITHIN = 3 * DAY  # things are told up to this long after they happen
+_VAGUE_FROM = 10  # times as long as the period that is asked about
 _LEAP_CYCLE = 1461 * DAY  # after four years, the dates are the same again
 _LAST_TIME = 3e10  # later ones overflow the clock of some systems
 
@@ -24,12 +25,15 @@ class Naming(IntEnum):
 
     NO_DATE = 0
     OTHER_TIME = 1
-    AROUND_IT = 2  # such as "last week" or "in March", for a day in it
-    WITHIN_IT = 3
+    VAGUE = 2  # such as "last year", which says little about a day
+    AROUND_IT = 3  # such as "last week", for a day in it
+    WITHIN_IT = 4
 
 
 def clock_times(times: Array, zone: Zone) -> Array:
     """`notes.zones.on_the_clock` for an array of seconds."""
+    if zone is None and not (time.timezone or time.daylight):
+        return times  # most servers run on UTC
     has_time_of_day = times % DAY != 0
     instants = np.clip(times[has_time_of_day], DAY, _LAST_TIME).tolist()
     offsets = {instant: _offset(instant, zone) for instant in set(instants)}
@@ -65,11 +69,25 @@ def _not_before(date: Period, earliest: float) -> Period:
     return Period(date.start + shift, date.end + shift)
 
 
-def naming(named: Sequence[Period], asked: Sequence[Period]) -> Naming:
-    """How the periods that a passage names lie to those that are asked about."""
-    if not named:
+def is_definite(mentions: Sequence[Mention], question: Question) -> bool:
+    """Whether the time that a passage names says clearly if it is the one asked about.
+
+    A date does, and so does "yesterday" where a day is asked for. "Last year" is often said only in passing.
+    """
+    if any(not mention.is_relative for mention in mentions):
+        return True
+    return question.periods[0].length <= DAY and all(date.length <= DAY for one in mentions for date in one.dates)
+
+
+def naming(mentions: Sequence[Mention], question: Question) -> Naming:
+    """How the times that a passage names lie to those that are asked about."""
+    if not mentions:
         return Naming.NO_DATE
-    meeting = [(one, period) for one in named for period in asked if period.overlaps(one)]
+    named = named_periods(mentions, question)
+    meeting = [(one, period) for one in named for period in question.periods if period.overlaps(one)]
     if not meeting:
-        return Naming.OTHER_TIME
-    return Naming.WITHIN_IT if any(period.holds(one) for one, period in meeting) else Naming.AROUND_IT
+        return Naming.OTHER_TIME if question.is_open or is_definite(mentions, question) else Naming.VAGUE
+    if any(period.holds(one) for one, period in meeting):
+        return Naming.WITHIN_IT
+    is_near = any(one.length <= _VAGUE_FROM * period.length for one, period in meeting)
+    return Naming.AROUND_IT if is_near else Naming.VAGUE

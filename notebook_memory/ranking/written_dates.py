@@ -42,9 +42,14 @@ class Period(NamedTuple):
     end: float
 
     @property
+    def length(self) -> float:
+        """In seconds."""
+        return self.end - self.start
+
+    @property
     def is_open(self) -> bool:
         """Whether it has only one bound."""
-        return math.isinf(self.end - self.start)
+        return math.isinf(self.length)
 
     @property
     def anchor(self) -> float:
@@ -105,7 +110,7 @@ def time_at(seconds: float) -> datetime:
 def words_for(period: Period, *, with_year: bool) -> list[str]:
     """The words with which a text would write the date of a period, in full or in digits."""
     date = time_at(period.anchor)
-    days = (period.end - period.start) / DAY
+    days = period.length / DAY
     words = [str(date.year)] if with_year else []
     if days <= _LONGEST_MONTH:
         name = MONTH_NAMES[date.month - 1]

@@ -37,7 +37,7 @@ def read_question(text: str, parts: Sequence[Part], model: Model | None, now: da
         periods=periods_of(mentions),
         meaning=_meaning(model, topic, words) if model else None,
         zone=zone,
-        date_slots=_slots_of_others(terms, besides_time) if mentions else (),
+        date_slots=_date_slots(words, besides_time) if mentions else (),
         lacks_year=bool(mentions) and all(mention.lacks_year for mention in mentions),
         asks_only_for_time=bool(mentions) and _NO_TOPIC.issuperset(besides_time),
     )
@@ -52,10 +52,10 @@ def _without(text: str, mentions: Sequence[Mention]) -> str:
     return text if words_of(text) else "when"
 
 
-def _slots_of_others(terms: Array, words: list[str]) -> tuple[int, ...]:
-    """The places of the terms that none of these words has."""
-    theirs = set(map(cached_term, words))
-    return tuple(slot for slot, term in enumerate(terms.tolist()) if term not in theirs)
+def _date_slots(words: list[str], besides_time: list[str]) -> tuple[int, ...]:
+    """The places of the words that only spell a date. An identifier such as "INV-2023-05" is more than its date."""
+    others = set(map(cached_term, besides_time))
+    return tuple(slot for slot, word in enumerate(words) if cached_term(word) not in others and not is_identifier(word))
 
 
 def _rarest(terms: Array, parts: Sequence[Part]) -> Array:

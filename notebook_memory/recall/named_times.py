@@ -12,7 +12,7 @@ from notebook_memory.notes.zones import Zone, as_stated
 from notebook_memory.ranking.periods import Mention, mentions_in_note
 from notebook_memory.ranking.pool import Pool
 from notebook_memory.ranking.question import Question
-from notebook_memory.ranking.timing import Naming, named_periods, naming
+from notebook_memory.ranking.timing import Naming, is_definite, naming
 from notebook_memory.ranking.written_dates import CUES, YEARS
 from notebook_memory.reading.view import Loaded, View
 
@@ -82,9 +82,8 @@ def with_dates_matched(pool: Pool, question: Question, mentions: Sequence[Sequen
     """Match the words of the question's date as a whole: "2026-03-08" has all of "8 March", and "9 March" none."""
     if not question.date_slots:
         return pool
-    namings = np.array([naming(named_periods(some, question), question.periods) for some in mentions])
-    is_written_out = np.array([any(not one.is_relative for one in some) for some in mentions])
-    is_same = (namings == Naming.WITHIN_IT) & is_written_out
+    namings = np.array([naming(some, question) for some in mentions])
+    is_same = (namings == Naming.WITHIN_IT) & np.array([is_definite(some, question) for some in mentions])
     is_other = namings == Naming.OTHER_TIME
     slots = np.array(question.date_slots)
     in_same = np.ix_(np.flatnonzero(is_same), slots)
