@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from starlette.testclient import TestClient
 
-from notebook_memory import SettingsError
+from notebook_memory import NotFound, SettingsError
 from notebook_memory.agents import Toolbox
 from notebook_memory.agents.monitoring import Monitor
 from notebook_memory.ranking.periods import find_periods, mentions_in_note
@@ -193,6 +193,9 @@ def test_a_date_alone_is_that_date_in_every_zone(drive, alice, zone):
         stale(drive, f"alice/{number}.md", f"Drank {drink}.", day=f"2026-03-0{number}")
     assert texts(alice.search("What did she drink on 8 March 2026?"))[0] == "Drank milk."
     assert texts(alice.search("drank", since="2026-03-08", until="2026-03-08")) == ["Drank milk."]
+    assert alice.read("alice/8.md", as_of="2026-03-08").body == "Drank milk."
+    with pytest.raises(NotFound):
+        alice.read("alice/8.md", as_of="2026-03-07")
     assert "8.md:6, chat/1, 2026-03-08" in alice.context("milk").text
     assert "8.md  chat/1, 2026-03-08" in run("list", drive=drive, owner="alice").stdout
 

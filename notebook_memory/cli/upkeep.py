@@ -13,6 +13,7 @@ import click
 from notebook_memory.cli.command import Call, command, is_on_command_line, notebook_option
 from notebook_memory.cli.logs import log_to_stderr
 from notebook_memory.cli.output import count, progress_bars, warn
+from notebook_memory.notes.zones import Zone, in_zone
 
 if TYPE_CHECKING:
     from notebook_memory.consolidate.runs import Run
@@ -52,10 +53,10 @@ def init(call: Call, folder: str | None, notebook: bool) -> None:
     call.tell({"path": str(drive.path), "kind": kind}, f"{drive.path} is a {kind}. Next:", f"  {example}")
 
 
-def _status_lines(status: Status) -> list[str]:
+def _status_lines(status: Status, zone: Zone) -> list[str]:
     watcher = f"running ({status.watcher})" if status.watcher else "not running; each search scans first"
     index = f"was behind by {count(status.lag, 'file')}, and has caught up" if status.lag else "up to date"
-    last_run = f"{status.last_run:%Y-%m-%d %H:%M} UTC" if status.last_run else "never"
+    last_run = f"{in_zone(status.last_run, zone):%Y-%m-%d %H:%M %Z}" if status.last_run else "never"
     return [
         f"{status.kind:9}{status.path}",
         f"model    {status.model or 'none: keywords only'}",
@@ -82,7 +83,7 @@ def status(call: Call) -> None:
     """Show counts, index lag, the model, the watcher and the last run."""
     with progress_bars() as progress:
         result = call.memory_or_all.status(progress=progress)
-    call.tell(result, *_status_lines(result))
+    call.tell(result, *_status_lines(result, call.zone))
 
 
 @command("sync --jobs 4")

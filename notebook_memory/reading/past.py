@@ -6,6 +6,7 @@ from datetime import datetime
 from notebook_memory.errors import InvalidInput, NotFound
 from notebook_memory.notes.diffs import unified_diff
 from notebook_memory.notes.fields import same_key
+from notebook_memory.notes.zones import instant_of, is_bare_date
 from notebook_memory.reading.timeline import renames_by_hand
 from notebook_memory.reading.view import Loaded, View, parse
 from notebook_memory.results import Note
@@ -157,7 +158,7 @@ def note_as_of(view: View, path: str, moment: datetime) -> Loaded:
 
 def _as_of(view: View, history: History, path: str, entries: list[Entry], moment: datetime) -> Loaded | None:
     current = view.find(path)
-    if current and _held_unrecorded(current, entries, moment):
+    if current and _held_unrecorded(view, current, entries, moment):
         return current
     earlier = [entry for entry in entries if entry.time <= moment]
     if earlier:
@@ -166,18 +167,20 @@ def _as_of(view: View, history: History, path: str, entries: list[Entry], moment
         return None
     # A note that was only found on disk is as old as its header says.
     first = load_version(view, history, entries[0], entries[0].after)
-    return first if first and _last_stated(first) <= moment else None
+    return first if first and _last_stated(view, first) <= moment else None
 
 
-def _held_unrecorded(current: Loaded, entries: list[Entry], moment: datetime) -> bool:
+def _held_unrecorded(view: View, current: Loaded, entries: list[Entry], moment: datetime) -> bool:
     """Whether the file has a version that history lacks, and had it by that moment."""
     if not entries:
-        return _last_stated(current) <= moment
+        return _last_stated(view, current) <= moment
     return entries[-1].after != current.document.version and current.file_time <= moment
 
 
-def _last_stated(loaded: Loaded) -> datetime:
-    return loaded.document.last_stated(loaded.file_time)
+def _last_stated(view: View, loaded: Loaded) -> datetime:
+    """A date with no time of day counts from the start of the caller's day."""
+    stated = loaded.document.last_stated(loaded.file_time)
+    return instant_of(stated, view.zone) if is_bare_date(stated) else stated
 
 
 def holders_as_of(view: View, key: str, moment: datetime) -> list[Loaded]:

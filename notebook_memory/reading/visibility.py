@@ -77,10 +77,8 @@ def allowed_passages(view: View, part: Part, filters: Filters) -> Array:
     notes, allowed = searchable(view, part)
     if filters.kinds or filters.tags or filters.under:
         allowed = (notes & _notes_passing(view, part, filters))[part.segment.layout.note_of]
-    if filters.since:
-        allowed = allowed & (part.times >= filters.since.timestamp())
-    if filters.until:
-        allowed = allowed & (part.times <= filters.until.timestamp())
+    if filters.since or filters.until:
+        allowed = allowed & filters.in_time(part.times)
     if filters.confirmed is not None:
         is_confirmed = part.segment.passages.flags & CONFIRMED > 0
         allowed = allowed & (is_confirmed == filters.confirmed)

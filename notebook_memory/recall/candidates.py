@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from notebook_memory.index.arrays import Array
 from notebook_memory.index.snapshot import Part, Snapshot
 from notebook_memory.ranking import pool
 from notebook_memory.ranking.evidence import Evidence
 from notebook_memory.ranking.periods import Mention
-from notebook_memory.reading.filters import Filters
 from notebook_memory.reading.view import View
 from notebook_memory.reading.visibility import allowed_passages
 from notebook_memory.recall.asking import rarity_of, read_question
@@ -57,7 +55,7 @@ def find_candidates(notebooks: Sequence[Searched], query: Query) -> Candidates |
     pools = []
     mentions: list[Sequence[Mention]] = []
     for number, (view, part) in enumerate(searched):
-        rows = shortlister.pick(part, _allowed(view, part, query.filters))
+        rows = shortlister.pick(part, allowed_passages(view, part, query.filters))
         if not len(rows):
             continue
         pools.append(measure(number, part, rows, question))
@@ -67,8 +65,3 @@ def find_candidates(notebooks: Sequence[Searched], query: Query) -> Candidates |
         return None
     measured = with_dates_matched(pool.joined(pools), question, mentions)
     return Candidates(Evidence(question, measured, partial(rarity_of, parts), mentions), searched)
-
-
-def _allowed(view: View, part: Part, filters: Filters) -> Array:
-    allowed = allowed_passages(view, part, filters._replace(since=None, until=None))
-    return allowed & filters.in_time(part.times) if filters.since or filters.until else allowed
