@@ -141,7 +141,7 @@ def test_open_indexes_and_descriptors_are_bounded(drive):
 
 def test_the_cached_model_is_model2vecs_and_the_quick_path_agrees_with_it(drive):
     folder = drive.prepare_model()
-    for text in ("Where do I take yoga classes?", "unXpectedly [CLS] DEC-0054,\nC++!", "Zürich 绿茶"):
+    for text in ("Where do I take yoga classes?", "unXpectedly [CLS] DEC-0054,\nC++!", "Zürich café"):
         assert Model(folder).encode([text]) == pytest.approx(
             StaticModel.from_pretrained(folder).encode([text]), abs=1e-5
         )

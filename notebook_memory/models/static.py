@@ -11,6 +11,7 @@ from typing import Any
 import model2vec_rs
 import numpy as np
 
+from notebook_memory.models.scripts import known_part, known_scripts
 from notebook_memory.store.array_files import Array, map_arrays, save_arrays
 
 CONFIG, TOKENIZER, TABLE = FILES = ("config.json", "tokenizer.json", "model.safetensors")
@@ -38,16 +39,24 @@ class Model:
         self.name = str(facts["name"])
         self.fingerprint = str(facts["fingerprint"])
         self.chance = float(str(facts["chance"]))
+        self._stored_scripts = facts.get("scripts")
         self._arrays = map_arrays(os.path.join(folder, TABLE))
         self.dim: int = self._arrays["embeddings"].shape[1]
         with open(os.path.join(folder, TOKENIZER), encoding="utf-8") as file:
             self._tokenizer = json.load(file)
         self._shortcuts_left = _SHORTCUTS if self._can_be_cut_down() else 0
 
+    @cached_property
+    def scripts(self) -> frozenset[str]:
+        """The scripts that it knows. They are worked out here for a model that was saved without them."""
+        stored = self._stored_scripts
+        return frozenset(stored if isinstance(stored, list) else known_scripts(self._tokenizer))
+
     def encode(self, texts: Sequence[str]) -> Array:
-        """A unit vector for each text; zero for one that the model has no token for."""
+        """A unit vector for each text; zero, which is no opinion, for one whose script or tokens the model lacks."""
         if not texts:
             return np.zeros((0, self.dim), np.float32)
+        texts = [text if text.isascii() else known_part(text, self.scripts) for text in texts]
         if self._shortcuts_left > 0 and sum(map(len, texts)) < _SHORT:
             normal = self._normalized(texts)
             if normal is not None:
@@ -127,7 +136,7 @@ def _engine(tokenizer: dict[str, Any], arrays: dict[str, Array]) -> model2vec_rs
 
 
 def prepared_facts(folder: str) -> dict[str, object]:
-    """The model's name, fingerprint and level of chance; empty for one that `save_model` did not write."""
+    """The model's name, fingerprint, level of chance and scripts; empty for one that `save_model` did not write."""
     with open(os.path.join(folder, CONFIG), "rb") as file:
         config = json.load(file)
     return dict(config.get(_OUR_FACTS, {})) if isinstance(config, dict) else {}
@@ -162,7 +171,12 @@ def save_model(
     save_arrays(os.path.join(folder, TABLE), arrays)
     with open(os.path.join(folder, TOKENIZER), "w", encoding="utf-8") as file:
         file.write(tokenizer)
-    facts = {"name": name, "fingerprint": fingerprint_of(folder), "chance": _level_of_chance(small)}
+    facts = {
+        "name": name,
+        "fingerprint": fingerprint_of(folder),
+        "chance": _level_of_chance(small),
+        "scripts": known_scripts(json.loads(tokenizer)),
+    }
     config = {"model_type": "model2vec", "normalize": True, "embedding_dtype": "int8", _OUR_FACTS: facts}
     with open(os.path.join(folder, CONFIG), "w", encoding="utf-8") as file:
         json.dump(config, file, indent=2)
