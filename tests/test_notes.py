@@ -116,7 +116,7 @@ def test_limits_hold_just_above_and_just_below(drive, alice):
     assert result.hits[0].path == "alice/head-fits.md"
     assert ["4 MiB" in result.notices[0], "64 KiB" in result.notices[1]] == [True, True]
     assert alice.search("a " * 5000, limit=1000).notices
-    for refused in (lambda: alice.remember("x" * (MAX_NOTE_BYTES + 1)), lambda: alice.search("a" * 10_001)):
+    for refused in (lambda: alice.remember("x" * (MAX_NOTE_BYTES + 1)), lambda: alice.search("a" * (2**20 + 1))):
         with pytest.raises(TooLarge):
             refused()
 

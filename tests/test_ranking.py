@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from notebook_memory.index.columns import CONFIRMED, OPENS_SECTION, QUESTION
-from notebook_memory.index.words import is_identifier, term_of, words_of
+from notebook_memory.index.words import is_identifier, term_of, wording_number, words_of
 from notebook_memory.ranking import signals, time_signals
 from notebook_memory.ranking.confidence import clues, judge
 from notebook_memory.ranking.evidence import DAY, Evidence
-from notebook_memory.ranking.ordering import are_repeats, are_rivals, in_order
+from notebook_memory.ranking.ordering import are_rivals, in_order, look_alike
 from notebook_memory.ranking.periods import find_periods
 from notebook_memory.ranking.pool import Pool
 from notebook_memory.ranking.question import Question, Rarity
@@ -57,6 +57,9 @@ def evidence_for(asked, *passages):
         part=column("part", 0),
         passage=column("passage", lambda n: n),
         section=section,
+        note=section,
+        named=column("named", 0),
+        wording=np.array([wording_number(row["text"]) for row in rows], np.uint64),
         size=size,
         own_size=np.array([len(one) for one in own]),
         section_size=together @ size,
@@ -95,6 +98,7 @@ def test_bm25_has_the_textbook_value():
 CASES = {
     "note_words": ("kayak", [passage("kayak", section=0), passage("lake", section=0), passage("tea", section=1)], [1, 1, 0]),
     "phrases": ("red kayak", [passage("red kayak", pairs=99, section=0), passage("lake", section=0), "kayak, tea, red"], [1, 1, 0]),
+    "quoted": ("red kayak", [passage("red kayak", pairs=99, section=0), passage("lake", section=0), "kayak, tea, red"], [1, 0, 0]),
     "meaning": ("boat", [passage("kayak", cosine=0.8), passage("lake", cosine=0.4), passage("tea", cosine=-0.2)], [1, 0.5, 0]),
     "similar_words": ("boat", ["boat", passage("kayak", likeness=[0.5]), "tea"], [1, 0.5, 0]),
     "similar_nearby": ("boat", [passage(text, section=0) for text in ("tea", "boat", "milk", "jam")], [1, 1, 1, 0]),
@@ -228,7 +232,7 @@ def test_a_question_that_names_a_time_has_no_rivals():
 
 
 @pytest.mark.parametrize(
-    ("one", "other", "repeats", "rivals"),
+    ("one", "other", "alike", "rivals"),
     [
         ("abcd", "abcd", True, True),
         ("abc", "abcd", True, True),
@@ -239,8 +243,8 @@ def test_a_question_that_names_a_time_has_no_rivals():
         ("a", "b", False, False),
     ],
 )
-def test_which_sets_of_terms_are_repeats_and_rivals(one, other, repeats, rivals):
-    assert (are_repeats(frozenset(one), frozenset(other)), are_rivals(frozenset(one), frozenset(other))) == (repeats, rivals)  # fmt: skip
+def test_which_sets_of_terms_are_look_alikes_and_rivals(one, other, alike, rivals):
+    assert (look_alike(frozenset(one), frozenset(other)), are_rivals(frozenset(one), frozenset(other))) == (alike, rivals)  # fmt: skip
 
 
 def judged(question, *passages):

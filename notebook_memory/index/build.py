@@ -13,6 +13,7 @@ from notebook_memory.index.columns import (
     FACETS,
     NEVER,
     NO_FINGERPRINT,
+    NO_NAME,
     NO_SPEAKER,
     NO_TIME,
     NO_VERSION,
@@ -26,7 +27,18 @@ from notebook_memory.index.columns import (
     PassageColumns,
     WordColumns,
 )
-from notebook_memory.index.words import cached_term, chunk_words, meant_by, number_of, only_stop_words, stem
+from notebook_memory.index.words import (
+    cached_term,
+    chunk_words,
+    meant_by,
+    name_number,
+    number_of,
+    only_stop_words,
+    part_words,
+    stem,
+    taken_apart,
+    wording_number,
+)
 from notebook_memory.models.static import Model
 from notebook_memory.notes import names
 from notebook_memory.notes.blocks import Block, fingerprint
@@ -51,17 +63,25 @@ class _Vocabulary(dict[str, tuple[int, ...]]):
 
     def __init__(self) -> None:
         self.words: dict[str, int] = {}
+        self._parts: dict[str, tuple[int, ...]] = {}  # only of the runs that have compounds
 
     def __missing__(self, chunk: str) -> tuple[int, ...]:
         rows = tuple(map(self.row_of, chunk_words(chunk)))
         self[chunk] = rows
+        if parts := part_words(chunk):
+            self._parts[chunk] = tuple(map(self.row_of, parts))
         return rows
 
     def row_of(self, word: str) -> int:
         return self.words.setdefault(word, len(self.words))
 
     def rows_in(self, text: str) -> list[int]:
-        return [row for chunk in text.split() for row in self[chunk]]
+        """The parts of compounds come last, so that "GitHub Pages" stays two words that stand together."""
+        chunks = text.split()
+        rows = [row for chunk in chunks for row in self[chunk]]
+        if not self._parts.keys().isdisjoint(chunks):
+            rows += [row for chunk in chunks for row in self._parts.get(chunk, ())]
+        return rows or list(map(self.row_of, only_stop_words(text)))
 
 
 class _Vectors:
@@ -92,10 +112,10 @@ class _Vectors:
 
 
 class _Label(NamedTuple):
-    """What a passage is also found by: its note's title, tags and key, and the headings above it."""
+    """What a passage is also found by: its note's name, title, tags and key, and the headings above it."""
 
     headings: tuple[str, ...]
-    text: str
+    text: str  # for the model
     words: list[int]
 
 
@@ -122,7 +142,9 @@ class Builder:
         fields = document.fields
         passages = document.passages_at(path)
         self._add_facets(path, document)
-        self._add_passages(passages, document, _note_label(path, fields))
+        name = _chosen_name(path)
+        title = None if fields.merged_from else fields.title or document.heading
+        self._add_passages(passages, document, _note_label(name, fields))
         self._vectors.start_if_many_wait()
         self._add_note(
             path,
@@ -131,6 +153,8 @@ class Builder:
             fingerprint=self._body_fingerprint(document),
             expires=fields.expires.timestamp() if fields.expires else NEVER,
             importance=fields.importance,
+            name=name_number(name) if name else NO_NAME,
+            title=name_number(title) if title else NO_NAME,
         )
 
     def add_skipped(self, path: str, *, why: str) -> None:
@@ -138,7 +162,14 @@ class Builder:
         self._mark("problem", f": skipped: {why}")
         self._mark("flag", "skipped")
         self._add_note(
-            path, size=0, version=NO_VERSION, fingerprint=NO_FINGERPRINT, expires=NEVER, importance=DEFAULT_IMPORTANCE
+            path,
+            size=0,
+            version=NO_VERSION,
+            fingerprint=NO_FINGERPRINT,
+            expires=NEVER,
+            importance=DEFAULT_IMPORTANCE,
+            name=NO_NAME,
+            title=NO_NAME,
         )
 
     def draft(self) -> Draft:
@@ -200,13 +231,15 @@ class Builder:
 
     def _label(self, note_label: str, headings: tuple[str, ...]) -> _Label:
         text = " ".join([note_label, *headings])[: 2 * _MAX_LABEL]
-        return _Label(headings, text, list(dict.fromkeys(self._vocabulary.rows_in(text))))
+        words = list(dict.fromkeys(self._vocabulary.rows_in(text)))
+        return _Label(headings, " ".join(map(taken_apart, text.split())), words)
 
     def _add_text(self, text: str, label: _Label) -> None:
-        own = self._vocabulary.rows_in(text) or list(map(self._vocabulary.row_of, only_stop_words(text)))
+        own = self._vocabulary.rows_in(text)
         self._words.extend(own + label.words)
         self._passages["size"].append(len(own) + len(label.words))
         self._passages["own_size"].append(len(own))
+        self._passages["wording"].append(wording_number(text))
         self._vectors.waiting.append(f"{text} {label.text}")
 
     def _mark(self, facet: Facet, value: str) -> None:
@@ -250,14 +283,17 @@ def _as_numpy(columns: dict[str, "array[Any]"]) -> dict[str, Array]:
     return {name: np.array(values, np.dtype(values.typecode).str) for name, values in columns.items()}
 
 
-def _note_label(path: str, fields: Fields) -> str:
+def _chosen_name(path: str) -> str | None:
+    """The file's name, unless the product made it."""
+    return names.stem(path) if names.generated_words(path) is None else None
+
+
+def _note_label(name: str | None, fields: Fields) -> str:
     """What every passage of a note is also found by. Names and titles that the product made only repeat the text."""
-    title: str | None
-    if names.generated_words(path) is None:
-        title = fields.title or names.stem(path)
-    else:
-        title = None if fields.merged_from else fields.title
-    parts = [title, *fields.tags]
+    title = None if fields.merged_from and name is None else fields.title
+    if name and title and name_number(name) == name_number(title):
+        name = None
+    parts = [title, name, *fields.tags]
     if not fields.sealed:
         parts += [fields.key, fields.applies_to]
     return " ".join(filter(None, parts))[:_MAX_LABEL]

@@ -14,7 +14,7 @@ import numpy as np
 
 from notebook_memory.index.arrays import Array, distinct, offsets
 
-INDEX_FORMAT = 2
+INDEX_FORMAT = 3
 
 # The bits of `PassageColumns.flags`.
 CONFIRMED = 1
@@ -25,6 +25,7 @@ OPENS_SECTION = 4
 NO_VERSION = 0  # the file could not be read
 NO_FINGERPRINT = 0  # the file could not be read, or is sealed
 NO_SPEAKER = 0
+NO_NAME = 0  # nobody chose one
 NO_TIME = np.nan  # the file's own time counts
 NEVER = np.inf
 
@@ -42,6 +43,8 @@ class NoteColumns(NamedTuple):
     fingerprint: Array  # of its whole body
     expires: Array  # in seconds
     importance: Array
+    name: Array  # the `name_number` of its file's name
+    title: Array  # that of its title
 
 
 class PassageColumns(NamedTuple):
@@ -50,6 +53,7 @@ class PassageColumns(NamedTuple):
     size: Array  # how many words it has
     own_size: Array  # how many of those are its own text; those of its title, headings and tags follow
     fingerprint: Array  # of the statement that it is, or is a part of
+    wording: Array  # the `wording_number` of its own text
     time: Array  # in seconds
     flags: Array
     speaker: Array  # the term of the "Name:" that it opens with
@@ -108,11 +112,14 @@ STORED: dict[type, dict[str, Stored]] = {
         "fingerprint": Stored("note_print", "<u8"),
         "expires": Stored("note_expires", "<f8"),
         "importance": Stored("note_importance", "u1"),
+        "name": Stored("note_name", "<u8"),
+        "title": Stored("note_title", "<u8"),
     },
     PassageColumns: {
         "size": Stored("size", "<i4"),
         "own_size": Stored("own", "<i4"),
         "fingerprint": Stored("print", "<u8"),
+        "wording": Stored("wording", "<u8"),
         "time": Stored("time", "<f8"),
         "flags": Stored("flags", "u1"),
         "speaker": Stored("speaker", "<u8"),

@@ -4,6 +4,7 @@ import hashlib
 import re
 import unicodedata
 from functools import cache, lru_cache
+from itertools import pairwise
 
 import tantivy
 
@@ -40,7 +41,23 @@ _ORDINARY = re.compile(
 )
 _PLAIN_LETTERS = str.maketrans(
     {"’": "'", "ё": "е", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "‐": "-"}
+    # Arabic and Persian keyboards give different forms of alef, yeh, kaf and heh, and have their own decimal point.
+    | dict(zip("\u0671\u0649\u06cc\u06a9\u0629\u06d5\u066b", "\u0627\u064a\u064a\u0643\u0647\u0647.", strict=True))
 )
+_NON_JOINER = "\u200c"  # stands between the parts of a Persian word, where others type a space or nothing
+# What writers are free to leave out. In other scripts, marks tell words apart.
+_OPTIONAL_MARKS = (
+    "(?<=[a-zα-ω])[\u0300-\u036f]+"  # Latin and Greek accents
+    "|(?<=[аеиоуыэюя])\u0301"  # Russian stress
+    "|[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7]"  # Hebrew points
+    "|[\u0610-\u061a\u0640\u064b-\u065f\u0670\u06d6-\u06ed]"  # Arabic vowels, hamza and tatweel
+    f"|[\u00ad{_NON_JOINER}\u200d]"  # the soft hyphen and the joiners
+)
+_MAX_COMPOUND = 80  # characters
+_LEAST_MEAN_PART = 2.5  # characters; a key or a hash in mixed case has shorter ones
+_AROUND_WORDS = '.,;:!"“”()*_`。'
+_FILLERS = frozenset({"", "a", "an", "the", "also", "just", "really", "very"})
+_NOT_IN_NAMES = str.maketrans("", "", " \t\r\n-–—_,:;!?'\"“”()[]*`？")
 _INDIC = "[\u0900-\u0dff]"  # scripts whose vowel signs are no word characters to `re`
 _SHORT_HASH = 7  # characters of a git hash
 _MAX_STEMMED = 40  # tantivy's stemmers drop longer words
@@ -105,8 +122,9 @@ def _mixed_words(chunk: str) -> tuple[str, ...]:
 
 
 def _without_accents(chunk: str) -> str:
-    """In lower case. Only Latin and Greek letters lose their marks, since in other scripts those tell words apart."""
-    bare = re.sub("(?<=[a-zα-ω])[\u0300-\u036f]+", "", unicodedata.normalize("NFKD", chunk.casefold()))
+    """In lower case, with no optional marks, one form of each letter, and ASCII digits."""
+    bare = re.sub(_OPTIONAL_MARKS, "", unicodedata.normalize("NFKD", chunk.casefold()))
+    bare = re.sub(r"[^\D0-9]", lambda digit: str(int(digit[0])), bare)
     return unicodedata.normalize("NFC", bare).lower().translate(_PLAIN_LETTERS)
 
 
@@ -127,6 +145,43 @@ def _is_long_hash(token: str) -> bool:
     if len(token) <= _SHORT_HASH or token.isdigit() or token.isalpha():
         return False
     return bool(re.fullmatch(r"[0-9a-f]+", token))
+
+
+def taken_apart(chunk: str) -> str:
+    """A run of text with spaces between the parts of its compounds: "getHTTPHeader" gives "get HTTP Header"."""
+    chunk = chunk.replace(_NON_JOINER, " ")
+    if not _has_mixed_case(chunk):
+        return chunk
+    return _PARTS.sub(lambda word: " ".join(_camel_parts(word[0])), chunk)
+
+
+def part_words(chunk: str) -> tuple[str, ...]:
+    """The words that a run of text has only as parts of its compounds."""
+    apart = taken_apart(chunk)
+    if apart == chunk:
+        return ()
+    whole = chunk_words(chunk)
+    return tuple(word for piece in apart.split() for word in chunk_words(piece) if word not in whole and len(word) > 1)
+
+
+def _has_mixed_case(text: str) -> bool:
+    return text[1:] != text[1:].lower() and not text.isupper()
+
+
+def _camel_parts(word: str) -> list[str]:
+    if len(word) > _MAX_COMPOUND or not _has_mixed_case(word):
+        return [word]
+    cuts = [0, *(at for at in range(1, len(word)) if _starts_part(word, at)), len(word)]
+    parts = [word[start:end] for start, end in pairwise(cuts)]
+    return parts if len(word) >= _LEAST_MEAN_PART * len(parts) else [word]
+
+
+def _starts_part(word: str, at: int) -> bool:
+    before, here, after = word[at - 1], word[at], word[at + 1 : at + 3]
+    if not here.isupper():
+        return here.isdigit() and before.islower()
+    # The last capital of a run starts the next word in "HTTPHeader", but not in "URLs".
+    return not before.isupper() or (len(after) > 1 and all(map(str.islower, after)))
 
 
 _cached_words = lru_cache(maxsize=_CACHED)(chunk_words)
@@ -171,6 +226,21 @@ def stem(word: str) -> str:
 def number_of(text: str) -> int:
     """The number that the index holds in place of a word or a stem."""
     return int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest())
+
+
+def wording_number(text: str) -> int:
+    """A number that texts share only if they have the same words and signs in the same order.
+
+    Terms cannot tell that, since they leave out "not" and "before". Case, punctuation and fillers do not count.
+    """
+    words = [chunk.strip(_AROUND_WORDS) for chunk in text.lower().split()]
+    return number_of(" ".join([word for word in words if word not in _FILLERS]))
+
+
+def name_number(name: str) -> int:
+    """A number that all ways to write a name share: "Budget review", "budget-review.md" and "[[BudgetReview]]"."""
+    plain = name.lower() if name.isascii() else _without_accents(name)
+    return number_of(plain.translate(_NOT_IN_NAMES).rstrip(".。").removesuffix(".md"))
 
 
 def term_of(word: str) -> int:

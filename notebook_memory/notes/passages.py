@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from notebook_memory.notes.blocks import Block
@@ -11,6 +12,7 @@ MAX_PASSAGE = 700
 _MIN_PIECE = MAX_PASSAGE // 5
 _SENTENCE_END = re.compile(r"""[.!?…]["'”’)\]]*\s+(?![a-z]{1,2}\.)|[。！？]\s*""")
 _LINE_END = re.compile(r"\n")
+_RULE_CHARACTERS = " \t>|:-"  # of the line below a table's header row, also in a quote
 _SPACE = re.compile(r"\s")
 # Where to cut, best first. Code and tables have no sentences.
 _PROSE_CUTS = (_SENTENCE_END, _LINE_END, _SPACE)
@@ -18,12 +20,20 @@ _LINE_CUTS = (_LINE_END, _SPACE)
 
 
 class Passage(NamedTuple):
-    """A whole block, or a part of a long one, of at most `MAX_PASSAGE` characters."""
+    """A whole block, or a part of a long one, of at most `MAX_PASSAGE` characters.
+
+    The text of a later part of a table opens with the table's header row, which is not among its lines.
+    """
 
     line: int  # counts from 1, header included
     end_line: int  # inclusive
     text: str
     block: Block  # the block that it comes from
+    header_row: str = ""  # with its line end, where the text opens with one that was put there
+
+    def as_written(self) -> "Passage":
+        """The passage with only the text of its own lines."""
+        return self._replace(text=self.text.removeprefix(self.header_row), header_row="")
 
 
 def split_passages(blocks: Sequence[Block]) -> Iterator[Passage]:
@@ -47,7 +57,8 @@ def _stands_under(block: Block, heading: Block) -> bool:
 
 def _cut(block: Block) -> Iterator[Passage]:
     """Cut a long block into passages, each with its own line numbers."""
-    cuts = _LINE_CUTS if block.kind in ("code", "table") else _PROSE_CUTS
+    header_rows = _header_rows(block)
+    cuts = _LINE_CUTS if header_rows or block.kind in ("code", "table") else _PROSE_CUTS
     start = 0
     line = block.line
     while start < len(block.text):
@@ -56,9 +67,31 @@ def _cut(block: Block) -> Iterator[Passage]:
         if text := piece.strip():
             leading_space = len(piece) - len(piece.lstrip())
             first_line = line + piece.count("\n", 0, leading_space)
-            yield Passage(first_line, first_line + text.count("\n"), text, block)
+            header_row = header_rows.get(first_line, "")
+            yield Passage(first_line, first_line + text.count("\n"), header_row + text, block, header_row)
         start = end
         line += piece.count("\n")
+
+
+def _header_rows(block: Block) -> dict[int, str]:
+    """For each line of a table but the first, its header row. A list item, a quote or a paragraph may hold tables."""
+    if block.kind == "code" or "|" not in block.text:
+        return {}
+    header_rows = {}
+    header_row = ""
+    for line, (above, text) in enumerate(pairwise(block.text.split("\n")), start=block.line + 1):
+        if "|" not in text and block.kind != "table":
+            header_row = ""
+        elif not header_row and "-" in text and not text.strip(_RULE_CHARACTERS):
+            header_row = _shortened(above.strip()) + "\n"
+        if header_row:
+            header_rows[line] = header_row
+    return header_rows
+
+
+def _shortened(row: str) -> str:
+    """Every piece repeats the header row, so a very long one loses its padding, and then its end."""
+    return row if len(row) <= MAX_PASSAGE else " ".join(row.split())[:MAX_PASSAGE]
 
 
 def _piece_end(text: str, start: int, cuts: Sequence[re.Pattern[str]]) -> int:

@@ -7,6 +7,9 @@ import numpy as np
 
 from notebook_memory.index.arrays import Array
 
+# The values of `Pool.named`, from the weakest.
+NOT_NAMED, BY_TITLE, BY_FILE_NAME = range(3)
+
 
 class Pool(NamedTuple):
     """One row for each candidate, in the order of `part` and then `passage`.
@@ -17,6 +20,9 @@ class Pool(NamedTuple):
     part: Array  # which of the searched parts it is in
     passage: Array  # its row there
     section: Array  # a number that the passages of one section share, and that never falls from row to row
+    note: Array  # a number that the passages of one note share
+    named: Array  # whether the whole question is its note's title or file name
+    wording: Array  # a number that passages share if they say the same in the same words
     size: Array  # how many words it has
     own_size: Array  # how many of those are its own text; those of its title, headings and tags follow
     section_size: Array
@@ -25,7 +31,7 @@ class Pool(NamedTuple):
     flags: Array  # as in `index.columns`
     speaker: Array
     importance: Array
-    cosine: Array  # of its vector with the question's; 0 with no model
+    cosine: Array  # of its vector with the question's; 0 where either has none
     counts: Array  # per term: how often it has the term
     section_counts: Array  # per term: how often its section has it
     label_counts: Array  # per term: how often its title, headings, tags or key have it

@@ -14,6 +14,8 @@ _LENGTH_WEIGHT = 0.75  # BM25's b
 _MAX_REPEATS = 3
 _FEEDBACK_PASSAGES = 5
 _FEEDBACK_TERMS = 20
+_QUOTED_SHARE = 0.9  # of the question's pairs of words
+_NAMED_NOTES = 3  # the most that lead by one name
 
 
 def scaled(values: Array) -> Array:
@@ -60,11 +62,20 @@ def phrases(evidence: Evidence) -> Array:
     return evidence.best_in_section(np.minimum(share, 1))
 
 
+def quoted(evidence: Evidence) -> Array:
+    """It has all of the question's words, side by side as there. `phrases` gives its whole section the same."""
+    pool, idf = evidence.pool, evidence.rarity.idf
+    if len(idf) < 2:
+        return evidence.nothing
+    all_pairs = float(np.minimum(idf[1:], idf[:-1]).sum())
+    is_quoted: Array = pool.counts.all(axis=1) & (pool.pairs >= _QUOTED_SHARE * all_pairs)
+    return is_quoted.astype(np.float32)
+
+
 def meaning(evidence: Evidence) -> Array:
-    """Cosine of the mean vectors; where the model has nothing to say, BM25 of the passage."""
-    if not evidence.pool.cosine.any():
-        return evidence[words]
-    return scaled(np.maximum(evidence.pool.cosine, 0))
+    """Cosine of the mean vectors; for a passage of which the model has nothing to say, its BM25."""
+    cosine = evidence.pool.cosine
+    return np.where(cosine == 0, evidence[words], scaled(np.maximum(cosine, 0)))
 
 
 def similar_words(evidence: Evidence) -> Array:
@@ -102,9 +113,24 @@ def title(evidence: Evidence) -> Array:
 
 
 def identifier(evidence: Evidence) -> Array:
-    """How many of the question's identifiers it has. This is not weighed against the others: see `scoring.Score`."""
+    """How many of the question's identifiers it has. This is not weighed against the others: see `scoring.Score`.
+
+    A question that is a note's name or title identifies that note, which gets one more than any other has.
+    """
     found: Array = (evidence.pool.counts[:, evidence.question.is_identifier] > 0).sum(axis=1)
+    if evidence.pool.named.any():
+        found[_best_of_named_notes(evidence)] = found.max() + 1
     return found
+
+
+def _best_of_named_notes(evidence: Evidence) -> list[int]:
+    """One row for each note, so that a long one leaves room for others. A file's name goes before a title."""
+    pool = evidence.pool
+    rows = np.flatnonzero(pool.named == pool.named.max())
+    best_of_note: dict[int, int] = {}
+    for row in rows[np.argsort(-evidence[first_pass][rows], kind="stable")].tolist():
+        best_of_note.setdefault(int(pool.note[row]), row)
+    return list(best_of_note.values())[:_NAMED_NOTES]
 
 
 # Where it stands

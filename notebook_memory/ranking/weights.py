@@ -20,9 +20,10 @@ FITTED: dict[Signal, float] = {
     signals.is_question: -0.51,
     signals.opens_note: 1.22,
 }
-# The public data has no titles or confirmed states to fit these on; tests hold their effect.
+# The public data has no titles, quoted phrases or confirmed states to fit these on; tests hold their effect.
 CHOSEN: dict[Signal, float] = {
     signals.title: 3.0,
+    signals.quoted: 3.0,
     signals.confirmed: 0.2,
     signals.importance: 0.2,
 }

@@ -10,13 +10,14 @@ import numpy as np
 from notebook_memory.index.arrays import Array, distinct, spans
 from notebook_memory.index.segment import Segment
 from notebook_memory.index.snapshot import Part
+from notebook_memory.index.words import name_number
 from notebook_memory.models.static import SCALE
-from notebook_memory.ranking.pool import Pool
+from notebook_memory.ranking.pool import BY_FILE_NAME, BY_TITLE, NOT_NAMED, Pool
 from notebook_memory.ranking.question import Meaning, Question
 
 _ABSENT = -1  # in a numpy table of places, which cannot hold None
 _MAX_PAIR_GAP = 2  # words apart, for two terms to stand together
-_SECTIONS_PER_PART = 1 << 32  # keeps the section numbers of different parts apart
+_SECTIONS_PER_PART = 1 << 32  # keeps the section and note numbers of different parts apart
 
 
 class _Words(NamedTuple):
@@ -59,6 +60,9 @@ def measure(part_number: int, part: Part, rows: Array, question: Question) -> Po
         part=np.full(len(rows), part_number),
         passage=rows,
         section=sections + np.int64(part_number * _SECTIONS_PER_PART),
+        note=notes + np.int64(part_number * _SECTIONS_PER_PART),
+        named=_named(segment, notes, question),
+        wording=passages.wording[rows],
         size=passages.size[rows],
         own_size=passages.own_size[rows],
         section_size=section_size,
@@ -75,6 +79,12 @@ def measure(part_number: int, part: Part, rows: Array, question: Question) -> Po
         pairs=_pairs(matches, question.rarity.idf, len(rows)),
         terms=segment.layout.terms.take(words.terms),
     )
+
+
+def _named(segment: Segment, notes: Array, question: Question) -> Array:
+    name = np.uint64(name_number(question.text))
+    by_title = np.where(segment.notes.title[notes] == name, BY_TITLE, NOT_NAMED)
+    return np.where(segment.notes.name[notes] == name, BY_FILE_NAME, by_title)
 
 
 def _slots(segment: Segment, question: Question) -> Array:

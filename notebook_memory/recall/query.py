@@ -6,7 +6,11 @@ from notebook_memory.errors import InvalidInput, TooLarge
 from notebook_memory.reading.filters import Filters
 from notebook_memory.results import Progress
 
-MAX_QUESTION = 10_000  # characters
+# In characters.
+MAX_PROMPT = 1 << 20  # what a caller may pass as a question
+MAX_SEARCHED = 1000  # of a longer prompt, only the most telling part is searched for
+MAX_QUESTION = 10_000  # what the product itself searches for whole, to find statements like a given one
+
 MAX_LIMIT = 1000
 RERANKED = 40  # hits, in a deep search
 
@@ -21,6 +25,7 @@ class Query(NamedTuple):
     explain: bool = False  # give each hit its signals
     scan: bool = True  # False takes the index as it is, for a caller who has just brought it up to date
     progress: Progress | None = None  # for any indexing that comes first
+    from_caller: bool = False  # False for the product's own searches, which compare whole texts as written
 
     @property
     def depth(self) -> int:
@@ -29,10 +34,10 @@ class Query(NamedTuple):
 
     def checked(self) -> "Query":
         """The query with text that can be encoded. Raises InvalidInput."""
+        if isinstance(self.text, str) and len(self.text) > MAX_PROMPT:
+            raise TooLarge(f"the question is over {MAX_PROMPT:,} characters (1 MiB); ask a shorter one")
         if not isinstance(self.text, str) or not self.text.strip():
             raise InvalidInput("the question is empty; say in words what to look for")
-        if len(self.text) > MAX_QUESTION:
-            raise TooLarge(f"the question is over {MAX_QUESTION} characters; ask a shorter one")
         if not isinstance(self.limit, int) or not 0 <= self.limit <= MAX_LIMIT:
             raise InvalidInput(f"limit must be a whole number from 0 to {MAX_LIMIT}")
         return self._replace(text=self.text.encode(errors="replace").decode())

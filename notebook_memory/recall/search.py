@@ -11,10 +11,14 @@ from notebook_memory.reading.healing import healing
 from notebook_memory.reading.notices import notices_of
 from notebook_memory.reading.view import View
 from notebook_memory.recall.candidates import Candidates, Searched, find_candidates
-from notebook_memory.recall.query import Query
+from notebook_memory.recall.compounds import with_known_words
+from notebook_memory.recall.naming import with_named_notes
+from notebook_memory.recall.query import MAX_SEARCHED, Query
 from notebook_memory.recall.rerank import rerank
 from notebook_memory.recall.verify import Found, Outdated, verify
 from notebook_memory.results import SearchResult
+
+_MAX_QUOTED = 80  # characters of a question that a notice repeats
 
 
 class Findings(NamedTuple):
@@ -28,7 +32,7 @@ class Findings(NamedTuple):
 
 def search(views: Sequence[View], query: Query) -> SearchResult:
     """Search these notebooks, for a caller of the library."""
-    findings = find(views, query)
+    findings = find(views, query._replace(from_caller=True))
     return SearchResult(
         hits=[one.hit for one in findings.found],
         match=findings.judgement.match,
@@ -54,10 +58,26 @@ def _attempt(views: Sequence[View], query: Query) -> Findings:
         Searched(view, view.snapshot(progress=query.progress) if query.scan else view.stored_snapshot())
         for view in views
     ]
+    query, about_query = _as_searched(query, notebooks)
     with np.errstate(invalid="ignore"):  # OpenBLAS raises this flag on small products of finite numbers
         findings = _run_stages(notebooks, query)
     notices = [notice for view, snapshot in notebooks for notice in notices_of(view, snapshot)]
-    return findings._replace(notices=list(dict.fromkeys(notices + findings.notices)))
+    return findings._replace(notices=list(dict.fromkeys(about_query + notices + findings.notices)))
+
+
+def _as_searched(query: Query, notebooks: Sequence[Searched]) -> tuple[Query, list[str]]:
+    """The query with the text that the stages read, and a notice if that is only a part of the caller's."""
+    parts = [part for _, snapshot in notebooks for part in snapshot.parts]
+    text, notices = query.text, []
+    if query.from_caller and len(text) > MAX_SEARCHED:
+        from notebook_memory.recall.focus import most_telling  # most questions are short, and need not wait for it
+
+        text = most_telling(text, parts)
+        notices.append(
+            f"the question has {len(query.text):,} characters, so only its most telling part was searched for, "
+            f"which starts {text[:_MAX_QUOTED]!r}; if that is not the point, ask a shorter one"
+        )
+    return query._replace(text=with_known_words(text, parts)), notices
 
 
 def _run_stages(notebooks: Sequence[Searched], query: Query) -> Findings:
@@ -65,6 +85,7 @@ def _run_stages(notebooks: Sequence[Searched], query: Query) -> Findings:
     candidates = find_candidates(notebooks, query)
     if candidates is None:
         return Findings([], NO_MATCH, notices=[], outdated=[])
+    candidates = with_named_notes(candidates, query.filters)
 
     # 2. Score: a weighted sum of signals for each.
     scores = score(candidates.evidence, _fading(candidates))

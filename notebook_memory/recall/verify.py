@@ -24,6 +24,7 @@ class Found(NamedTuple):
     loaded: Loaded
     passage: Passage
     coverage: float  # the share of the question's words that it has, or has a like word for
+    is_repeat: bool = False  # whether an earlier hit says the same
 
 
 class Outdated(NamedTuple):
@@ -52,6 +53,8 @@ def verify(candidates: Candidates, scores: Scores, query: Query) -> Verified:
         if located is None:
             continue
         loaded, passage = located
+        if not query.from_caller:
+            passage = passage.as_written()
         signals = _explanation(scores, ranked) if query.explain else None
         hit = searched.view.hit(loaded, passage, ranked.score.shown, signals)
         if not query.filters.accepts(hit):
@@ -64,6 +67,7 @@ def verify(candidates: Candidates, scores: Scores, query: Query) -> Verified:
                 loaded=loaded,
                 passage=passage,
                 coverage=float(coverage[ranked.row]),
+                is_repeat=ranked.stepped_back == "repeat",
             )
         )
         if len(found) >= query.depth:
@@ -75,7 +79,7 @@ def _explanation(scores: Scores, ranked: Ranked) -> dict[str, float]:
     signals = scores.explain(ranked.row)
     moved = ranked.score.relevance - float(scores.relevance[ranked.row])
     if moved < -_NOTICEABLE:
-        signals["repeat"] = round(moved, 4)
+        signals[ranked.stepped_back or "repeat"] = round(moved, 4)
     elif moved > _NOTICEABLE:
         signals["newer_or_confirmed"] = round(moved, 4)
     return signals
