@@ -10,7 +10,7 @@ from notebook_memory.reading.filters import Filters
 from notebook_memory.reading.healing import healing
 from notebook_memory.reading.notices import notices_of
 from notebook_memory.reading.view import View
-from notebook_memory.recall.overview import overview, pinned_statements, whole_statement
+from notebook_memory.recall.overview import Statements, overview, pinned_statements, whole_statement
 from notebook_memory.recall.prompt import describe, estimate_tokens, fenced
 from notebook_memory.recall.query import MAX_LIMIT, Query
 from notebook_memory.recall.search import find
@@ -20,10 +20,12 @@ MAX_TOKENS = 200_000
 _TOKENS_PER_HIT = 20  # at the least, so the budget says how many hits could be of use
 _LEAST_HITS = 20
 _RELEVANT_SHARE = 0.35  # of the best hit's relevance
+_ANSWERS_SHARE = 0.5  # of the budget, which pinned notes cannot take from the answers to a question
 _NEAR_MISSES = 2
 _NEAR_MISS_COVERAGE = 0.25  # of the question's words; a passage with less is not worth a mention
 
 CountTokens = Callable[[str], int]
+_Identity = tuple[str, int, str]  # a statement's path, line and text
 
 
 @dataclass(frozen=True)
@@ -48,9 +50,9 @@ class Context:
 
 
 class _Offer(NamedTuple):
-    """The statements that could go into a context, best first."""
+    """The statements that could go into a context."""
 
-    hits: list[Hit]
+    statements: Statements
     more: int  # statements that were not even offered
     match: Match | None
     notices: list[str]
@@ -64,68 +66,96 @@ def context(
         raise InvalidInput(f"tokens must be a whole number from 1 to {MAX_TOKENS}")
     wanted = max(_LEAST_HITS, tokens // _TOKENS_PER_HIT)
     if question and question.strip():
-        offer = _for_question(views, Query(question, limit=min(wanted, MAX_LIMIT), filters=filters))
+        offer = _for_question(views, Query(question, limit=min(wanted, MAX_LIMIT), filters=filters, from_caller=True))
     else:
         offer = healing(views, lambda: _for_no_question(views, filters, wanted))
     pinned = healing(views, lambda: pinned_statements(views, filters))
-
-    each_once: dict[tuple[str, int, str], Hit] = {}
-    for hit in pinned + offer.hits:
-        each_once.setdefault((hit.path, hit.line, hit.text), hit)
     notices = offer.notices + [notice for view in views for notice in view.told]
-    return _fitted(offer._replace(hits=list(each_once.values()), notices=notices), tokens, count or estimate_tokens)
+    return _fitted(pinned, offer._replace(notices=notices), tokens, count or estimate_tokens)
 
 
 def _for_question(views: Sequence[View], query: Query) -> _Offer:
     findings = find(views, query)
+    found = [one for one in findings.found if not one.is_repeat]
     if findings.judgement.match == "none":
-        near = [one.hit for one in findings.found[:_NEAR_MISSES] if one.coverage >= _NEAR_MISS_COVERAGE]
+        near = [one.hit for one in found[:_NEAR_MISSES] if one.coverage >= _NEAR_MISS_COVERAGE]
         hits = [replace(hit, text=f"Near miss, not an answer: {hit.text}") for hit in near]
     else:
-        floor = Score(identifiers=0, relevance=_RELEVANT_SHARE * max(findings.found[0].score.relevance, 0))
-        relevant = [one for one in findings.found if one.score >= floor]
+        best = max([0, *(one.score.relevance for one in found)])
+        relevant = [one for one in found if one.score >= Score(identifiers=0, relevance=_RELEVANT_SHARE * best)]
         hits = [one.view.hit(one.loaded, whole_statement(one.passage), one.hit.score) for one in relevant]
-    return _Offer(hits, more=0, match=findings.judgement.match, notices=findings.notices)
+    return _Offer(Statements(hits, hits), more=0, match=findings.judgement.match, notices=findings.notices)
 
 
 def _for_no_question(views: Sequence[View], filters: Filters, wanted: int) -> _Offer:
     notices = [notice for view in views for notice in notices_of(view, view.snapshot())]
-    hits, more = overview(views, filters, wanted)
-    return _Offer(hits, more=more, match=None, notices=notices)
+    statements, more = overview(views, filters, wanted)
+    return _Offer(statements, more=more, match=None, notices=notices)
 
 
-def _left_out(offer: _Offer, kept: list[Hit]) -> int:
-    return len(offer.hits) - len(kept) + offer.more
+def _identity(hit: Hit) -> _Identity:
+    return hit.path, hit.line, hit.text
 
 
-def _render(offer: _Offer, kept: list[Hit]) -> str:
+class _Budget:
+    """Takes statements, each whole and only once, for as long as there is room."""
+
+    def __init__(self, room: int, count: CountTokens) -> None:
+        self.room = room
+        self.taken: dict[_Identity, None] = {}  # in the order of taking
+        self._count = count
+
+    def cost(self, hit: Hit) -> int:
+        return self._count(describe(hit) + "\n")
+
+    def take(self, hits: Sequence[Hit], *, leaving: int = 0) -> None:
+        for hit in hits:
+            if _identity(hit) not in self.taken and (cost := self.cost(hit)) <= self.room - leaving:
+                self.taken[_identity(hit)] = None
+                self.room -= cost
+
+
+def _share_out(budget: _Budget, pinned: list[Hit], offer: _Offer) -> None:
+    """Pinned statements go first, unless they are so many that the best answers might not fit after them."""
+    offered = offer.statements.preferred
+    for_pinned = int(budget.room * (1 - _ANSWERS_SHARE))
+    if offer.match in ("strong", "weak") and sum(map(budget.cost, pinned)) > for_pinned:
+        budget.take(offered[:1])
+        budget.take(offered[1:], leaving=for_pinned)
+    budget.take(pinned)
+    budget.take(offered)
+
+
+def _render(kept: list[Hit], left_out: int, match: Match | None) -> str:
     lines = [describe(hit) for hit in kept]
-    if offer.match == "none":
+    if match == "none":
         lines.append("Nothing is recorded about this.")
-    elif not offer.hits:
+    elif not kept and not left_out:
         lines.append("No notes yet.")
-    if left_out := _left_out(offer, kept):
+    if left_out:
         lines.append(f"{left_out} more left out; search for them.")
     return fenced(lines)
 
 
-def _fitted(offer: _Offer, tokens: int, count: CountTokens) -> Context:
-    """Take each statement that still fits, whole."""
-    kept: list[Hit] = []
-    room = tokens - count(_render(offer, []))
-    for hit in offer.hits:
-        cost = count(describe(hit) + "\n")
-        if cost <= room:
-            kept.append(hit)
-            room -= cost
-    while kept and count(_render(offer, kept)) > tokens:  # a tokenizer's counts need not add up
-        kept.pop()
+def _fitted(pinned: Statements, offer: _Offer, tokens: int, count: CountTokens) -> Context:
+    """Take the preferred statements that fit, and show them in their own order."""
+    shown: dict[_Identity, Hit] = {}
+    for hit in pinned.shown + offer.statements.shown:
+        shown.setdefault(_identity(hit), hit)
+    total = len(shown) + offer.more
+    budget = _Budget(tokens - count(_render([], total, offer.match)), count)
+    _share_out(budget, pinned.preferred, offer)
+    while True:
+        kept = [hit for identity, hit in shown.items() if identity in budget.taken]
+        text = _render(kept, total - len(kept), offer.match)
+        if not kept or count(text) <= tokens:
+            break
+        budget.taken.popitem()  # a tokenizer's counts need not add up
 
-    text = _render(offer, kept)
     notices = list(dict.fromkeys(offer.notices))
     if count(text) > tokens:
         text = ""
         notices.append(f"{tokens} tokens hold no context at all; ask for 100 or more")
     return Context(
-        text=text, tokens=count(text), hits=kept, left_out=_left_out(offer, kept), match=offer.match, notices=notices
+        text=text, tokens=count(text), hits=kept, left_out=total - len(kept), match=offer.match, notices=notices
     )

@@ -1,6 +1,8 @@
 """What matters with no question asked: the pinned notes, and then the most important, confirmed and recent ones."""
 
 from collections.abc import Iterator, Sequence
+from datetime import datetime
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -14,13 +16,20 @@ from notebook_memory.reading.visibility import searchable
 from notebook_memory.results import Hit
 
 _WHOLE_STATEMENT = 2000  # characters; of longer prose, one passage stands for it
-_PER_NOTE = 3  # statements, so that one long note does not fill the overview
+_PER_NOTE = 3  # statements, in each turn, so that one long note does not crowd out the others
+
+
+class Statements(NamedTuple):
+    """Statements to offer, in two orders."""
+
+    shown: list[Hit]  # note after note, each as its file has them
+    preferred: list[Hit]  # those first that should be kept where not all fit
 
 
 class Overview(NamedTuple):
-    """The statements to offer, best first, and how many others there are."""
+    """The statements to offer, and how many others there are."""
 
-    hits: list[Hit]
+    statements: Statements
     more: int
 
 
@@ -43,15 +52,39 @@ def whole_statement(passage: Passage) -> Passage:
     return passage
 
 
-def _statements(view: View, loaded: Loaded, filters: Filters) -> list[Hit]:
-    if view.expired(loaded):
-        return []
-    passages = dict.fromkeys(map(whole_statement, loaded.document.passages_at(loaded.path)))
-    hits = (view.hit(loaded, passage, 0.0) for passage in passages)
-    return list(filter(filters.accepts, hits))
+def _statements(view: View, loaded: Loaded, filters: Filters, most: int | None = None) -> Overview:
+    """Those of one note, or the `most` preferred of them."""
+    passages = [] if view.expired(loaded) else loaded.document.passages_at(loaded.path)
+    hits = {passage: view.hit(loaded, passage, 0.0) for passage in map(whole_statement, passages)}
+    accepted = [passage for passage, hit in hits.items() if filters.accepts(hit)]
+    places = _newest_first(accepted, [hits[passage].updated for passage in accepted])[:most]
+    shown = [hits[accepted[place]] for place in sorted(places)]
+    return Overview(Statements(shown, [hits[accepted[place]] for place in places]), more=len(accepted) - len(places))
 
 
-def pinned_statements(views: Sequence[View], filters: Filters) -> list[Hit]:
+def _newest_first(passages: list[Passage], times: list[datetime]) -> list[int]:
+    """The places of a note's statements: the text that opens it, which says what it is about, and then the newest."""
+    stamped = [place for place, passage in enumerate(passages) if passage.block.stamps]
+    undated = [place for place, passage in enumerate(passages) if not passage.block.stamps]
+    opening = undated[:1] if undated[:1] == [0] and passages[0].block.kind != "item" else []
+    undated = undated[len(opening) :]
+    if undated and passages[undated[-1]].block.kind == "item":
+        # A list with no dates may have its newest at the end or its weightiest at the top, so both ends are kept.
+        first, last = undated[0], undated[-1]
+        undated.sort(key=lambda place: (min(place - first, last - place), -place))
+    return opening + sorted([*reversed(stamped), *undated], key=times.__getitem__, reverse=True)
+
+
+def _in_turns(notes: Sequence[Statements]) -> Statements:
+    """The notes take turns, each with a few statements."""
+    turns = [(place // _PER_NOTE, hit) for note in notes for place, hit in enumerate(note.preferred)]
+    return Statements(
+        shown=[hit for note in notes for hit in note.shown],
+        preferred=[hit for _, hit in sorted(turns, key=itemgetter(0))],
+    )
+
+
+def pinned_statements(views: Sequence[View], filters: Filters) -> Statements:
     """Those of every pinned note, the most important note first. It reads the indexes as they are."""
     notes = []
     for view in views:
@@ -63,29 +96,30 @@ def pinned_statements(views: Sequence[View], filters: Filters) -> list[Hit]:
         _, loaded = note
         return -loaded.document.fields.importance, loaded.path
 
-    return [hit for view, loaded in sorted(notes, key=order) for hit in _statements(view, loaded, filters)]
+    return _in_turns([_statements(view, loaded, filters).statements for view, loaded in sorted(notes, key=order)])
 
 
 def overview(views: Sequence[View], filters: Filters, count: int) -> Overview:
-    """About `count` statements of the notes that are not pinned. It reads the indexes as they are."""
+    """Enough of the notes that are not pinned to choose `count` statements from. It reads the indexes as they are."""
     ranks: list[_Rank] = []
     for number, view in enumerate(views):
         for part in view.stored_snapshot().parts:
             ranks += (rank for rank in _ranks(view, number, part) if filters.covers(view.shown(rank.path)))
 
-    hits: list[Hit] = []
-    more = 0
+    notes: list[Statements] = []
+    in_first_turn = more = 0
     for rank in sorted(ranks, reverse=True):
-        if len(hits) >= count:
+        if in_first_turn >= count:
             more += rank.size
             continue
         view = views[rank.view_number]
         loaded = next(view.readable([rank.path]), None)
         if loaded and not loaded.document.fields.pinned:
-            statements = _statements(view, loaded, filters)
-            hits += statements[:_PER_NOTE]
-            more += len(statements[_PER_NOTE:])
-    return Overview(hits, more)
+            statements, others = _statements(view, loaded, filters, most=count)
+            notes.append(statements)
+            in_first_turn += min(len(statements.shown), _PER_NOTE)
+            more += others
+    return Overview(_in_turns(notes), more)
 
 
 def _ranks(view: View, view_number: int, part: Part) -> Iterator[_Rank]:
