@@ -1,16 +1,21 @@
-"""Public data sets, in their upstream formats, as notebooks and questions."""
+"""Public data sets in their upstream formats, and agents' notebooks, as notes and questions."""
 
 import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+from notebook_memory import Drive
 from notebook_memory.notes.header import compose
 
 _LOCOMO_CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}
+_BEAM_MARK = re.compile(r"\s*->->\s*[\w,/ ]*$")
+# Written and labelled by a model. Those in `apart/` take no part in any fit.
+OWN_NOTEBOOKS = Path(__file__).parent / "notebooks"
+APART = "notebooks kept apart"
 
 
 @dataclass(frozen=True)
@@ -19,6 +24,7 @@ class Question:
     category: str
     evidence: tuple[str, ...]  # texts
     notes: frozenset[str]  # paths
+    stale: tuple[str, ...] = ()  # the texts of facts that no longer hold
 
 
 @dataclass
@@ -29,6 +35,17 @@ class Corpus:
     questions: list[Question] = field(default_factory=list)
     unanswerable: list[str] = field(default_factory=list)
 
+    @property
+    def kind(self) -> str:
+        """Its data set, where all agents' notebooks count as one."""
+        return "notebooks" if "notebooks" in self.dataset else self.dataset
+
+    def synced(self, parent: Path) -> Path:
+        """Write it, and compute its index and all of its vectors."""
+        folder = self.write(parent)
+        Drive.init(folder, notebook=True).sync()
+        return folder
+
     def write(self, parent: Path, *, mergeable: bool = False) -> Path:
         folder = parent / f"{self.dataset}-{self.name}"
         folder.mkdir(parents=True, exist_ok=True)
@@ -37,6 +54,18 @@ class Corpus:
             if mergeable:
                 header["merge"] = True
             (folder / path).write_text(compose(header, body + "\n"), encoding="utf-8")  # type: ignore[arg-type]
+        return folder
+
+
+class AgentsNotebook(Corpus):
+    """Its notes are stored as an agent would store them, so the product chooses their paths."""
+
+    def write(self, parent: Path, *, mergeable: bool = False) -> Path:
+        folder = parent / f"{self.dataset}-{self.name}"
+        folder.mkdir(parents=True, exist_ok=True)
+        memory = Drive(folder).memory()
+        for text, date, _ in self.notes.values():
+            memory.remember(text, source="agent", updated=date)
         return folder
 
 
@@ -151,5 +180,72 @@ def cranfield(data: Path) -> list[Corpus]:
     return [corpus]
 
 
+def _numbers_in(value: Any) -> list[int]:
+    """BEAM gives message ids as a list, as lists in a list, or as a mapping of lists."""
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        return [number for inner in value for number in _numbers_in(inner)]
+    return [] if value is None else [int(value)]
+
+
+def _beam_chat(folder: Path) -> Corpus:
+    corpus = Corpus("beam", folder.name)
+    path_of: dict[int, str] = {}
+    anchor = datetime(2024, 1, 1, tzinfo=UTC)
+    for batch in json.loads((folder / "chat.json").read_bytes()):
+        for messages in batch["turns"]:
+            path = f"turn-{len(corpus.notes):04}.md"
+            for one in (batch, *messages):
+                if one.get("time_anchor"):
+                    anchor = datetime.strptime(one["time_anchor"], "%B-%d-%Y").replace(tzinfo=UTC)
+            path_of |= {int(message["id"]): path for message in messages}
+            said = (f"{one['role'].capitalize()}: {_BEAM_MARK.sub('', one['content']).strip()}" for one in messages)
+            corpus.notes[path] = "\n\n".join(said), anchor + timedelta(minutes=len(corpus.notes)), True
+
+    for category, questions in json.loads((folder / "probing_questions.json").read_bytes()).items():
+        for asked in questions:
+            notes = frozenset(path_of[one] for one in _numbers_in(asked.get("source_chat_ids")) if one in path_of)
+            if category == "abstention":
+                corpus.unanswerable.append(asked["question"])
+            elif notes:
+                corpus.questions.append(Question(asked["question"], category, (), notes))
+    return corpus
+
+
+def beam(data: Path) -> list[Corpus]:
+    return [_beam_chat(file.parent) for file in sorted((data / "beam").glob("*/chat.json"))]
+
+
+def _agents_notebook(file: Path, dataset: str) -> Corpus:
+    loaded = json.loads(file.read_bytes())
+    corpus = AgentsNotebook(dataset, file.stem)
+    texts = {one["id"]: one["text"] for one in loaded["memories"]}
+    for one in loaded["memories"]:
+        corpus.notes[one["id"]] = one["text"], datetime.fromisoformat(one["date"]).replace(tzinfo=UTC), False
+    for asked in loaded["questions"]:
+        expected, stale = (tuple(texts[name] for name in asked[labels]) for labels in ("expect", "stale"))
+        if expected:
+            corpus.questions.append(Question(asked["question"], asked["kind"], expected, frozenset(), stale))
+        else:
+            corpus.unanswerable.append(asked["question"])
+    return corpus
+
+
+def notebooks(data: Path) -> list[Corpus]:
+    """Agents' notebooks: those in `data`, the project's own, and those of its own that are kept apart."""
+    folders = {
+        "notebooks": data / "notebooks",
+        "own notebooks": OWN_NOTEBOOKS / "fitted",
+        APART: OWN_NOTEBOOKS / "apart",
+    }
+    return [_agents_notebook(file, name) for name, folder in folders.items() for file in sorted(folder.glob("*.json"))]
+
+
 def all_corpora(data: Path) -> list[Corpus]:
     return [*locomo(data), *locomo(data, observations=True), *longmemeval(data), *cranfield(data)]
+
+
+def every_corpus(data: Path) -> list[Corpus]:
+    """Those of `all_corpora`, which the headline figures are for, with BEAM and the agents' notebooks."""
+    return [*notebooks(data), *all_corpora(data), *beam(data)]

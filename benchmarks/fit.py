@@ -1,118 +1,163 @@
-"""Fit the ranking weights, holding out whole conversations: python -m benchmarks.fit --data DIR
+"""Fit the ranking weights on all data sets together: python -m benchmarks.fit --data DIR
 
-Prints the weights for `ranking/weights.py`, the held-out figures, and what leaving out each signal costs.
+Prints the weights for `ranking/weights.py`, the figures with whole notebooks held out, and what leaving out each signal
+costs. The notebooks that are kept apart take no part.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from scipy.optimize import minimize
 
-from benchmarks.datasets import Corpus, Question, all_corpora
-from benchmarks.measures import ALL_ROWS, print_table
+from benchmarks.datasets import APART, Corpus, Question, every_corpus
+from benchmarks.measures import FIT_ROWS, print_table
+from benchmarks.softmax import Choice, fit_choices
 from benchmarks.workspace import arguments, workspace
 from notebook_memory import Drive
 from notebook_memory.index.arrays import Array
-from notebook_memory.ranking.evidence import Evidence, Signal
-from notebook_memory.ranking.signals import identifier
-from notebook_memory.ranking.weights import CHOSEN, FITTED
-from notebook_memory.recall.candidates import Searched, find_candidates
+from notebook_memory.ranking import signals, weights
+from notebook_memory.ranking.scoring import score
+from notebook_memory.recall.candidates import Candidates, find_candidates
 from notebook_memory.recall.query import Query
+from notebook_memory.recall.rerank import rate
+from notebook_memory.recall.search import searched
+from notebook_memory.recall.verify import Files, verify
 
 FOLDS = 5
-# How much each data set counts, whatever its number of questions.
-SHARES = {"locomo": 0.4, "observations": 0.2, "longmemeval": 0.15, "cranfield": 0.25}
-_DECAY = 0.0002
+# How much each kind of data counts, whatever its number of questions.
+SHARES = {"notebooks": 0.25, "locomo": 0.3, "observations": 0.1, "longmemeval": 0.1, "cranfield": 0.12, "beam": 0.13}
+_POOLED = ("longmemeval", "cranfield")  # these have one notebook each, so their questions are dealt out to the folds
+# In a script that no model knows, little else is left to rank by. The data has no such notes to say so.
+_AT_LEAST = {"note_words": 0.7}
+_LOGIT = "cross_encoder"
 
 
-@dataclass
+@dataclass(frozen=True)
 class Example:
-    dataset: str
+    """One question, with a row for each of its candidates."""
+
+    kind: str
     fold: int
     question: Question
-    evidence: Evidence
     hits: list[tuple[str, str]]
-    targets: list[Array]  # for each thing to find, the candidates that would count
+    values: dict[str, Array]  # of the signals that are fitted
+    fixed: Array  # what the others add
+
+    def table(self, names: Sequence[str]) -> Array:
+        return np.stack([self.values[name] for name in names], axis=1).astype(np.float32)
+
+    def only(self, rows: Array) -> "Example":
+        values = {name: column[rows] for name, column in self.values.items()}
+        return replace(self, hits=[self.hits[row] for row in rows], values=values, fixed=self.fixed[rows])
 
 
-def examples_of(corpus: Corpus, number: int, scratch: Path) -> list[Example]:
-    view = Drive(corpus.write(scratch)).memory().mount.view(None)
-    snapshot, examples = view.snapshot(), []
-    passages = {path: [one.text for one in view.load(path).document.passages_at(path)] for path in corpus.notes}
+def _hits_of(candidates: Candidates) -> list[tuple[str, str]]:
+    pool, files, hits = candidates.evidence.pool, Files(), []
+    for part, row in zip(pool.part, pool.passage, strict=True):
+        loaded, number = files.locate(candidates.parts[part], int(row))
+        hits.append((loaded.path, loaded.document.passages_at(loaded.path)[number].text))
+    return hits
+
+
+def examples_of(corpus: Corpus, number: int, folder: Path, stage: str) -> Iterator[Example]:
+    """For the deep stage, the candidates are the hits that today's weights have it rerank."""
+    view = Drive(folder).memory().mount.view(None)
     for place, question in enumerate(corpus.questions):
-        if not (candidates := find_candidates([Searched(view, snapshot)], Query(question.text, limit=50))):
+        query = Query(question.text, limit=5 if stage == "DEEP" else 50, deep=stage == "DEEP", scan=False)
+        query = query._replace(contextual=stage != "FIRST")
+        candidates = find_candidates([searched(view, query)], query)
+        if candidates is None:
             continue
-        evidence, hits = candidates.evidence, []
-        for part, row in zip(evidence.pool.part, evidence.pool.passage, strict=True):
-            segment = snapshot.parts[part].segment
-            path = segment.paths[note := segment.layout.note_of[row]]
-            hits.append((path, passages[path][row - segment.layout.note_start[note]]))
-        targets = [np.flatnonzero([path == note for path, _ in hits]) for note in sorted(question.notes)]
-        if corpus.dataset in ("locomo", "observations"):
-            exact = ([path in question.notes and text in wanted for path, text in hits] for wanted in question.evidence)
-            targets += map(np.flatnonzero, exact)
-        # A pooled data set has no conversations to hold out, so its questions are dealt out instead.
-        fold = (number if corpus.unanswerable else place) % FOLDS
-        examples.append(Example(corpus.dataset, fold, question, evidence, hits, [one for one in targets if len(one)]))
-    return examples
+        evidence = candidates.evidence
+        example = Example(
+            kind=corpus.kind,
+            fold=(place if corpus.kind in _POOLED else number) % FOLDS,
+            question=question,
+            hits=_hits_of(candidates),
+            values={signal.__name__: evidence[signal] for signal in getattr(weights, stage)},
+            fixed=sum(weight * evidence[signal] for signal, weight in weights.CHOSEN.items())
+            + 100 * evidence[signals.identifier],
+        )
+        if stage == "DEEP":
+            rows, logits = rate(verify(candidates, score(evidence), query, Files()), evidence, query)
+            example = example.only(np.sort(rows))
+            example.values[_LOGIT] = logits[np.argsort(rows)]
+        yield example
 
 
-def table(example: Example, signals: Sequence[Signal]) -> Array:
-    return np.stack([example.evidence[signal] for signal in signals], axis=1).astype(np.float32)
+def _choices(example: Example, names: Sequence[str], share: float) -> list[Choice]:
+    """The right passage among passages, the right note among notes, or both, as far as the labels go."""
+    question, hits, table = example.question, example.hits, example.table(names)
+    passages = np.arange(len(hits))
+    notes = np.flatnonzero([row == 0 or hits[row][0] != hits[row - 1][0] for row in passages])
 
+    def saying(texts: Sequence[str]) -> Array:
+        return np.flatnonzero([text in texts for _, text in hits])
 
-def fit(examples: Sequence[Example], signals: Sequence[Signal]) -> Array:
-    """Softmax loss over each question's candidates."""
-    examples = [example for example in examples if example.targets]
-    values = np.concatenate([table(example, signals) for example in examples])
-    starts = np.cumsum([0, *(len(example.hits) for example in examples)])
-    sizes = {name: sum(example.dataset == name for example in examples) for name in SHARES}
-    share = np.array([SHARES[example.dataset] / sizes[example.dataset] for example in examples])
-    targets = [
-        (rows + starts[i], share[i] / len(one.targets)) for i, one in enumerate(examples) for rows in one.targets
+    if example.kind == "notebooks":
+        # An outdated fact is on the subject too. Which of the two holds is not for these signals to say.
+        on_subject = [saying(question.evidence + question.stale)] if question.stale else []
+        return [Choice(table, passages, [saying([text]) for text in question.evidence] + on_subject, share)]
+    by_note = [np.array([place]) for place, row in enumerate(notes) if hits[row][0] in question.notes]
+    if example.kind != "locomo":
+        return [Choice(table, notes, by_note, share)]
+    by_passage = [
+        np.flatnonzero([path in question.notes and text in wanted for path, text in hits])
+        for wanted in question.evidence
     ]
-    rows, lengths = np.concatenate([rows for rows, _ in targets]), np.array([len(rows) for rows, _ in targets])
-    worth = np.array([worth for _, worth in targets])
-
-    def loss(weights: Array) -> tuple[float, Array]:
-        odds = np.exp((values @ weights.astype(np.float32)).astype(np.float64))
-        everything = np.add.reduceat(odds, starts[:-1])
-        wanted = np.add.reduceat(odds[rows], np.cumsum(lengths) - lengths)
-        pull = odds * np.repeat(share / everything, np.diff(starts))
-        pull -= np.bincount(rows, odds[rows] * np.repeat(worth / wanted, lengths), len(odds))
-        total = share @ np.log(everything) - worth @ np.log(wanted) + _DECAY * weights @ weights
-        return total, pull.astype(np.float32) @ values + 2 * _DECAY * weights
-
-    return minimize(loss, np.zeros(len(signals)), jac=True, method="L-BFGS-B", options={"ftol": 1e-6}).x
+    return [Choice(table, notes, by_note, share / 2), Choice(table, passages, by_passage, share / 2)]
 
 
-def held_out(examples: Sequence[Example], signals: Sequence[Signal]) -> Array:
+def fit(examples: Sequence[Example], names: Sequence[str]) -> Array:
+    sizes = Counter(example.kind for example in examples)
+    choices = [one for ex in examples for one in _choices(ex, names, SHARES[ex.kind] / sizes[ex.kind])]
+    least = [0 if _LOGIT in names else _AT_LEAST.get(name, 0) for name in names]
+    return fit_choices(choices, least)
+
+
+def held_out(examples: Sequence[Example], names: Sequence[str]) -> Array:
     """Each row's figure, every question scored with weights that never saw its fold."""
-    weights = [fit([example for example in examples if example.fold != fold], signals) for fold in range(FOLDS)]
-    scores: list[list[float]] = [[] for _ in ALL_ROWS]
+    fitted = [fit([example for example in examples if example.fold != fold], names) for fold in range(FOLDS)]
+    scores: list[list[float]] = [[] for _ in FIT_ROWS]
     for example in examples:
-        total = table(example, signals) @ weights[example.fold] + table(example, list(CHOSEN)) @ list(CHOSEN.values())
-        hits = [example.hits[row] for row in np.lexsort((-total, -example.evidence[identifier]))[:50]]
-        for column, (_, dataset, measure) in zip(scores, ALL_ROWS, strict=True):
-            column += [measure(example.question, hits)] if dataset == example.dataset else []
+        total = example.table(names) @ fitted[example.fold] + example.fixed
+        hits = [example.hits[row] for row in np.argsort(-total)[:50]]
+        for column, (_, kind, measure) in zip(scores, FIT_ROWS, strict=True):
+            if kind == example.kind:
+                column.append(measure(example.question, hits))
     return np.array([np.mean(column) for column in scores])
 
 
+def report(stage: str, examples: Sequence[Example], *, leave_out: bool) -> None:
+    names = list(examples[0].values)
+    fitted = dict(zip(names, fit(examples, names).round(2).tolist(), strict=True))
+    print(f"{stage} = {fitted}\n", flush=True)
+    whole = held_out(examples, names)
+    rows = [["all signals, held out", *(f"{figure:.3f}" for figure in whole)]]
+    for name in names if leave_out else []:
+        without = held_out(examples, [other for other in names if other != name])
+        rows.append([f"without `{name}`", *(f"{change:+.3f}" for change in without - whole)])
+    print_table([stage, *(row for row, *_ in FIT_ROWS)], rows)
+    in_use = getattr(weights, stage)
+    in_use.update({signal: fitted[signal.__name__] for signal in in_use})  # the next stage builds on these
+
+
 def main() -> None:
-    options = arguments(__doc__).parse_args()
+    parser = arguments(__doc__)
+    parser.add_argument("--leave-out", action="store_true", help="also leave out each signal of the second stage")
+    options = parser.parse_args()
     with workspace() as scratch:
-        examples = [
-            one for n, corpus in enumerate(all_corpora(options.data)) for one in examples_of(corpus, n, scratch)
-        ]
-        signals = list(FITTED)
-        whole = held_out(examples, signals)
-        rows = [["all signals, held out", "", *(f"{score:.3f}" for score in whole)]]
-        for signal, weight in zip(signals, fit(examples, signals), strict=True):
-            without = held_out(examples, [other for other in signals if other is not signal])
-            rows.append([f"without `{signal.__name__}`", f"{weight:.2f}", *(f"{d:+.3f}" for d in without - whole)])
-    print_table(["ranking", "weight", *(row for row, *_ in ALL_ROWS)], rows)
+        corpora = [corpus for corpus in every_corpus(options.data) if corpus.dataset != APART]
+        folders = [corpus.synced(scratch) for corpus in corpora]
+        for stage in ("FIRST", "CONTEXTUAL", "DEEP"):
+            examples = [
+                example
+                for number, (corpus, folder) in enumerate(zip(corpora, folders, strict=True))
+                for example in examples_of(corpus, number, folder, stage)
+            ]
+            report(stage, examples, leave_out=options.leave_out and stage == "CONTEXTUAL")
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import numpy as np
 import tantivy
@@ -13,6 +14,7 @@ BUDGET = 4000  # characters, about 1,000 tokens
 Hits = Sequence[tuple[str, str]]  # path and text, best first
 
 
+@lru_cache(maxsize=4096)
 def triples(text: str) -> set[tuple[str, ...]]:
     words = re.findall(r"\w+", text.lower())
     return set(zip(words, words[1:], words[2:], strict=False)) or {tuple(words)}
@@ -49,18 +51,28 @@ def first_hit(question: Question, hits: Hits) -> float:
     return float(any(path in question.notes and text in " ".join(question.evidence) for path, text in hits[:1]))
 
 
-# The standard rows do not see which hit comes first, and a reader does.
-ALL_ROWS = [
+def first_note(question: Question, hits: Hits) -> float:
+    return float(any(path in question.notes for path, _ in hits[:1]))
+
+
+def in_top_five(question: Question, hits: Hits) -> float:
+    return float(any(text in question.evidence for _, text in hits[:5]))
+
+
+FIT_ROWS = [
     *ROWS,
     ("LoCoMo first hit right", "locomo", first_hit),
-    ("Observations first hit right", "observations", first_hit),
+    ("BEAM first note right", "beam", first_note),
+    ("BEAM note recall@5", "beam", note_recall),
+    ("notebooks: in the top 5", "notebooks", in_top_five),
 ]
 
 
 def with_interval(scores: Sequence[float]) -> str:
     """The mean, and its 95% bootstrap interval over questions."""
     means = np.random.default_rng(0).choice(scores, (2000, len(scores))).mean(axis=1)
-    return "{:.3f} ({:.2f} to {:.2f})".format(np.mean(scores), *np.quantile(means, [0.025, 0.975]))
+    form = "{:.3f} ({:.2f} to {:.2f})" if np.mean(scores) <= 1 else "{:.0f} ({:.0f} to {:.0f})"
+    return form.format(np.mean(scores), *np.quantile(means, [0.025, 0.975]))
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from notebook_memory.models.choice import choose_model
+from notebook_memory.models.choice import Wish, choose_model
+from notebook_memory.models.stocking import stock_models
 from notebook_memory.store.cache import cache_root
 
 
@@ -32,7 +33,9 @@ def workspace() -> Iterator[Path]:
     usual = cache_root()
     with tempfile.TemporaryDirectory(prefix="notebook-benchmark-") as folder:
         model, notices = choose_model(folder, usual, None)
-        print(f"Model: {model.name if model else notices[-1]}\n", flush=True)
+        stocked = stock_models(folder, usual, Wish(), copy=False) if model else None
+        names = [stocked.name, *stocked.transformers, *stocked.notices] if stocked else notices
+        print(f"Models: {', '.join(names)}\n", flush=True)
         fresh_cache(Path(folder) / "cache", Path(usual) / "models")
         try:
             yield Path(folder)

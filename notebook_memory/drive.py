@@ -15,7 +15,7 @@ from typing import Any
 from notebook_memory import access, changes, upkeep
 from notebook_memory import consolidate as consolidation
 from notebook_memory.memory import Memory
-from notebook_memory.models.choice import prepare_model
+from notebook_memory.models.choice import Wish
 from notebook_memory.notes.dates import utc_now
 from notebook_memory.reading.mount import Mount
 from notebook_memory.results import Note, Progress
@@ -236,17 +236,23 @@ class Drive:
         """
         return self.all_owners().status(progress=progress)
 
-    def prepare_model(self, *, copy: bool = False) -> str:
-        """Get the embedding model now, so that the first search need not wait for it.
+    def prepare_model(self, *, copy: bool = False, progress: Progress | None = None) -> str:
+        """Get all the models now, so that no search need wait for one.
+
+        A transformer that cannot be had is no error: search does without it, and `status` has a notice.
 
         Args:
-            copy: Also put it on the drive, for sandboxes with no network.
+            copy: Also put them on the drive, for sandboxes with no network.
+            progress: Called as `progress(what, done, total)` during downloads, which count kilobytes.
 
         Returns:
-            The model's folder: in the cache or, with `copy`, on the drive.
+            The static model's folder: in the cache or, with `copy`, on the drive.
 
         Raises:
-            ModelUnavailable: It could be neither downloaded nor read, or the `model` setting is "none".
+            ModelUnavailable: That model could be neither downloaded nor read, or the `model` setting is "none".
         """
+        from notebook_memory.models.stocking import stock_models  # needed once on a machine, so not at every start
+
         mount = self._mount
-        return prepare_model(mount.root, mount.cache, mount.overall_settings().model, copy=copy)
+        wish = Wish.of(mount.overall_settings())
+        return stock_models(mount.root, mount.cache, wish, copy=copy, progress=progress).path

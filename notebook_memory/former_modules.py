@@ -14,7 +14,7 @@ HOMES = {
     "index.distill": ["models.distill"],
     "index.hub": ["models.hub"],
     "index.model": ["models.static", "index.sign_bits"],
-    "index.models": ["models.choice", "models.preparing"],
+    "index.models": ["models.choice", "models.preparing", "models.stocking"],
     "recall.confidence": ["ranking.confidence"],
     "recall.deep": ["recall.rerank"],
     "recall.filters": ["reading.filters", "reading.notices", "reading.visibility"],

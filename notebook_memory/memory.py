@@ -115,6 +115,7 @@ class Memory:
         confirmed: bool | None = None,
         under: str = "",
         deep: bool = False,
+        trim: bool = False,
         explain: bool = False,
         progress: Progress | None = None,
     ) -> SearchResult:
@@ -126,6 +127,7 @@ class Memory:
 
         Args:
             question: Plain words, which are never read as query syntax. Dates and identifiers in it count.
+                Of one over 1,000 characters, the most telling part is searched for.
             limit: The most hits to return, from 0 to 1,000.
             kind: Only notes of this kind, or of any of these kinds.
             tags: Only notes that have all of these tags.
@@ -133,23 +135,24 @@ class Memory:
             until: Only statements up to this time. A date includes the whole day.
             confirmed: Only confirmed statements for True, and only unconfirmed ones for False.
             under: Only notes in this folder.
-            deep: Rerank the best hits with a transformer, which is much slower.
+            deep: Have larger models read the best hits. The order and `match` get better, and it takes 0.1 to 0.5 s.
+            trim: Leave out the hits that are far behind the best, or unrelated. Use it for what a model will read.
             explain: Fill each hit's `signals` with the parts of its score.
             progress: Hears about any indexing that has to come first.
 
         Returns:
-            The hits, best first, and how sure they are. When its `match` is "none", any hits are only near misses.
+            The hits, best first, and how sure they are. When its `match` is "none", any hits are only the closest.
 
         Raises:
             InvalidInput: The question is empty, or a filter cannot be used.
-            TooLarge: The question is over 10,000 characters.
+            TooLarge: The question is over 1 MiB.
         """
         views = self._views()
         filters = read_filters(
             kind=kind, tags=tags, since=since, until=until, confirmed=confirmed, under=under, zone=self._zone(views)
         )
         query = Query(question, limit=limit, filters=filters, deep=deep, explain=explain, progress=progress)
-        return search(views, query)
+        return search(views, query._replace(trim="close") if trim else query)
 
     def context(
         self,
@@ -158,6 +161,7 @@ class Memory:
         tokens: int = 1000,
         under: str = "",
         count: Callable[[str], int] | None = None,
+        deep: bool = False,
     ) -> recall.context.Context:
         """Give text for a prompt: the pinned notes, then the statements that matter most, each with its source.
 
@@ -166,15 +170,16 @@ class Memory:
             tokens: The budget, from 1 to 200,000. Statements are never cut to fit it.
             under: Only notes in this folder.
             count: Your model's token counter. By default an estimate that errs high is used.
+            deep: As in `search`.
 
         Returns:
             The `text`, with the hits that are in it and how many were left out.
 
         Raises:
             InvalidInput: The budget is out of range.
-            TooLarge: The question is over 10,000 characters.
+            TooLarge: The question is over 1 MiB.
         """
-        return recall.context.context(self._views(), question, tokens, read_filters(under=under), count)
+        return recall.context.context(self._views(), question, tokens, read_filters(under=under), count, deep=deep)
 
     def get(self, key: str, *, as_of: When = None, applies_to: str | None = None) -> Note | None:
         """Give the current value of a key. The caller's own notebook is asked before the shared ones.

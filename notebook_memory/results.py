@@ -167,7 +167,7 @@ class SearchResult:
 
     Attributes:
         hits: The passages, best first.
-        match: "strong", "weak" or "none". With "none", any hits are near misses and not answers.
+        match: "strong", "weak" or "none". With "none", any hits are only the closest, and seldom answers.
         confidence: From 0 to 1. `match` is this number put into words.
         notices: What was skipped, mended or done with a lesser model, and what to do about it.
     """

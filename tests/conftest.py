@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, Phase, settings
 
 from notebook_memory import Drive
-from notebook_memory.models.choice import prepare_model
+from notebook_memory.models.stocking import prepare_model
 from notebook_memory.store.cache import cache_root
 from tests.support import ROOT, Clock
 

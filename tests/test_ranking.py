@@ -7,15 +7,15 @@ import pytest
 
 from notebook_memory.index.columns import CONFIRMED, OPENS_SECTION, QUESTION
 from notebook_memory.index.words import is_identifier, term_of, wording_number, words_of
-from notebook_memory.ranking import signals, time_signals
-from notebook_memory.ranking.confidence import clues, judge
+from notebook_memory.ranking import contrasts, signals, time_signals, weights
+from notebook_memory.ranking.clues import clues, is_task
+from notebook_memory.ranking.confidence import judge
 from notebook_memory.ranking.evidence import DAY, Evidence
 from notebook_memory.ranking.ordering import are_rivals, in_order, look_alike
 from notebook_memory.ranking.periods import find_periods
 from notebook_memory.ranking.pool import Pool
 from notebook_memory.ranking.question import Question, Rarity
-from notebook_memory.ranking.scoring import Fading, Score, Scores, score
-from notebook_memory.ranking.weights import WEIGHTS
+from notebook_memory.ranking.scoring import Fading, Score, Scores, reranked, score
 
 NOW = datetime(2026, 6, 15, tzinfo=UTC)
 
@@ -69,6 +69,7 @@ def evidence_for(asked, *passages):
         speaker=np.array([term_of(row["speaker"]) if "speaker" in row else 0 for row in rows], np.uint64),
         importance=column("importance", 3),
         cosine=column("cosine", 0, np.float32),
+        contextual=column("contextual", 0, np.float32),
         counts=counts,
         section_counts=together @ counts,
         label_counts=counts_in(labels),
@@ -83,6 +84,7 @@ def evidence_for(asked, *passages):
         is_identifier=np.array([is_identifier(word) for word in words]),
         periods=find_periods(asked, NOW),
         meaning=None,
+        serial_slots=tuple(slot for slot, word in enumerate(words) if word.startswith("dec-")),
     )
     return Evidence(question, pool, rarity_of)
 
@@ -100,16 +102,17 @@ CASES = {
     "phrases": ("red kayak", [passage("red kayak", pairs=99, section=0), passage("lake", section=0), "kayak, tea, red"], [1, 1, 0]),
     "quoted": ("red kayak", [passage("red kayak", pairs=99, section=0), passage("lake", section=0), "kayak, tea, red"], [1, 0, 0]),
     "meaning": ("boat", [passage("kayak", cosine=0.8), passage("lake", cosine=0.4), passage("tea", cosine=-0.2)], [1, 0.5, 0]),
+    "contextual": ("boat", [passage("boat", contextual=0.8), passage("lake", contextual=0.4), passage("tea", contextual=-0.1)], [1, 0.5, 0]),
+    "contextual_note": ("boat", [passage("boat", contextual=0.8, section=0), passage("yes", contextual=0.1, section=0), passage("lake", contextual=0.4, section=1)], [1, 1, 0.5]),
+    "has_identifier": ("scripts for S3 and DEC-0054", ["S3", "DEC-0054", "scripts"], [1, 3, 0]),
+    "other_choice": ("the prod URL", ["staging URL", "production URL", "staging mirrors production", "URL"], [1, 0, 0, 0]),
     "similar_words": ("boat", ["boat", passage("kayak", likeness=[0.5]), "tea"], [1, 0.5, 0]),
     "similar_nearby": ("boat", [passage(text, section=0) for text in ("tea", "boat", "milk", "jam")], [1, 1, 1, 0]),
     "answers_match": ("boat", [passage("boat", flags=QUESTION, section=0), passage("red", section=0), passage("boat", section=2), passage("blue", section=2)], [0, 1, 0, 0]),
-    "two_after_match": ("boat", [passage(text, section=0) for text in ("boat", "tea", "milk")], [0, 0, 1]),
     "same_day": ("boat", [passage("boat", time=on("2026-01-05")), passage("tea", time=on("2026-01-05")), passage("milk", time=on("2026-01-06"))], [0, 1, 0]),
     "period": ("boat in May 2023", [passage("boat", time=on(day)) for day in ("2023-05-09", "2023-06-10", "2023-04-28")], [1, 0.9 * np.exp(-9.5 / 10), 0.9 * np.exp(-2.5 / 2)]),
     "tells_when": ("when did she row?", ["Rowed yesterday.", "Rowed hard.", "Baked yesterday."], [1, 0, 0]),
     "speaker": ("what did Anna tell Ben?", [passage("hi", speaker="ben"), passage("hi", speaker="anna"), "Anna"], [0, 1, 0]),
-    "subject": ("Anna rows?", ["Anna bakes.", "Ben rows with Anna."], [1, 0]),
-    "is_question": ("boat", [passage("boat", flags=QUESTION), passage("boat", flags=CONFIRMED)], [1, 0]),
     "opens_note": ("boat", [passage("boat", flags=OPENS_SECTION), "boat"], [1, 0]),
     "title": ("red boat", [passage("tea", label="red boat"), passage("red", label="boat"), "red boat"], [1, 0.5, 0]),
     "identifier": ("DEC-0054 or 20.04", ["DEC-0054 on 20.04", "DEC-0054", "DEC-0055"], [2, 1, 0]),
@@ -121,13 +124,14 @@ CASES = {
 @pytest.mark.parametrize("name", CASES)
 def test_a_signal_measures_what_it_says(name):
     question, passages, wanted = CASES[name]
-    assert evidence_for(question, *passages)[
-        getattr(signals, name, None) or getattr(time_signals, name)
-    ] == pytest.approx(wanted, abs=1e-3)
+    signal = (vars(signals) | vars(time_signals) | vars(contrasts))[name]
+    assert evidence_for(question, *passages)[signal] == pytest.approx(wanted, abs=1e-3)
 
 
 def test_every_weighted_signal_has_a_case():
-    assert {signal.__name__ for signal in WEIGHTS} - CASES.keys() == {"feedback"}  # which has its own test
+    assert {signal.__name__ for signal in weights.CONTEXTUAL | weights.CHOSEN} - CASES.keys() == {
+        "feedback"
+    }  # which has its own test
 
 
 def test_feedback_finds_what_shares_the_words_of_the_best_passages():
@@ -143,6 +147,31 @@ def test_a_rare_word_counts_for_more_than_a_common_one():
 
 def test_with_no_model_meaning_falls_back_on_the_words():
     assert evidence_for("boat", "boat", "tea")[signals.meaning] == pytest.approx([1, 0])
+
+
+def test_a_passage_with_no_contextual_vector_goes_by_its_meaning_and_a_lone_vector_does_not_look_best():
+    evidence = evidence_for("boat", passage("boat", cosine=0.9), passage("tea", cosine=0.1, contextual=0.11))
+    assert evidence[signals.contextual] == pytest.approx([1, 0.2])
+
+
+def test_a_question_that_names_two_choices_is_about_both():
+    assert not evidence_for("is staging like production?", "staging", "production")[contrasts.other_choice].any()
+
+
+def test_reranked_hits_change_places_and_stay_ahead_of_the_rest():
+    evidence = evidence_for("red boat", "red boat", "boat, red", "red", "tea")
+    before = score(evidence)
+    after = reranked(evidence, before, np.array([0, 1]), np.array([-11.0, 9.0]))
+    assert np.argsort(-after.relevance).tolist() == [1, 0, 2, 3]
+    assert after.relevance == pytest.approx(sum(after.shares.values()))
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [("Book a table for Friday.", True), ("add a field to the form.", True), ("her blood type", False), ("Tell me her blood type.", False), ("Which shell does she use", False)],
+)  # fmt: skip
+def test_what_counts_as_a_task(text, wanted):
+    assert is_task(text) == wanted
 
 
 def test_a_neighbour_is_the_very_next_passage_of_the_same_section():
@@ -249,7 +278,8 @@ def test_which_sets_of_terms_are_look_alikes_and_rivals(one, other, alike, rival
 
 def judged(question, *passages):
     evidence = evidence_for(question, *passages)
-    return judge(evidence, score(evidence))
+    scores = score(evidence)
+    return judge(evidence, scores, first=max(range(len(passages)), key=lambda row: (scores.identifiers[row], scores.relevance[row])))  # fmt: skip
 
 
 def test_confidence_rises_with_the_share_of_the_question_that_is_found():
@@ -262,7 +292,8 @@ def test_confidence_rises_with_the_share_of_the_question_that_is_found():
 
 
 def test_an_identifier_decides_the_match():
-    assert judged("DEC-0054 with many other unknown words", "DEC-0054", "tea").match == "strong"
+    assert judged("what is DEC-0054?", "DEC-0054", "tea").match == "strong"
+    assert judged("DEC-0054 with many other unknown words", "DEC-0054", "tea").match != "strong"
     assert judged("DEC-0054", "DEC-0055", "tea").match == "none"
     assert judged("decision about DEC-0054", passage("decision DEC-0055", cosine=0.99), "tea").match == "weak"
 
@@ -270,6 +301,6 @@ def test_an_identifier_decides_the_match():
 def test_a_hit_from_another_time_than_the_one_asked_for_is_a_clue():
     def other_time(day):
         evidence = evidence_for("boat in May 2023", passage("boat", time=on(day)))
-        return clues(evidence, score(evidence)).other_time
+        return clues(evidence, score(evidence), first=0).other_time
 
     assert (other_time("2023-06-05"), other_time("2023-07-05")) == (0, 1)

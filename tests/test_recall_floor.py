@@ -51,5 +51,5 @@ def test_recall_stays_above_its_floor(memory, monkeypatch, model):
 def test_the_floor_is_high_enough_to_catch_a_worse_ranking(memory, monkeypatch):
     monkeypatch.setenv("NOTEBOOK_MODEL", "none")
     for signal in (time_signals.period, signals.speaker, signals.answers_match):
-        monkeypatch.setitem(weights.WEIGHTS, signal, 0)
+        monkeypatch.setitem(weights.FIRST, signal, 0)
     assert "first" in below_floor(memory)

@@ -20,7 +20,7 @@ import pytest
 from notebook_memory import Drive, InvalidInput, ModelUnavailable, TooLarge
 from notebook_memory.exchange import export, import_file
 from notebook_memory.index.manifest import Folder
-from notebook_memory.models import choice
+from notebook_memory.models import choice, stocking
 from notebook_memory.notes import document
 from notebook_memory.notes.document import MAX_NOTE_BYTES, version_of
 from notebook_memory.reading import opened
@@ -202,7 +202,7 @@ def test_a_damaged_model_in_the_cache_is_not_copied_to_the_drive(drive, models, 
         table.seek(MIB)
         table.write(b"damage")
     with pytest.raises(ModelUnavailable, match="damaged"):
-        choice.prepare_model(str(drive.path), str(cache), None, copy=True)
+        stocking.prepare_model(str(drive.path), str(cache), None, copy=True)
 
 
 # Exports that are malformed, or far larger than they look
@@ -465,7 +465,7 @@ def test_a_child_forked_during_another_threads_write_can_write(drive, alice, mon
     holder, name = {
         "the notebook": (store_files, "write_synced"),
         "the index": (Folder, "publish"),
-        "the model": (choice, "_copy_on_drive"),
+        "the model": (choice, "copy_on_drive"),
         "the open notebooks": (opened, "Notebook"),
         "a cached property": (document, "split_passages"),
         "the mirror": (mirror, "read_record"),

@@ -11,14 +11,13 @@ from notebook_memory import changes
 from notebook_memory.errors import AccessDenied, InvalidInput, NotFound
 from notebook_memory.memory import Memory
 from notebook_memory.reading.view import View
-from notebook_memory.recall.prompt import as_data, describe, fenced
+from notebook_memory.recall.prompt import as_data, caveat, describe, fenced
 from notebook_memory.results import Note
 
 # A reply takes up room in the model's context, so each part of it has a limit.
 _PAGE_CHARACTERS = 6000
 _PAGE_NOTES = 50
 _MAX_HITS = 20
-_MAX_NEAR_MISSES = 2
 _MAX_NOTICES = 3
 _MAX_OUT_OF_REACH = 6
 _MIN_TOKENS = 100
@@ -47,6 +46,11 @@ class Binding:
 
     memory: Memory
     source: str | None
+
+    @property
+    def searches_deeply(self) -> bool:
+        """A model's own turn takes seconds, so its searches are deep unless the settings turn the transformers off."""
+        return self.memory.mount.models().transformers.in_use
 
     def source_of(self, named: str) -> str:
         """The source to record: the host's, else the one that the model named. Raises InvalidInput with neither."""
@@ -96,34 +100,27 @@ def recall(
     bound: Binding,
     *,
     question: Annotated[str, "In plain words, with any names, dates or identifiers."],
-    limit: Annotated[int, "How many passages, up to 20."] = 5,
+    limit: Annotated[int, "The most passages to give, up to 20."] = 5,
     kind: Annotated[str, "Only fact, preference, decision, lesson, episode or procedure."] = "",
     since: Annotated[str, "Only from this date on, as 2026-11-03."] = "",
     confirmed_only: Annotated[bool, "Leave out what nobody has checked."] = False,
 ) -> Answer:
     """Search long-term memory. Do this before you ask the user something that they may have told you already.
-    If nothing is recorded, say so; do not guess from near misses. Where a hit has a verify hint, or is about
-    something that changes, check the live fact before you act on it."""
+    If no note answers it, say so; do not guess from one that is merely close. Where a hit has a verify hint, or is
+    about something that changes, check the live fact before you act on it."""
     result = bound.memory.search(
         question,
         limit=max(1, min(limit, _MAX_HITS)),
         kind=kind,
         since=since or None,
         confirmed=confirmed_only or None,
+        deep=bound.searches_deeply,
+        trim=True,
     )
     hits = result.hits
-    lines = []
-    if result.match == "none" and hits:
-        hits = hits[:_MAX_NEAR_MISSES]
-        lines.append("Nothing is recorded about this. These are near misses, and do not answer it:")
-    elif result.match == "none":
-        lines.append("Nothing is recorded about this.")
-    elif result.match == "weak":
-        lines.append("A weak match; these may not answer it:")
-    if hits:
-        lines.append(fenced(map(describe, hits)))
+    lines = [caveat(result.match, has_hits=bool(hits)), fenced(map(describe, hits)) if hits else None]
     data = {"match": result.match, "confidence": result.confidence, "hits": hits}
-    return Answer(_with_notices("\n".join(lines), result.notices), data)
+    return Answer(_with_notices("\n".join(filter(None, lines)), result.notices), data)
 
 
 def context(
@@ -133,7 +130,7 @@ def context(
     tokens: Annotated[int, "The budget, up to 4000."] = 1000,
 ) -> Answer:
     """Get the pinned notes and what matters most for a task. Call it at the start of a conversation or a new task."""
-    result = bound.memory.context(task, tokens=max(_MIN_TOKENS, min(tokens, _MAX_TOKENS)))
+    result = bound.memory.context(task, tokens=max(_MIN_TOKENS, min(tokens, _MAX_TOKENS)), deep=bound.searches_deeply)
     data = {"match": result.match, "left_out": result.left_out}
     return Answer(_with_notices(result.text, result.notices), data)
 

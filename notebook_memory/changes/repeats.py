@@ -159,7 +159,8 @@ def _contradicted_since(view: View, match: _Match, text: str) -> bool:
     loaded, block = match.loaded, match.blocks[0]
     stamp = loaded.document.stamp(block, loaded.file_time)
     said = _Moment(stamp.at, loaded.file_time, block.line)
-    for other in find([view], Query(text[:MAX_QUESTION], limit=_SIMILAR_HITS, scan=False)).found:
+    query = Query(text[:MAX_QUESTION], limit=_SIMILAR_HITS, scan=False, contextual=False)
+    for other in find([view], query).found:
         is_rival = other.coverage >= _SIMILAR_COVERAGE and other.hit.text not in text
         if is_rival and _Moment(other.hit.updated, other.loaded.file_time, other.hit.line) > said:
             return True

@@ -11,6 +11,7 @@ import click
 from notebook_memory.cli.command import Call, command
 from notebook_memory.cli.output import clock_reading, harmless, indented, progress_bars, state, styled
 from notebook_memory.notes.zones import Zone, day_of, in_zone
+from notebook_memory.recall.prompt import caveat
 
 if TYPE_CHECKING:
     from notebook_memory.reading.past import Revision
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from notebook_memory.results import Hit, Note, SearchResult
 
 as_of_option = click.option("--as-of", metavar="TIME", help="As it was then.")
+deep_option = click.option("--deep", is_flag=True, help="Have larger models read the best hits: better, and slower.")
 under_option = click.option("--under", default="", metavar="FOLDER", help="Only notes in this folder.")
 
 
@@ -37,12 +39,8 @@ def _hint_lines(item: Hit | Note) -> list[str]:
 
 
 def _result_lines(result: SearchResult, zone: Zone) -> Iterator[str]:
-    if result.match == "none" and result.hits:
-        yield "Nothing is recorded about this. Near misses, which do not answer it:"
-    elif result.match == "none":
-        yield "Nothing is recorded about this."
-    elif result.match == "weak":
-        yield "A weak match; these may not answer it:"
+    if remark := caveat(result.match, has_hits=bool(result.hits)):
+        yield remark
     for hit in result.hits:
         yield from _hit_lines(hit, zone)
 
@@ -79,7 +77,8 @@ def _shares(hit: Hit) -> str:
 @click.option("--until", metavar="TIME", help="Only statements up to then.")
 @click.option("--confirmed/--unconfirmed", default=None, help="Only statements in this state.")
 @under_option
-@click.option("--deep", is_flag=True, help="Rerank with a transformer: better, and much slower.")
+@deep_option
+@click.option("--trim/--all", default=True, help="Whether to leave out hits far behind the best (yes).")
 @click.option("--explain", is_flag=True, help="Show each signal's share of a score.")
 def search(call: Call, question: tuple[str, ...], tags: tuple[str, ...], **options: Any) -> None:
     """Find the passages that answer a question."""
@@ -92,6 +91,7 @@ def search(call: Call, question: tuple[str, ...], tags: tuple[str, ...], **optio
 @click.argument("question", nargs=-1)
 @click.option("--tokens", type=click.IntRange(1), default=1000, help="The budget (1000).")
 @under_option
+@deep_option
 def context(call: Call, question: tuple[str, ...], **options: Any) -> None:
     """Print what an agent should know; with no question, an overview."""
     result = call.memory.context(" ".join(question), **options)

@@ -40,6 +40,7 @@ def _watching(memory: Memory) -> Iterator[Watcher]:
 
     log_to_stderr()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    memory.mount.never_wait_for_downloads()
     with memory.watch(wait=False, llm=Llm.from_environment()) as watcher:
         yield watcher
 

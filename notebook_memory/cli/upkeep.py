@@ -12,7 +12,7 @@ import click
 
 from notebook_memory.cli.command import Call, command, is_on_command_line, notebook_option
 from notebook_memory.cli.logs import log_to_stderr
-from notebook_memory.cli.output import count, progress_bars, warn
+from notebook_memory.cli.output import count, harmless, progress_bars, warn
 from notebook_memory.notes.zones import Zone, in_zone
 
 if TYPE_CHECKING:
@@ -201,19 +201,22 @@ def doctor(call: Call, fix: bool) -> None:
 
 @command("model --drive memory")
 def model(call: Call) -> None:
-    """Get the embedding model into the cache; with --drive, also copy it to that drive."""
-    from notebook_memory.models.choice import prepare_model
-    from notebook_memory.models.static import prepared_facts
+    """Get all the models into the cache; with --drive, also copy them to that drive."""
+    from notebook_memory.models.choice import Wish
+    from notebook_memory.models.stocking import stock_models
     from notebook_memory.store.cache import cache_root
 
+    root, wish = os.getcwd(), Wish()
     if call.folder:
-        # A drive that only NOTEBOOK_DRIVE names says which model to get, but gets no copy.
-        folder = call.drive.prepare_model(copy=is_on_command_line("drive"))
-    else:
-        folder = prepare_model(os.getcwd(), cache_root(), None, copy=False)
-    facts = prepared_facts(folder)
-    result = {"name": facts["name"], "fingerprint": facts["fingerprint"], "path": folder}
-    call.tell(result, f"{facts['name']} is in {folder}")
+        mount = call.drive.all_owners().mount
+        root, wish = mount.root, Wish.of(mount.overall_settings())
+    # A drive that only NOTEBOOK_DRIVE names says which models to get, but gets no copy.
+    copy = is_on_command_line("drive")
+    with progress_bars() as progress:
+        stocked = stock_models(root, cache_root(), wish, copy=copy, progress=progress)
+    folders = {stocked.name: stocked.path} | stocked.transformers
+    lines = [harmless(f"{name} is in {folder}") for name, folder in folders.items()]
+    call.show(stocked._asdict(), lines, stocked.notices)
 
 
 def _missed_lines(answer: Answer) -> list[str]:

@@ -23,7 +23,7 @@ BLAND_WORDS = STOP_WORDS | frozenset(
 )
 _ABOVE_CHANCE = 0.1  # by how much the mean cosine of two groups must pass that of unrelated words
 _MIN_COSINE_WITHOUT_MODEL = 0.25
-_DIM_WITHOUT_MODEL = 512  # a power of two, so that the next bit of a term can give its sign
+_DIM_WITHOUT_MODEL = 512
 _HOLDERS_TRIED = 3  # of the groups that hold a repeated statement, the latest
 
 
@@ -80,9 +80,11 @@ class _Grouper:
         self._texts = list(texts.values())
         if model:
             self._vectors = model.encode_small(self._texts)
+            unread = np.flatnonzero(~self._vectors.any(axis=1))  # in a script that the model does not know
+            self._vectors[unread] = _word_vectors([self._texts[row] for row in unread], model.dim)
             min_cosine = model.chance + _ABOVE_CHANCE
         else:
-            self._vectors = _word_vectors(self._texts)
+            self._vectors = _word_vectors(self._texts, _DIM_WITHOUT_MODEL)
             min_cosine = _MIN_COSINE_WITHOUT_MODEL
         self._threshold = min_cosine * SCALE**2  # as a dot product of two vectors
 
@@ -192,14 +194,14 @@ def _present_place(place: int, absorbed_by: dict[int, int]) -> int:
     return place
 
 
-def _word_vectors(texts: list[str]) -> Array:
-    """With no model: each term gets a fixed direction of its own."""
-    vectors = np.zeros((len(texts), _DIM_WITHOUT_MODEL), np.int8)
+def _word_vectors(texts: list[str], dim: int) -> Array:
+    """Where there is no model to ask: each term gets a fixed direction of its own."""
+    vectors = np.zeros((len(texts), dim), np.int8)
     for row, text in enumerate(texts):
-        vector = np.zeros(_DIM_WITHOUT_MODEL)
+        vector = np.zeros(dim)
         for term in {cached_term(word) for word in words_of(text)}:
-            sign = 1 if term & _DIM_WITHOUT_MODEL else -1
-            vector[term % _DIM_WITHOUT_MODEL] += sign
+            sign = 1 if term // dim % 2 else -1
+            vector[term % dim] += sign
         length = max(float(np.linalg.norm(vector)), 1)
         vectors[row] = np.rint(vector / length * SCALE)
     return vectors

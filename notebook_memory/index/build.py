@@ -27,6 +27,7 @@ from notebook_memory.index.columns import (
     PassageColumns,
     WordColumns,
 )
+from notebook_memory.index.labels import chosen_name, label_text, lead_in, note_label
 from notebook_memory.index.words import (
     cached_term,
     chunk_words,
@@ -40,7 +41,6 @@ from notebook_memory.index.words import (
     wording_number,
 )
 from notebook_memory.models.static import Model
-from notebook_memory.notes import names
 from notebook_memory.notes.blocks import Block, fingerprint
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.fields import DEFAULT_IMPORTANCE, Fields, same_key
@@ -52,7 +52,6 @@ from notebook_memory.notes.stamps import in_force
 MAX_PASSAGES = 65_536  # to a segment: bounds the memory of a build and the cost of a merge
 _MAX_WORDS = 3 * MAX_PASSAGES  # different ones
 _ENCODED_AT_ONCE = 2048  # passages
-_MAX_LABEL = 300  # characters
 _MAX_PROBLEMS = 5  # for one note
 _SPEAKER = re.compile(r"\**([^\W\d_][\w'-]{0,30})(?: [^\W\d_][\w'-]{0,30})?\**:\**\s")
 _ASKS = re.compile(r"[?？][^.!?]{0,3}(?:\s*[\[(][^\[\]()]*[\])])?$")
@@ -112,11 +111,12 @@ class _Vectors:
 
 
 class _Label(NamedTuple):
-    """What a passage is also found by: its note's name, title, tags and key, and the headings above it."""
+    """The label of the passages under some headings, in each form that is needed."""
 
     headings: tuple[str, ...]
-    text: str  # for the model
+    text: str  # for the static model
     words: list[int]
+    lead_in: str  # for the transformer
 
 
 class Builder:
@@ -142,9 +142,9 @@ class Builder:
         fields = document.fields
         passages = document.passages_at(path)
         self._add_facets(path, document)
-        name = _chosen_name(path)
+        name = chosen_name(path)
         title = None if fields.merged_from else fields.title or document.heading
-        self._add_passages(passages, document, _note_label(name, fields))
+        self._add_passages(passages, document, note_label(name, fields))
         self._vectors.start_if_many_wait()
         self._add_note(
             path,
@@ -203,14 +203,14 @@ class Builder:
             return int(self._passages["fingerprint"][-1])  # most notes are so, and it spares them a second hash
         return fingerprint(body_without_stamps(document))
 
-    def _add_passages(self, passages: list[Passage], document: Document, note_label: str) -> None:
+    def _add_passages(self, passages: list[Passage], document: Document, of_note: str) -> None:
         columns = self._passages
         label: _Label | None = None
         previous: Block | None = None
         for passage in passages:
             block = passage.block
             if label is None or label.headings != block.headings:
-                label = self._label(note_label, block.headings)
+                label = self._label(of_note, block.headings)
             self._add_text(passage.text, label)
 
             if block.stamps:
@@ -229,10 +229,10 @@ class Builder:
                 columns["speaker"].append(_speaker(block.text))
             previous = block
 
-    def _label(self, note_label: str, headings: tuple[str, ...]) -> _Label:
-        text = " ".join([note_label, *headings])[: 2 * _MAX_LABEL]
+    def _label(self, of_note: str, headings: tuple[str, ...]) -> _Label:
+        text = label_text(of_note, headings)
         words = list(dict.fromkeys(self._vocabulary.rows_in(text)))
-        return _Label(headings, " ".join(map(taken_apart, text.split())), words)
+        return _Label(headings, " ".join(map(taken_apart, text.split())), words, lead_in(text))
 
     def _add_text(self, text: str, label: _Label) -> None:
         own = self._vocabulary.rows_in(text)
@@ -240,6 +240,7 @@ class Builder:
         self._passages["size"].append(len(own) + len(label.words))
         self._passages["own_size"].append(len(own))
         self._passages["wording"].append(wording_number(text))
+        self._passages["key"].append(number_of(label.lead_in + text))
         self._vectors.waiting.append(f"{text} {label.text}")
 
     def _mark(self, facet: Facet, value: str) -> None:
@@ -281,22 +282,6 @@ def _growing_columns(kind: type) -> dict[str, "array[Any]"]:
 
 def _as_numpy(columns: dict[str, "array[Any]"]) -> dict[str, Array]:
     return {name: np.array(values, np.dtype(values.typecode).str) for name, values in columns.items()}
-
-
-def _chosen_name(path: str) -> str | None:
-    """The file's name, unless the product made it."""
-    return names.stem(path) if names.generated_words(path) is None else None
-
-
-def _note_label(name: str | None, fields: Fields) -> str:
-    """What every passage of a note is also found by. Names and titles that the product made only repeat the text."""
-    title = None if fields.merged_from and name is None else fields.title
-    if name and title and name_number(name) == name_number(title):
-        name = None
-    parts = [title, name, *fields.tags]
-    if not fields.sealed:
-        parts += [fields.key, fields.applies_to]
-    return " ".join(filter(None, parts))[:_MAX_LABEL]
 
 
 def _flags(passage: Passage, previous: Block | None, *, confirmed: bool) -> int:

@@ -54,6 +54,7 @@ class PassageColumns(NamedTuple):
     own_size: Array  # how many of those are its own text; those of its title, headings and tags follow
     fingerprint: Array  # of the statement that it is, or is a part of
     wording: Array  # the `wording_number` of its own text
+    key: Array  # a hash of the text that its contextual vector is made from
     time: Array  # in seconds
     flags: Array
     speaker: Array  # the term of the "Name:" that it opens with
@@ -120,6 +121,7 @@ STORED: dict[type, dict[str, Stored]] = {
         "own_size": Stored("own", "<i4"),
         "fingerprint": Stored("print", "<u8"),
         "wording": Stored("wording", "<u8"),
+        "key": Stored("key", "<u8"),
         "time": Stored("time", "<f8"),
         "flags": Stored("flags", "u1"),
         "speaker": Stored("speaker", "<u8"),

@@ -17,7 +17,9 @@ from notebook_memory.index import scanning
 from notebook_memory.index.manifest import Folder
 from notebook_memory.index.scanning import Reread, Survey
 from notebook_memory.index.snapshot import Snapshot
+from notebook_memory.index.vectors import VectorStore
 from notebook_memory.models.choice import Choice
+from notebook_memory.models.transformers import Transformers
 from notebook_memory.results import Progress
 from notebook_memory.store.cache import destroy, private_folder
 from notebook_memory.store.files import names_in
@@ -25,6 +27,7 @@ from notebook_memory.store.notebook import Notebook
 from notebook_memory.store.scan import FileState, Skipped, look_at
 
 _PREFIX = "index-"
+_VECTORS_PREFIX = "vectors-"
 _UNUSED_SECONDS = 86_400
 
 
@@ -46,12 +49,14 @@ class Index:
         scan_seconds: The processor time that the scan took.
     """
 
-    def __init__(self, notebook: Notebook, choice: Choice) -> None:
+    def __init__(self, notebook: Notebook, choice: Choice, transformers: Transformers) -> None:
         self.notebook = notebook
         self.choice = choice
+        self.transformers = transformers
         self.scanned_at = 0.0
         self.scan_seconds = 0.0
         self._folder: Folder | None = None
+        self._vectors: VectorStore | None = None
         self._trusts_pack = True
 
     @property
@@ -63,6 +68,19 @@ class Index:
             folder = Folder(private_folder(path))
             self._folder = folder
         return folder
+
+    @property
+    def vectors(self) -> VectorStore | None:
+        """Its passages' contextual vectors; None where they are turned off. A forget drops them with the index."""
+        if not self.transformers.in_use:
+            return None
+        model = self.transformers.family.encoder.key
+        parent = os.path.dirname((self._folder or self.folder).path)
+        store = self._vectors
+        if store is None or store.path != f"{parent}{os.sep}{_VECTORS_PREFIX}{model}":
+            store = VectorStore(f"{parent}{os.sep}{_VECTORS_PREFIX}{model}", model)
+            self._vectors = store
+        return store
 
     @property
     def skipped(self) -> list[Skipped]:
@@ -126,12 +144,21 @@ class Index:
         self.folder.reset()
 
     def drop_other_models(self) -> None:
-        """Remove this notebook's indexes with other models, once they have not changed for a day."""
-        parent, own = os.path.split(self.folder.path)
+        """Remove this notebook's indexes and vectors of other models, once they have not changed for a day."""
+        parent = os.path.dirname(self.folder.path)
+        in_use = {one.path for one in (self.folder, self.vectors) if one}
         for name in names_in(parent):
             path = os.path.join(parent, name)
-            if name.startswith(_PREFIX) and name != own and time.time() - os.stat(path).st_mtime > _UNUSED_SECONDS:
+            is_of_another = name.startswith((_PREFIX, _VECTORS_PREFIX)) and path not in in_use
+            if is_of_another and time.time() - os.stat(path).st_mtime > _UNUSED_SECONDS:
                 destroy(path)
+
+    def take_over_vectors(self) -> list[str]:
+        """Take the contextual vectors that the pack has and this machine lacks. Returns a notice about damage."""
+        from notebook_memory.index.packed_vectors import unpack_vectors
+
+        store = self.vectors
+        return unpack_vectors(self.notebook, store, self.folder.load()) if store else []
 
     def _scan(self, folder: Folder) -> dict[str, FileState]:
         started = time.monotonic()
@@ -146,4 +173,5 @@ class Index:
             return []
         from notebook_memory.index.unpacking import unpack
 
-        return unpack(self.notebook, folder, self.choice, note_bytes=sum(state.size for state in files.values()))
+        notices = unpack(self.notebook, folder, self.choice, note_bytes=sum(state.size for state in files.values()))
+        return notices + self.take_over_vectors()

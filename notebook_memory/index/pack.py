@@ -11,6 +11,7 @@ from notebook_memory.index.manifest import Folder
 from notebook_memory.index.pack_format import (
     LIST_FILE,
     MEMBER_NAME,
+    VECTOR_FILES,
     Heading,
     Member,
     PackedSegment,
@@ -20,7 +21,9 @@ from notebook_memory.index.pack_format import (
     read_states,
     states_name,
 )
+from notebook_memory.index.packed_vectors import pack_vectors
 from notebook_memory.index.snapshot import Part
+from notebook_memory.index.vectors import VectorStore
 from notebook_memory.models.choice import Choice
 from notebook_memory.store import files
 from notebook_memory.store.notebook import Notebook
@@ -28,7 +31,9 @@ from notebook_memory.store.notebook import Notebook
 _OUTDATED_ONE_IN = 50  # a packed file of states is kept while no more of them than this are outdated
 
 
-def write_pack(notebook: Notebook, folder: Folder, choice: Choice, *, check: bool = False) -> None:
+def write_pack(
+    notebook: Notebook, folder: Folder, choice: Choice, vectors: VectorStore | None = None, *, check: bool = False
+) -> None:
     """Under the notebook's lock: write what the pack lacks, and remove what it no longer needs.
 
     With `check`, the segments that are there already are read back, and replaced if they are damaged.
@@ -41,11 +46,13 @@ def write_pack(notebook: Notebook, folder: Folder, choice: Choice, *, check: boo
     target = notebook.state_folder("pack")
     with folder.lock(), files.storage_errors(notebook.label):
         segments = [_pack_part(part, target, check=check) for part in folder.load().parts]
-    new = json.dumps({**heading._asdict(), "segments": [segment._asdict() for segment in segments]})
+        vector_files = pack_vectors(vectors, target, check=check) if vectors else []
+    listed = {"segments": [segment._asdict() for segment in segments], VECTOR_FILES: vector_files}
+    new = json.dumps(heading._asdict() | listed)
     if json.loads(new) != old:
         files.replace_file(os.path.join(target, LIST_FILE), new.encode())
 
-    needed = {LIST_FILE}
+    needed = {LIST_FILE, *vector_files}
     for segment in segments:
         needed.update((segment.file, segment.states))
     for name in set(files.names_in(target)) - needed:

@@ -1,7 +1,8 @@
 """What a pack is: a checksummed copy of the index on the drive, so that a new sandbox indexes only what changed.
 
 One file holds the files of each segment, one after the other, and is never rewritten. Another holds the size and
-mtime of its notes. `pack.json` lists them. What reads them here raises ValueError where they are torn or damaged.
+mtime of its notes. The chunks of contextual vectors lie beside them as they are. `pack.json` lists them all. What reads
+them here raises ValueError where they are torn or damaged.
 """
 
 import json
@@ -19,6 +20,7 @@ from notebook_memory.store import files
 from notebook_memory.store.notebook import Notebook
 
 LIST_FILE = "pack.json"
+VECTOR_FILES = "vectors"  # the entry in it that names the chunks of contextual vectors
 MEMBER_NAME = re.compile(r"arrays|bm25/(meta\.json|[0-9a-f]{32}\.[a-z]+)")
 SEGMENT_NAME = re.compile(r"[0-9a-f]{16}")
 STATES_NAME = re.compile(r"[0-9a-f]{16}-(?P<checksum>[0-9a-f]{8})\.states")

@@ -6,6 +6,7 @@ import numpy as np
 
 from notebook_memory.index.arrays import Array
 
+FARTHEST = np.uint16(65_535)  # a distance that no two vectors have
 _ROWS_AT_ONCE = 8192
 
 
@@ -28,6 +29,12 @@ def sign_bits(vectors: Array) -> Array:
         signs = np.packbits(vectors[rows].astype(np.float32) @ _rotation(dim) > 0, axis=1)
         packed[rows, : signs.shape[1]] = signs
     return packed.view(np.uint64).T
+
+
+def distances(bits: Array, asked: Array) -> Array:
+    """In how many bits each vector differs from the one that `asked` holds."""
+    counts: Array = np.bitwise_count(bits ^ asked).sum(axis=0, dtype=np.uint16)
+    return counts
 
 
 @cache

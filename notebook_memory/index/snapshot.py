@@ -41,6 +41,7 @@ class Part:
         self.name = listing.name
         self.alive = states.alive
         self._derived: dict[Hashable, Any] = {}
+        self._latest: dict[str, tuple[Hashable, Any]] = {}
 
     def derived(self, key: Hashable, make: Callable[[], T]) -> T:
         """Return `make()`, and keep it for the next call. It must depend only on this part and on `key`."""
@@ -51,6 +52,14 @@ class Part:
             value = make()
             self._derived[key] = value
         return value
+
+    def latest(self, name: str, state: Hashable, make: Callable[[], T]) -> T:
+        """Like `derived`, for what depends on a `state` that never comes back. Only the last value is kept."""
+        kept: tuple[Hashable, T] | None = self._latest.get(name)
+        if kept is None or kept[0] != state:
+            kept = state, make()
+            self._latest[name] = kept
+        return kept[1]
 
     @cached_property
     def passage_count(self) -> int:

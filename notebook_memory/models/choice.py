@@ -1,22 +1,42 @@
-"""Which embedding model a drive uses: the one that was named, else the drive's own copy, else the default."""
+"""Which models a drive uses. The static one is that which was named, else the drive's own copy, else the default."""
 
 import os
 import re
 from typing import NamedTuple
 
 from notebook_memory.errors import ModelUnavailable
-from notebook_memory.models.preparing import DEFAULT, ModelCache
-from notebook_memory.models.static import FILES, Model, fingerprint_of
-from notebook_memory.store.files import replace_file, storage_errors
-from notebook_memory.store.forks import Guard
+from notebook_memory.models.catalogue import ENGLISH, MULTILINGUAL
+from notebook_memory.models.preparing import DEFAULT, StaticModels
+from notebook_memory.models.shelf import OnItsWay, Shelf
+from notebook_memory.models.static import Model
+from notebook_memory.models.transformers import Transformers
+from notebook_memory.results import Progress
+from notebook_memory.settings import Settings
 from notebook_memory.store.paths import STATE
 
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
-_choosing = Guard()
+
+
+class Wish(NamedTuple):
+    """What the settings say about models."""
+
+    model: str | None = None
+    contextual: bool = True
+    multilingual: bool = False
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Wish":
+        """The wish in these settings."""
+        return cls(model=settings.model, contextual=settings.contextual, multilingual=settings.multilingual)
+
+    @property
+    def keywords_only(self) -> bool:
+        """Whether the setting, or the variable that overrides it, turns all models off."""
+        return (os.environ.get("NOTEBOOK_MODEL") or self.model or "").lower() == "none"
 
 
 class Choice(NamedTuple):
-    """The model to use, or None for keywords only, and what callers should know about that."""
+    """The static model to use, or None for keywords only, and what callers should know about that."""
 
     model: Model | None
     notices: tuple[str, ...] = ()
@@ -28,56 +48,63 @@ class Choice(NamedTuple):
 
     @property
     def dim(self) -> int:
-        """The length of the vectors in its indexes, which is 0 with no model."""
+        """The length of the static vectors in its indexes, which is 0 with no model."""
         return self.model.dim if self.model else 0
 
 
-def choose_model(root: str, cache: str, setting: str | None) -> Choice:
-    """The model for the folder `root`. One that cannot be had gives a notice, and is never swapped for another."""
-    if _is_turned_off(setting):
+def choose_static(root: str, shelf: Shelf, wish: Wish, progress: Progress | None = None) -> Choice:
+    """The model for the folder `root`. One that cannot be had gives a notice, and a named one is never swapped."""
+    if wish.keywords_only:
         return Choice(None, ('the model is set to "none", so search uses keywords only',))
+    models = StaticModels(shelf, progress)
+    named = _named(root, wish)
     notices: list[str] = []
     model = None
     try:
-        model = _find(ModelCache(cache, retry=False), root, setting, notices)
+        model = _get_named(models, named) if named else _get_unnamed(models, root, wish, notices)
+    except OnItsWay as error:
+        notices.append(f"{error}; until then, search uses keywords only")
     except ModelUnavailable as error:
         notices.append(f"{error}; search uses keywords only; `notebook-memory model` tries again")
     return Choice(model, tuple(notices))
 
 
-def prepare_model(root: str, cache: str, setting: str | None, *, copy: bool) -> str:
-    """Get the model now, and return its folder: in the cache or, with `copy`, on the drive."""
-    advice = "check the network, or set NOTEBOOK_MODEL to a folder"
-    if _is_turned_off(setting):
-        raise ModelUnavailable(f'the model is set to "none", so search uses keywords only; {advice}')
-    try:
-        model = _find(ModelCache(cache, retry=True), root, setting, notices=[])
-    except ModelUnavailable as error:
-        raise ModelUnavailable(f"{error}; {advice}") from None
-    return _copy_to_drive(model, root) if copy else model.folder
+def choose_model(root: str, cache: str, setting: str | None) -> Choice:
+    """The static model for this value of the `model` setting, downloaded now if need be."""
+    return choose_static(root, Shelf(cache, "wait"), Wish(setting))
 
 
-def _is_turned_off(setting: str | None) -> bool:
-    named = os.environ.get("NOTEBOOK_MODEL") or setting or ""
-    return named.lower() == "none"
+def choose_transformers(root: str, shelf: Shelf, wish: Wish) -> Transformers:
+    """The transformers for the folder `root`. None of them is fetched or loaded yet."""
+    named = _named(root, wish)
+    return Transformers(
+        MULTILINGUAL if wish.multilingual else ENGLISH,
+        shelf,
+        copies_in=[copy_on_drive(root), named.folder] if named else [copy_on_drive(root)],
+        in_use=wish.contextual and not wish.keywords_only,
+    )
 
 
-def _find(models: ModelCache, root: str, setting: str | None, notices: list[str]) -> Model:
-    with _choosing.held():
-        if from_environment := os.environ.get("NOTEBOOK_MODEL"):
-            return _named(models, from_environment, relative_to=os.getcwd())
-        if setting:
-            return _named(models, setting, relative_to=root)
-        if os.path.isdir(_copy_on_drive(root)):
-            try:
-                return models.from_folder(_copy_on_drive(root))
-            except ModelUnavailable as error:
-                notices.append(f"{error}; `notebook-memory model --drive DIR` replaces the drive's copy")
-        return models.default()
+def copy_on_drive(root: str) -> str:
+    """The folder for a drive's copy of the static model. Each transformer has a folder inside it."""
+    return os.path.join(root, STATE, "model")
 
 
-def _named(models: ModelCache, name: str, *, relative_to: str) -> Model:
-    folder = os.path.join(relative_to, os.path.expanduser(name))
+class _Named(NamedTuple):
+    name: str
+    folder: str  # where it is, if it is no hub name
+
+
+def _named(root: str, wish: Wish) -> _Named | None:
+    if name := os.environ.get("NOTEBOOK_MODEL"):
+        return _Named(name, os.path.join(os.getcwd(), os.path.expanduser(name)))
+    if wish.model:
+        return _Named(wish.model, os.path.join(root, os.path.expanduser(wish.model)))
+    return None
+
+
+def _get_named(models: StaticModels, named: _Named) -> Model:
+    name, folder = named
     if os.path.isdir(folder):
         return models.from_folder(folder)
     # "models/smal" has the shape of a hub name, but beside a folder "models" it is a slip of the hand.
@@ -86,18 +113,18 @@ def _named(models: ModelCache, name: str, *, relative_to: str) -> Model:
     return models.from_hub(name)
 
 
-def _copy_on_drive(root: str) -> str:
-    return os.path.join(root, STATE, "model")
-
-
-def _copy_to_drive(model: Model, root: str) -> str:
-    folder = _copy_on_drive(root)
-    with storage_errors(folder):
-        if fingerprint_of(model.folder) != model.fingerprint:
-            raise ModelUnavailable(f"the cache's model in {model.folder} is damaged; remove that folder and try again")
-        os.makedirs(folder, exist_ok=True)
-        replace_file(os.path.join(folder, ".gitignore"), b"*\n")
-        for name in reversed(FILES):  # the config, which holds the checksum, goes last
-            with open(os.path.join(model.folder, name), "rb") as file:
-                replace_file(os.path.join(folder, name), file.read())
-    return folder
+def _get_unnamed(models: StaticModels, root: str, wish: Wish, notices: list[str]) -> Model:
+    copy = None
+    if os.path.isdir(copy_on_drive(root)):
+        try:
+            copy = models.from_folder(copy_on_drive(root))
+        except ModelUnavailable as error:
+            notices.append(f"{error}; `notebook-memory model --drive DIR` replaces the drive's copy")
+    if wish.multilingual and not (copy and copy.name == MULTILINGUAL.static):
+        try:
+            return models.from_hub(MULTILINGUAL.static)
+        except OnItsWay:
+            raise
+        except ModelUnavailable as error:
+            notices.append(f"{error}, so only the transformers are multilingual; `notebook-memory model` tries again")
+    return copy or models.default()

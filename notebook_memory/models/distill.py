@@ -4,6 +4,7 @@ import numpy as np
 
 from notebook_memory.models import transformer
 from notebook_memory.models.static import save_model
+from notebook_memory.results import Progress
 from notebook_memory.store.array_files import Array
 
 _DIMENSIONS = 256
@@ -11,9 +12,9 @@ _BATCH = 256
 _SMOOTHING = 1e-4  # of the inverse frequency weights (SIF)
 
 
-def distill(folder: str) -> None:
+def distill(folder: str, progress: Progress | None = None) -> None:
     """Embed each token by itself, keep the main components, and weight tokens by how rare their rank says they are."""
-    teacher = transformer.Transformer()
+    teacher = transformer.Transformer(progress=progress)
     tokenizer = teacher.tokenizer
     vocabulary = tokenizer.get_vocab()
     ordinary = np.array(sorted(number for token, number in vocabulary.items() if not _is_special(token)))

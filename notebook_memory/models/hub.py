@@ -1,10 +1,22 @@
 """Files from the Hugging Face hub."""
 
+from typing import Any
+
+from notebook_memory.results import Progress
+
 _PROBE_SECONDS = 10
+_KILOBYTE = 1000
 
 
-def fetch(name: str, files: tuple[str, ...], revision: str | None = None, *, offline: bool = False) -> list[str]:
-    """Download a model's files, and return their local paths.
+def fetch(
+    name: str,
+    files: tuple[str, ...],
+    revision: str | None = None,
+    *,
+    offline: bool = False,
+    progress: Progress | None = None,
+) -> list[str]:
+    """Download a model's files, and return their local paths. `progress` counts kilobytes.
 
     With no network only the hub's own cache is tried, as a download would retry for 23 s.
     """
@@ -15,4 +27,21 @@ def fetch(name: str, files: tuple[str, ...], revision: str | None = None, *, off
             get_hf_file_metadata(hf_hub_url(name, files[0], revision=revision), timeout=_PROBE_SECONDS)
         except Exception as error:  # the hub's HTTP library differs by version; the download below reports the cause
             offline = getattr(error, "response", None) is None
-    return [hf_hub_download(name, file, revision=revision, local_files_only=offline) for file in files]
+    bar = _bar_for(f"downloading {name}", progress) if progress else None
+    return [hf_hub_download(name, file, revision=revision, local_files_only=offline, tqdm_class=bar) for file in files]
+
+
+def _bar_for(doing: str, progress: Progress) -> Any:
+    """A class that the hub takes in place of its own progress bar. It draws nothing, and tells `progress`."""
+    from tqdm import tqdm
+
+    class Bar(tqdm):  # type: ignore[misc]
+        def __init__(self, **options: Any) -> None:
+            super().__init__(total=options.get("total"), initial=options.get("initial", 0), disable=True)
+
+        def update(self, n: float | None = 1) -> None:
+            self.n += n or 0
+            if self.total:
+                progress(doing, int(self.n // _KILOBYTE), int(self.total // _KILOBYTE))
+
+    return Bar

@@ -1,43 +1,38 @@
-"""Get a model into the cache: download it, or convert it from a folder. That is done once on each machine."""
+"""Get a static model into the cache: download it, or convert it from a folder."""
 
 import hashlib
 import os
 import shutil
-import time
 from collections.abc import Callable
 from functools import lru_cache, partial
 
 import numpy as np
 
 from notebook_memory.errors import ModelUnavailable
+from notebook_memory.models.catalogue import ENGLISH
 from notebook_memory.models.hub import fetch
+from notebook_memory.models.shelf import Recipe, Shelf
 from notebook_memory.models.static import CONFIG, FILES, TABLE, Model, fingerprint_of, prepared_facts, save_model
-from notebook_memory.store.cache import destroy, private_folder, read_json, write_json
+from notebook_memory.results import Progress
 from notebook_memory.store.files import names_in
-from notebook_memory.store.locks import locked
 
-DEFAULT = "minishlab/potion-base-8M"
-RETRY_SECONDS = 3600  # after a failure, so that not every search waits for the hub
-_WAIT_SECONDS = 3600  # for another process that prepares the same model
+DEFAULT = ENGLISH.static
 
 
-class ModelCache:
-    """The models in this machine's cache. Each method raises ModelUnavailable where one cannot be had.
+class StaticModels:
+    """The static models on a shelf. Each method raises ModelUnavailable where one cannot be had."""
 
-    With `retry`, a model that failed within the last hour is tried again all the same.
-    """
-
-    def __init__(self, cache: str, *, retry: bool) -> None:
-        self._folder = os.path.join(cache, "models")
-        self._retry = retry
+    def __init__(self, shelf: Shelf, progress: Progress | None = None) -> None:
+        self._shelf = shelf
+        self._progress = progress
 
     def default(self) -> Model:
         """The default model or, where the hub refuses it, the one built from MiniLM."""
-        return self._ready("default", _make_default, label=DEFAULT)
+        return self._shelf.get(_recipe("default", DEFAULT, partial(_make_default, self._progress)))
 
     def from_hub(self, name: str) -> Model:
         """The model that the hub has under this name."""
-        return self._ready(name.replace("/", "--"), partial(_download, name), label=name)
+        return self._shelf.get(_recipe(name.replace("/", "--"), name, partial(_download, name, self._progress)))
 
     def from_folder(self, folder: str) -> Model:
         """The model in a folder. It is converted again whenever a file there changes."""
@@ -47,37 +42,16 @@ class ModelCache:
             raise ModelUnavailable(f"the model in {folder} cannot be read ({error.strerror})") from error
         signature = repr([(name, info.st_size, info.st_mtime_ns) for name, info in files])
         key = "folder-" + hashlib.sha256(os.fsencode(signature)).hexdigest()[:16]
-        return self._ready(key, partial(_convert, folder, os.path.basename(folder)), label=folder)
-
-    def _ready(self, key: str, make: Callable[[str], None], *, label: str) -> Model:
-        folder = os.path.join(self._folder, key)
-        if model := _open(folder):
-            return model
-        failure = read_json(f"{folder}.failed")
-        failed_lately = abs(time.time() - failure.get("at", 0)) < RETRY_SECONDS
-        if failed_lately and not self._retry:
-            raise ModelUnavailable(failure.get("why"))
-        with locked(os.path.join(private_folder(self._folder), f"{key}.lock"), wait=_WAIT_SECONDS):
-            if model := _open(folder):
-                return model
-            _make_in_place(folder, make, label)
-        return _open(folder) or Model(folder)
+        recipe = _recipe(key, folder, partial(_convert, folder, os.path.basename(folder)))
+        return self._shelf.get(recipe._replace(downloads=False))
 
 
-def _make_in_place(folder: str, make: Callable[[str], None], label: str) -> None:
-    draft = f"{folder}.draft"
-    destroy(draft)
-    try:
-        make(private_folder(draft))
-        Model(draft).encode(["é"])  # fails here, and not in a search, if it is no use
-    except Exception as error:  # the hub, onnxruntime and tokenizers share no narrower base
-        cause = (str(error) or repr(error)).splitlines()[0][:200]
-        why = f"the model {label} could not be loaded ({cause})"
-        write_json(f"{folder}.failed", {"at": time.time(), "why": why})
-        destroy(draft)
-        raise ModelUnavailable(why) from error
-    destroy(folder)
-    os.rename(draft, folder)
+def _recipe(key: str, label: str, make: Callable[[str], None]) -> Recipe[Model]:
+    def make_and_try(into: str) -> None:
+        make(into)
+        Model(into).encode(["é"])  # fails here, and not in a search, if it is no use
+
+    return Recipe(key, label, make_and_try, _open)
 
 
 @lru_cache(maxsize=4)
@@ -92,20 +66,20 @@ def _open(folder: str) -> Model | None:
         return None  # missing or damaged: it is made again
 
 
-def _make_default(into: str) -> None:
+def _make_default(progress: Progress | None, into: str) -> None:
     from notebook_memory.models.distill import distill  # needed once on a machine, so not at every start
 
     try:
-        _download(DEFAULT, into)
+        _download(DEFAULT, progress, into)
     except OSError:
-        distill(into)
+        distill(into, progress)
 
 
-def _download(name: str, into: str) -> None:
+def _download(name: str, progress: Progress | None, into: str) -> None:
     import logging
 
     logging.getLogger("notebook_memory.model").warning("getting the embedding model; this is done once")
-    paths = fetch(name, FILES)
+    paths = fetch(name, FILES, progress=progress)
     _convert(os.path.dirname(paths[0]), name, into)
 
 

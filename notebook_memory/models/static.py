@@ -158,11 +158,7 @@ def save_model(
 
     `mapping` gives each token's row, for a model in which tokens share rows.
     """
-    scales = np.maximum(np.abs(table).max(axis=1).astype(np.float32), 1e-12) / SCALE
-    small = np.empty(table.shape, np.int8)
-    for start in range(0, len(table), _ROWS_AT_ONCE):
-        rows = slice(start, start + _ROWS_AT_ONCE)
-        small[rows] = np.rint(table[rows] / scales[rows, None])
+    small, scales = small_rows(table)
     token_scales = scales if mapping is None else scales[mapping]
     arrays = {"embeddings": small, "weights": (weights * token_scales).astype(np.float32)}
     if mapping is not None:
@@ -180,6 +176,16 @@ def save_model(
     config = {"model_type": "model2vec", "normalize": True, "embedding_dtype": "int8", _OUR_FACTS: facts}
     with open(os.path.join(folder, CONFIG), "w", encoding="utf-8") as file:
         json.dump(config, file, indent=2)
+
+
+def small_rows(table: Array) -> tuple[Array, Array]:
+    """The table as int8, with each row scaled to fill that range, and the factor that gives each row back."""
+    scales = np.maximum(np.abs(table).max(axis=1).astype(np.float32), 1e-12) / SCALE
+    small = np.empty(table.shape, np.int8)
+    for start in range(0, len(table), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        small[rows] = np.rint(table[rows] / scales[rows, None])
+    return small, scales
 
 
 def _level_of_chance(table: Array) -> float:

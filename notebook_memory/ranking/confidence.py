@@ -1,54 +1,28 @@
-"""Whether the notebook knows the answer: a logistic model on a few clues, and rules about identifiers and times."""
+"""Whether the notebook knows the answer: a logistic model on some clues, and rules for what it must never claim."""
 
 import math
 from typing import NamedTuple
 
-import numpy as np
-
-from notebook_memory.index.arrays import Array
+from notebook_memory.ranking.clue_weights import Stage, weights_for
+from notebook_memory.ranking.clues import Clues, Reading, clues, is_from_chat
+from notebook_memory.ranking.contrasts import other_choice
 from notebook_memory.ranking.evidence import Evidence
 from notebook_memory.ranking.other_time import is_about_other_time
+from notebook_memory.ranking.pool import NOT_NAMED
 from notebook_memory.ranking.scoring import Scores
 from notebook_memory.results import Match
 
 NONE_BELOW = 0.2
 STRONG_FROM = 0.7
 _MOST_WEAK = STRONG_FROM - 0.01
-_CLOSE = 2.0  # a passage this near the best relevance is one of the leaders
-_LARGE = 2000  # passages; past this size the candidates of all notebooks look alike
-_COMMON = 0.3  # a term that this share of passages has, such as the owner's name, says little either way
-_COMMON_WEIGHT = 0.05
-_OTHER_TIME_DAYS = 14
 
 
-class Clues(NamedTuple):
-    """Each is a share or a count, and cosines enter only relative to the model's own level of chance."""
+class Grounds(NamedTuple):
+    """What an estimate is made from. Each stage has weights of its own, and so have chats."""
 
-    bias: float  # always 1
-    size: float  # of the notebook, from 0 to 1: the more passages, the more matches by chance
-    own: float  # the share of the question that the best leader has by itself
-    anywhere: float  # the share that all candidates have between them
-    matched: float  # how many telling terms a leader has with its neighbours, as a logarithm
-    length: float  # how many telling terms the question has, as a logarithm
-    meaning: float  # the best leader's cosine
-    pairs: float  # whether any candidate has a phrase of the question
-    other_time: float  # 1 where the question names a time and no leader is from near it
-    crowd: float  # how many leaders there are, as a logarithm, times the size
-
-
-# `python -m benchmarks.fit_confidence` makes them.
-WEIGHTS = Clues(
-    bias=-1.29,
-    size=-3.08,
-    own=2.63,
-    anywhere=0.39,
-    matched=1.75,
-    length=-0.6,
-    meaning=4.13,
-    pairs=1.31,
-    other_time=-1.8,
-    crowd=-0.72,
-)
+    clues: Clues
+    stage: Stage
+    from_chat: bool
 
 
 class Judgement(NamedTuple):
@@ -56,80 +30,58 @@ class Judgement(NamedTuple):
 
     match: Match
     confidence: float
+    grounds: Grounds | None = None
 
 
 NO_MATCH = Judgement("none", 0.0)
 
 
-def judge(evidence: Evidence, scores: Scores) -> Judgement:
-    """How likely it is that the best candidates answer the question."""
-    found = clues(evidence, scores)
-    confidence = 1 / (1 + math.exp(-sum(weight * clue for weight, clue in zip(WEIGHTS, found, strict=True))))
-
-    has_every_term = evidence.pool.counts.all(axis=1).any()
-    if scores.identifiers.any() or (has_every_term and not found.other_time):
-        # The very identifier, or every word of the question in one passage, however many others have them too.
-        confidence = max(confidence, STRONG_FROM)
-    elif evidence.question.is_identifier.any():
-        # DEC-0055 is not DEC-0054, however alike they look.
-        asks_only_for_it = len(evidence.question.text.split()) == 1
-        confidence = min(confidence, NONE_BELOW / 2 if asks_only_for_it else _MOST_WEAK)
-    confidence = held_to_time(confidence, evidence, scores)
-    return Judgement(_in_words(confidence), round(confidence, 3))
+def judge(evidence: Evidence, scores: Scores, first: int, reading: Reading | None = None) -> Judgement:
+    """How likely it is that the best hits answer the question. `first` is the first hit's row."""
+    found = clues(evidence, scores, first, reading)
+    grounds = Grounds(found, _stage(evidence, first, reading), is_from_chat(evidence, first))
+    weights = weights_for(grounds.stage, from_chat=grounds.from_chat)
+    estimate = 1 / (1 + math.exp(-sum(weight * clue for weight, clue in zip(weights, found, strict=True))))
+    confidence = min(max(estimate, _least(evidence, scores, first)), _most(evidence, first))
+    return Judgement(_in_words(confidence), round(confidence, 3), grounds)
 
 
-def held_to_time(confidence: float, evidence: Evidence, scores: Scores) -> float:
-    """The confidence, kept below "strong" if the best candidate is about another time than the question.
+def _stage(evidence: Evidence, first: int, reading: Reading | None) -> Stage:
+    was_read = reading is not None and reading.margin is not None
+    if not evidence.pool.contextual[first]:
+        return "first, read" if was_read else "first"
+    if was_read:
+        return "read"
+    return "reranked" if reading else "contextual"
 
-    A question that gives nothing but a time has no words to match, so a note of that time is at least "weak".
-    """
-    if not evidence.question.periods:
-        return confidence
-    leaders = _leaders(scores)
-    first = leaders[scores.relevance[leaders].argmax()]
-    if is_about_other_time(evidence.question, evidence.clock_time[first], evidence.mentions[first]):
-        return min(confidence, _MOST_WEAK)
-    return max(confidence, NONE_BELOW) if evidence.question.asks_only_for_time else confidence
+
+def _least(evidence: Evidence, scores: Scores, first: int) -> float:
+    pool, question = evidence.pool, evidence.question
+    if pool.named[first] != NOT_NAMED or pool.counts.all(axis=1).any():
+        return STRONG_FROM  # the very note, or every word of the question in one passage, however many have them
+    if scores.identifiers[first]:
+        return NONE_BELOW
+    # A question that gives nothing but a time has no words to match.
+    return NONE_BELOW if question.asks_only_for_time and not _is_about_other_time(evidence, first) else 0.0
+
+
+def _most(evidence: Evidence, first: int) -> float:
+    """Models find DEC-0055 like DEC-0054, staging like production, and 8 March like 18 March."""
+    pool, question = evidence.pool, evidence.question
+    if pool.named[first] != NOT_NAMED:
+        return 1.0
+    if question.is_identifier.any() and not pool.counts[first, question.is_identifier].any():
+        asks_only_for_it = len(question.text.split()) == 1
+        return NONE_BELOW / 2 if asks_only_for_it else _MOST_WEAK
+    return _MOST_WEAK if evidence[other_choice][first] or _is_about_other_time(evidence, first) else 1.0
+
+
+def _is_about_other_time(evidence: Evidence, row: int) -> bool:
+    question = evidence.question
+    return bool(question.periods) and is_about_other_time(question, evidence.clock_time[row], evidence.mentions[row])
 
 
 def _in_words(confidence: float) -> Match:
     if confidence >= STRONG_FROM:
         return "strong"
     return "weak" if confidence >= NONE_BELOW else "none"
-
-
-def _leaders(scores: Scores) -> Array:
-    has_most_identifiers = scores.identifiers == scores.identifiers.max()
-    best = scores.relevance[has_most_identifiers].max()
-    return np.flatnonzero(has_most_identifiers & (scores.relevance >= best - _CLOSE))
-
-
-def clues(evidence: Evidence, scores: Scores) -> Clues:
-    """Measure the clues."""
-    pool, rarity, question = evidence.pool, evidence.rarity, evidence.question
-    leaders = _leaders(scores)
-    size = math.log(min(rarity.passages, _LARGE) + 1) / math.log(_LARGE)
-
-    is_telling = rarity.holders <= max(2, _COMMON * rarity.passages)
-    weights = np.where(is_telling, np.sqrt(rarity.idf), _COMMON_WEIGHT)
-    weights /= weights.sum()
-    own = float((pool.likeness[leaders] @ weights).max())
-    with_neighbours = float((evidence.likeness_nearby[leaders] @ weights).max())
-
-    if pool.cosine.any():
-        meaning = max(0.0, (float(pool.cosine[leaders].max()) - question.chance) / (1 - question.chance))
-    else:
-        meaning = 0.6 * own  # stands in for it where there is no model
-    is_other_time = bool(question.periods) and np.abs(evidence.days_outside[leaders]).min() > _OTHER_TIME_DAYS
-    return Clues(
-        bias=1.0,
-        size=size,
-        own=own,
-        anywhere=float(pool.likeness.max(axis=0) @ weights),
-        matched=math.log1p(with_neighbours * is_telling.sum()),
-        length=math.log(max(int(is_telling.sum()), 1)),
-        meaning=meaning,
-        pairs=min(1.0, float(pool.pairs.max()) / float(rarity.idf.max())),
-        other_time=float(is_other_time),
-        crowd=math.log(len(leaders)) * size,
-    )

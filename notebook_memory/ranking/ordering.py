@@ -18,6 +18,7 @@ from notebook_memory.ranking.evidence import Evidence
 from notebook_memory.ranking.pool import NOT_NAMED
 from notebook_memory.ranking.scoring import Score, Scores
 
+CONTEXTUAL_CHANCE = 0.1  # the cosine of contextual vectors that unrelated texts often reach
 _ALIKE_OVERLAP = 0.75  # the share of their terms that two look-alikes have in common
 _REPEAT_LOSS = 0.75  # the share of its relevance that a repeat loses, at the most
 _RELATED = 0.5  # the share of a repeat's match with the question that a candidate needs to pass it
@@ -55,7 +56,7 @@ class _Waiting(NamedTuple):
 def is_relevant(evidence: Evidence) -> Array:
     """For each candidate, whether something other than chance ties it to the question."""
     pool, question = evidence.pool, evidence.question
-    tied: Array = pool.cosine > question.chance
+    tied: Array = (pool.cosine > question.chance) | (pool.contextual > CONTEXTUAL_CHANCE)
     tied |= pool.section_counts.any(axis=1) | evidence.likeness_nearby.any(axis=1) | (pool.named != NOT_NAMED)
     if question.periods:
         tied |= evidence.days_outside == 0

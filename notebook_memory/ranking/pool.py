@@ -31,7 +31,8 @@ class Pool(NamedTuple):
     flags: Array  # as in `index.columns`
     speaker: Array
     importance: Array
-    cosine: Array  # of its vector with the question's; 0 where either has none
+    cosine: Array  # of its static vector with the question's; 0 where either has none
+    contextual: Array  # the same for their contextual vectors
     counts: Array  # per term: how often it has the term
     section_counts: Array  # per term: how often its section has it
     label_counts: Array  # per term: how often its title, headings, tags or key have it

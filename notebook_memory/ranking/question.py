@@ -36,6 +36,9 @@ class Question(NamedTuple):
     is_identifier: Array  # for each term
     periods: list[Period]
     meaning: Meaning | None  # None with no model
+    name_slots: tuple[int, ...] = ()  # the places among `terms` of the words that are written as names
+    serial_slots: tuple[int, ...] = ()  # and of the identifiers that name one thing, as DEC-0054 does and S3 does not
+    topic: str = ""  # the text, less any bound such as "before May", whose words must not attract notes of May
     zone: Zone = UTC  # the asker's, on whose clock the periods are
     date_slots: tuple[int, ...] = ()  # the places among `terms` of the words that spell its dates
     lacks_year: bool = False  # whether its dates may be of any year

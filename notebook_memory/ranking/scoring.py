@@ -7,9 +7,8 @@ import numpy as np
 from notebook_memory.index.arrays import Array
 from notebook_memory.index.columns import CONFIRMED
 from notebook_memory.notes.fields import DEFAULT_IMPORTANCE
-from notebook_memory.ranking import signals
+from notebook_memory.ranking import signals, weights
 from notebook_memory.ranking.evidence import DAY, Evidence
-from notebook_memory.ranking.weights import WEIGHTS
 
 # What an identifier adds to the one number that callers see. It is more than any relevance, so that number keeps the
 # order. Nothing reads the two parts back out of it.
@@ -51,12 +50,28 @@ class Fading(NamedTuple):
 
 def score(evidence: Evidence, fading: Fading | None = None) -> Scores:
     """Weigh every signal for every candidate."""
-    shares = {signal.__name__: weight * evidence[signal] for signal, weight in WEIGHTS.items()}
+    stage = _stage_weights(evidence) | weights.CHOSEN
+    shares = {signal.__name__: weight * evidence[signal] for signal, weight in stage.items()}
     relevance: Array = np.array(list(shares.values()), np.float64).sum(axis=0)
     if fading:
         shares["fading"] = -_share_faded(evidence, fading) * np.maximum(relevance, 0)
         relevance = relevance + shares["fading"]
     return Scores(evidence[signals.identifier], relevance, shares)
+
+
+def reranked(evidence: Evidence, scores: Scores, rows: Array, logits: Array) -> Scores:
+    """Score these rows anew, with the cross-encoder's logits. None of them loses, so the others stay behind them."""
+    change = weights.CROSS_ENCODER * logits
+    before = _stage_weights(evidence)
+    for signal, weight in weights.DEEP.items():
+        change += (weight - before.get(signal, 0)) * evidence[signal][rows]
+    gain = np.zeros(len(scores.relevance))
+    gain[rows] = change - change.min()
+    return scores._replace(relevance=scores.relevance + gain, shares=scores.shares | {"transformer": gain})
+
+
+def _stage_weights(evidence: Evidence) -> weights.Weights:
+    return weights.CONTEXTUAL if evidence.pool.contextual.any() else weights.FIRST
 
 
 def _share_faded(evidence: Evidence, fading: Fading) -> Array:

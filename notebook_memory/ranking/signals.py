@@ -9,12 +9,16 @@ from notebook_memory.index.arrays import Array, best, distinct, spans
 from notebook_memory.index.columns import CONFIRMED, OPENS_SECTION, QUESTION
 from notebook_memory.notes.fields import DEFAULT_IMPORTANCE
 from notebook_memory.ranking.evidence import TINY, Evidence
+from notebook_memory.ranking.question import Question
 
 _LENGTH_WEIGHT = 0.75  # BM25's b
 _MAX_REPEATS = 3
 _FEEDBACK_PASSAGES = 5
 _FEEDBACK_TERMS = 20
 _QUOTED_SHARE = 0.9  # of the question's pairs of words
+_GOOD_COSINE, _POOR_COSINE = 0.55, 0.15  # of contextual vectors: a usual best match, and one that is none at all
+_BESIDE_SERIAL = 2  # the most other terms in a question that is still about its serial, as "status of DEC-0054" is
+SERIAL_WORTH = 3  # times that of another identifier
 _NAMED_NOTES = 3  # the most that lead by one name
 
 
@@ -78,6 +82,20 @@ def meaning(evidence: Evidence) -> Array:
     return np.where(cosine == 0, evidence[words], scaled(np.maximum(cosine, 0)))
 
 
+def contextual(evidence: Evidence) -> Array:
+    """Cosine of the contextual vectors; for a passage that has none yet, its `meaning`."""
+    cosine = evidence.pool.contextual
+    is_unknown = cosine == 0
+    # The best of a few vectors must not look like the best of all.
+    least_best = _GOOD_COSINE if is_unknown[evidence[first_pass].argmax()] else _POOR_COSINE
+    return np.where(is_unknown, evidence[meaning], np.maximum(cosine, 0) / max(float(cosine.max()), least_best))
+
+
+def contextual_note(evidence: Evidence) -> Array:
+    """The best of that in its section, since an answer often follows the passage that names the subject."""
+    return evidence.best_in_section(evidence[contextual])
+
+
 def similar_words(evidence: Evidence) -> Array:
     """For each word of the question, the most similar word of the passage, weighted by rarity."""
     return scaled(evidence.pool.likeness @ evidence.term_weights)
@@ -112,15 +130,30 @@ def title(evidence: Evidence) -> Array:
     return share
 
 
+def has_identifier(evidence: Evidence) -> Array:
+    """It has an identifier of the question. A serial names one thing, so it counts for more than "S3" or "v2"."""
+    question, has = evidence.question, evidence.pool.counts > 0
+    has_serial = has[:, list(question.serial_slots)].any(axis=1)
+    return np.where(has_serial, SERIAL_WORTH, has[:, question.is_identifier].any(axis=1)).astype(np.float32)
+
+
 def identifier(evidence: Evidence) -> Array:
-    """How many of the question's identifiers it has. This is not weighed against the others: see `scoring.Score`.
+    """How many it has of the identifiers that the question is about. This is not weighed: see `scoring.Score`.
 
     A question that is a note's name or title identifies that note, which gets one more than any other has.
     """
-    found: Array = (evidence.pool.counts[:, evidence.question.is_identifier] > 0).sum(axis=1)
+    found: Array = (evidence.pool.counts[:, _decisive_slots(evidence.question)] > 0).sum(axis=1)
     if evidence.pool.named.any():
         found[_best_of_named_notes(evidence)] = found.max() + 1
     return found
+
+
+def _decisive_slots(question: Question) -> list[int]:
+    """One that is only mentioned, as in "which editor does she use for the S3 scripts?", decides nothing."""
+    other_terms = np.count_nonzero(~question.is_identifier)
+    if not other_terms:
+        return list(range(len(question.terms)))
+    return list(question.serial_slots) if other_terms <= _BESIDE_SERIAL else []
 
 
 def _best_of_named_notes(evidence: Evidence) -> list[int]:
@@ -138,22 +171,12 @@ def _best_of_named_notes(evidence: Evidence) -> list[int]:
 
 def answers_match(evidence: Evidence) -> Array:
     """The passage before it matches, and is a question."""
-    return evidence.beside(evidence[first_pass] * evidence[is_question], -1)
-
-
-def two_after_match(evidence: Evidence) -> Array:
-    """The passage two before it matches, which in a chat is the same speaker's turn before."""
-    return evidence.beside(evidence[first_pass], -2)
+    return evidence.beside(evidence[first_pass] * evidence.has_flag(QUESTION), -1)
 
 
 def opens_note(evidence: Evidence) -> Array:
     """It opens its note, or is a statement by itself: the news comes first."""
     return evidence.has_flag(OPENS_SECTION)
-
-
-def is_question(evidence: Evidence) -> Array:
-    """It asks, and so is less likely to answer."""
-    return evidence.has_flag(QUESTION)
 
 
 # Whose it is
@@ -165,15 +188,6 @@ def speaker(evidence: Evidence) -> Array:
     first_name = is_named.any(axis=0).argmax()
     spoke: Array = is_named[:, first_name].astype(np.float32)
     return spoke
-
-
-def subject(evidence: Evidence) -> Array:
-    """It starts with the word that the question starts with, which is mostly whom both are about."""
-    if not len(evidence.pool.terms):
-        return evidence.nothing
-    first_terms = evidence.pool.terms.take(evidence.term_start[:-1], mode="clip")
-    same: Array = (first_terms == evidence.question.terms[0]).astype(np.float32)
-    return same
 
 
 def confirmed(evidence: Evidence) -> Array:

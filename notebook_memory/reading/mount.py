@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 from notebook_memory import access
 from notebook_memory.errors import AccessDenied, DriveUnavailable, InvalidPath, NotebookError, NotFound, SettingsError
-from notebook_memory.models.choice import Choice
-from notebook_memory.reading.opened import OpenNotebooks
+from notebook_memory.models.choice import Wish
+from notebook_memory.reading.opened import Models, OpenNotebooks
 from notebook_memory.reading.view import View
 from notebook_memory.results import Note
 from notebook_memory.settings import Settings, apply_settings
@@ -94,9 +94,13 @@ class Mount:
         if self.is_drive or self._has_drive_file():
             raise AccessDenied(f'{self.root} is a drive, so name an owner: --owner alice, or drive.memory("alice")')
 
-    def choice(self, setting: str | None) -> Choice:
-        """The model for this value of the `model` setting."""
-        return self._open.choice(setting)
+    def models(self) -> Models:
+        """The models that the folder's settings ask for."""
+        return self._open.models(Wish.of(self.overall_settings()))
+
+    def never_wait_for_downloads(self) -> None:
+        """For a server: fetch missing models in the background, and answer without them until they are there."""
+        self._open.never_wait_for_downloads()
 
     def used_lately(self) -> list[str]:
         """The names of the notebooks that owners used last, the latest at the end."""
@@ -218,8 +222,8 @@ class Mount:
             owner, role = _owner_and_role(notebook, name, identity, caller)
         if caller is not None and name:
             self._open.mark_used(name)
-        # One model serves a whole drive, since a search compares vectors across notebooks.
-        model = drive.settings.model if name else settings.model
+        # The same models serve a whole drive, since a search compares vectors across notebooks.
+        wish = Wish.of(drive.settings if name else settings)
         return View(
             notebook=notebook,
             caller=caller,
@@ -229,7 +233,7 @@ class Mount:
             settings=settings,
             settings_notices=notices,
             now=self.clock().astimezone(UTC),
-            open_index=partial(self._open.index, opened, model),
+            open_index=partial(self._open.index, opened, wish),
             mount_place=self.place,
             identity_file=self._identity_file,
             before_write=self._before_write,

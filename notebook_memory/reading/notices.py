@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from notebook_memory.index.snapshot import Part, Snapshot
+from notebook_memory.reading.contextual import backlog_notice
 from notebook_memory.reading.view import View
 from notebook_memory.reading.visibility import withheld
 from notebook_memory.store.paths import STATE, UNFINISHED
@@ -28,6 +29,7 @@ def notices_of(view: View, snapshot: Snapshot) -> list[str]:
         hidden += found.withheld
 
     notices = [*view.settings_notices, *view.watcher_notices(), *view.index.choice.notices, *view.told]
+    notices += backlog_notice(view, snapshot)
     notices += problems[:_MAX_PROBLEMS]
     if os.path.exists(f"{view.notebook.root}/{STATE}/{UNFINISHED}"):
         notices.append(f"a forget in {label} was cut short, and its note edited since; forget it again")

@@ -1,4 +1,4 @@
-"""What a process keeps open for a mount: the notebooks used last with their indexes, and the model."""
+"""What a process keeps open for a mount: the notebooks used last with their indexes, and the models."""
 
 import os
 import time
@@ -6,12 +6,15 @@ from collections import OrderedDict
 from typing import NamedTuple
 
 from notebook_memory.index.index import Index
-from notebook_memory.models.choice import Choice, choose_model
+from notebook_memory.models.choice import Choice, Wish, choose_static, choose_transformers
+from notebook_memory.models.shelf import Patience, Shelf
+from notebook_memory.models.transformers import Transformers
 from notebook_memory.store.forks import Guard
 from notebook_memory.store.notebook import Notebook
 
 MAX_OPEN = 64  # notebooks
-_RECHOOSE_SECONDS = 60  # how long it goes without a model before it looks for one again
+# How long it goes without a static model before it looks for one again. A download in the background may end any time.
+_RECHOOSE_SECONDS: dict[Patience, float] = {"wait": 60, "go on": 1}
 
 
 class OpenNotebook:
@@ -22,10 +25,13 @@ class OpenNotebook:
         self.index: Index | None = None
 
 
-class _Chosen(NamedTuple):
-    setting: str | None
+class Models(NamedTuple):
+    """The models that were chosen for a wish, and when, by the monotonic clock."""
+
+    wish: Wish
     at: float
     choice: Choice
+    transformers: Transformers
 
 
 class OpenNotebooks:
@@ -37,7 +43,9 @@ class OpenNotebooks:
         self._guard = Guard()
         self._by_name: OrderedDict[str, OpenNotebook] = OrderedDict()
         self._used: OrderedDict[str, None] = OrderedDict()
-        self._chosen: _Chosen | None = None
+        self._choosing = Guard()
+        self._models: Models | None = None
+        self._patience: Patience = "wait"
 
     def __len__(self) -> int:
         return len(self._by_name)
@@ -66,22 +74,32 @@ class OpenNotebooks:
         with self._guard.held():
             return list(self._used)
 
-    def choice(self, setting: str | None) -> Choice:
-        """The model for this value of the `model` setting."""
-        chosen = self._chosen
-        if chosen is None or chosen.setting != setting or _is_worth_another_try(chosen):
-            chosen = _Chosen(setting, time.monotonic(), choose_model(self._root, self._cache, setting))
-            self._chosen = chosen
-        return chosen.choice
+    def never_wait_for_downloads(self) -> None:
+        """From now on, fetch missing models in the background, and do without them until they are there."""
+        with self._choosing.held():
+            self._patience = "go on"
+            self._models = None
 
-    def index(self, opened: OpenNotebook, model_setting: str | None) -> Index:
-        """The notebook's index with that model."""
-        choice = self.choice(model_setting)
+    def models(self, wish: Wish) -> Models:
+        """The models for these settings."""
+        with self._choosing.held():
+            models = self._models
+            if models is None or models.wish != wish or self._is_worth_another_try(models):
+                shelf = Shelf(self._cache, self._patience)
+                choice = choose_static(self._root, shelf, wish)
+                models = Models(wish, time.monotonic(), choice, choose_transformers(self._root, shelf, wish))
+                self._models = models
+            return models
+
+    def index(self, opened: OpenNotebook, wish: Wish) -> Index:
+        """The notebook's index with those models."""
+        models = self.models(wish)
         with self._guard.held():
-            if opened.index is None or opened.index.choice.fingerprint != choice.fingerprint:
-                opened.index = Index(opened.notebook, choice)
+            if opened.index is None or opened.index.choice.fingerprint != models.choice.fingerprint:
+                opened.index = Index(opened.notebook, models.choice, models.transformers)
+            opened.index.choice = models.choice
+            opened.index.transformers = models.transformers
             return opened.index
 
-
-def _is_worth_another_try(chosen: _Chosen) -> bool:
-    return chosen.choice.model is None and time.monotonic() - chosen.at > _RECHOOSE_SECONDS
+    def _is_worth_another_try(self, models: Models) -> bool:
+        return models.choice.model is None and time.monotonic() - models.at > _RECHOOSE_SECONDS[self._patience]

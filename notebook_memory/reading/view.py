@@ -184,13 +184,14 @@ class View:
 
         Only a `patient` caller waits while another process does a large update. Any other gets the index as it is.
         """
-        if self._is_watched():
+        if self.is_watched():
             snapshot = self.stored_snapshot()
             if snapshot.exists:
                 return snapshot
         return self.refresh(patient=patient, progress=progress)
 
-    def _is_watched(self) -> bool:
+    def is_watched(self) -> bool:
+        """Whether a watcher on this machine keeps the index current."""
         return any(self.index.folder.path in state.get("current", ()) for state in self._watchers)
 
     def paths_with(self, facet: Facet, value: str, *, patient: bool = False) -> list[str]:

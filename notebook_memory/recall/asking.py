@@ -1,5 +1,6 @@
 """Read a query's text into a question: its terms and how rare they are, its periods, and its vectors."""
 
+import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
@@ -7,13 +8,15 @@ import numpy as np
 
 from notebook_memory.index.arrays import Array
 from notebook_memory.index.snapshot import Part
-from notebook_memory.index.words import STOP_WORDS, cached_term, is_identifier, meant_by, words_of
+from notebook_memory.index.words import STOP_WORDS, cached_term, chunk_words, is_identifier, meant_by, words_of
 from notebook_memory.models.static import Model
 from notebook_memory.notes.zones import Zone, in_zone
 from notebook_memory.ranking.periods import Mention, mentions_in_question, periods_of
 from notebook_memory.ranking.question import Meaning, Question, Rarity
 
 MAX_TERMS = 48  # of a longer question, the rarest are used
+_SERIAL = re.compile(r"\d{3}|^[0-9a-f]{7,}$|[a-z]_[a-z]|@")  # a ticket, a hash, a name in code or an address
+_CAPITALIZED = re.compile(r"(?<=[\w,;] )[A-ZÀ-ÞА-Я][^\W\d_]+")
 _NO_TOPIC = STOP_WORDS | {"happen", "happened", "anything", "everything", "notes", "events"}
 
 
@@ -36,6 +39,9 @@ def read_question(text: str, parts: Sequence[Part], model: Model | None, now: da
         is_identifier=np.array([is_identifier(word) for word in words], bool),
         periods=periods_of(mentions),
         meaning=_meaning(model, topic, words) if model else None,
+        name_slots=_name_slots(topic, words, besides_time),
+        serial_slots=tuple(slot for slot, word in enumerate(words) if is_identifier(word) and _SERIAL.search(word)),
+        topic=topic,
         zone=zone,
         date_slots=_date_slots(words, besides_time) if mentions else (),
         lacks_year=bool(mentions) and all(mention.lacks_year for mention in mentions),
@@ -50,6 +56,12 @@ def _without(text: str, mentions: Sequence[Mention]) -> str:
     for mention in sorted(mentions, reverse=True):
         text = text[: mention.start] + text[mention.end :]
     return text if words_of(text) else "when"
+
+
+def _name_slots(text: str, words: list[str], besides_time: list[str]) -> tuple[int, ...]:
+    """The places of the words that start with a capital where no sentence does. A month's name is not one of them."""
+    names = {word for written in _CAPITALIZED.findall(text) for word in chunk_words(written)}.intersection(besides_time)
+    return tuple(slot for slot, word in enumerate(words) if word in names and not is_identifier(word))
 
 
 def _date_slots(words: list[str], besides_time: list[str]) -> tuple[int, ...]:

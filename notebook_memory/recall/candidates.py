@@ -1,16 +1,18 @@
-"""The first stage of a search: from the indexes to the evidence on the passages that are worth scoring."""
+"""From the indexes to the evidence on the passages that are worth scoring."""
 
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
 from notebook_memory.index.snapshot import Part, Snapshot
+from notebook_memory.index.vectors import Vectors
 from notebook_memory.ranking import pool
 from notebook_memory.ranking.evidence import Evidence
 from notebook_memory.ranking.periods import Mention
 from notebook_memory.reading.view import View
 from notebook_memory.reading.visibility import allowed_passages
 from notebook_memory.recall.asking import rarity_of, read_question
+from notebook_memory.recall.contextual import Nearness, question_vector
 from notebook_memory.recall.measuring import measure
 from notebook_memory.recall.named_times import mentions_of, with_dates_matched
 from notebook_memory.recall.query import Query
@@ -24,6 +26,7 @@ class Searched(NamedTuple):
 
     view: View
     snapshot: Snapshot
+    vectors: Vectors | None = None  # the contextual ones, unless they are turned off
 
 
 class SearchedPart(NamedTuple):
@@ -42,23 +45,26 @@ class Candidates(NamedTuple):
 
 def find_candidates(notebooks: Sequence[Searched], query: Query) -> Candidates | None:
     """None where there is nothing to score. Only passages that the caller may see and the filters allow are taken."""
-    searched = [SearchedPart(view, part) for view, snapshot in notebooks for part in snapshot.parts]
+    searched = [SearchedPart(one.view, part) for one in notebooks for part in one.snapshot.parts]
     if not searched:
         return None
     parts = [one.part for one in searched]
-    any_view = searched[0].view  # they all have one model, and the caller's zone
-    question = read_question(query.text, parts, any_view.index.choice.model, any_view.now, any_view.zone)
+    own_view = notebooks[0].view  # they all have the same models, and the caller's zone
+    question = read_question(query.text, parts, own_view.index.choice.model, own_view.now, own_view.zone)
     if not len(question.terms):
         return None
+    asked = question_vector(own_view, question.topic, [one.vectors for one in notebooks], query.progress)
+    nearness_in = {one.view: Nearness(one.vectors, asked) for one in notebooks if one.vectors and asked is not None}
 
-    shortlister = Shortlister(question, count=max(_LEAST_BY_WORDS, query.depth * 3 // 2))
+    count = max(_LEAST_BY_WORDS, query.depth * 3 // 2)
     pools = []
     mentions: list[Sequence[Mention]] = []
     for number, (view, part) in enumerate(searched):
-        rows = shortlister.pick(part, allowed_passages(view, part, query.filters))
+        nearness = nearness_in.get(view)
+        rows = Shortlister(question, part, nearness, count=count).pick(allowed_passages(view, part, query.filters))
         if not len(rows):
             continue
-        pools.append(measure(number, part, rows, question))
+        pools.append(measure(number, part, rows, question, nearness))
         if question.periods:
             mentions += mentions_of(view, part, pools[-1], question.zone)
     if not pools:

@@ -1,17 +1,16 @@
 """What an agent should know, within a budget of tokens."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from notebook_memory.errors import InvalidInput
-from notebook_memory.ranking.scoring import Score
 from notebook_memory.reading.filters import Filters
 from notebook_memory.reading.healing import healing
 from notebook_memory.reading.notices import notices_of
 from notebook_memory.reading.view import View
 from notebook_memory.recall.overview import Statements, overview, pinned_statements, whole_statement
-from notebook_memory.recall.prompt import describe, estimate_tokens, fenced
+from notebook_memory.recall.prompt import caveat, describe, estimate_tokens, fenced
 from notebook_memory.recall.query import MAX_LIMIT, Query
 from notebook_memory.recall.search import find
 from notebook_memory.results import Hit, Match
@@ -19,10 +18,7 @@ from notebook_memory.results import Hit, Match
 MAX_TOKENS = 200_000
 _TOKENS_PER_HIT = 20  # at the least, so the budget says how many hits could be of use
 _LEAST_HITS = 20
-_RELEVANT_SHARE = 0.35  # of the best hit's relevance
 _ANSWERS_SHARE = 0.5  # of the budget, which pinned notes cannot take from the answers to a question
-_NEAR_MISSES = 2
-_NEAR_MISS_COVERAGE = 0.25  # of the question's words; a passage with less is not worth a mention
 
 CountTokens = Callable[[str], int]
 _Identity = tuple[str, int, str]  # a statement's path, line and text
@@ -59,14 +55,23 @@ class _Offer(NamedTuple):
 
 
 def context(
-    views: Sequence[View], question: str | None, tokens: int, filters: Filters, count: CountTokens | None = None
+    views: Sequence[View],
+    question: str | None,
+    tokens: int,
+    filters: Filters,
+    count: CountTokens | None = None,
+    *,
+    deep: bool = False,
 ) -> Context:
     """Pinned statements first, then those that answer the question or, with none, an overview."""
     if not isinstance(tokens, int) or not 0 < tokens <= MAX_TOKENS:
         raise InvalidInput(f"tokens must be a whole number from 1 to {MAX_TOKENS}")
     wanted = max(_LEAST_HITS, tokens // _TOKENS_PER_HIT)
     if question and question.strip():
-        offer = _for_question(views, Query(question, limit=min(wanted, MAX_LIMIT), filters=filters, from_caller=True))
+        query = Query(
+            question, limit=min(wanted, MAX_LIMIT), filters=filters, deep=deep, trim="related", from_caller=True
+        )
+        offer = _for_question(views, query)
     else:
         offer = healing(views, lambda: _for_no_question(views, filters, wanted))
     pinned = healing(views, lambda: pinned_statements(views, filters))
@@ -77,13 +82,7 @@ def context(
 def _for_question(views: Sequence[View], query: Query) -> _Offer:
     findings = find(views, query)
     found = [one for one in findings.found if not one.is_repeat]
-    if findings.judgement.match == "none":
-        near = [one.hit for one in found[:_NEAR_MISSES] if one.coverage >= _NEAR_MISS_COVERAGE]
-        hits = [replace(hit, text=f"Near miss, not an answer: {hit.text}") for hit in near]
-    else:
-        best = max([0, *(one.score.relevance for one in found)])
-        relevant = [one for one in found if one.score >= Score(identifiers=0, relevance=_RELEVANT_SHARE * best)]
-        hits = [one.view.hit(one.loaded, whole_statement(one.passage), one.hit.score) for one in relevant]
+    hits = [one.view.hit(one.loaded, whole_statement(one.passage), one.hit.score) for one in found]
     return _Offer(Statements(hits, hits), more=0, match=findings.judgement.match, notices=findings.notices)
 
 
@@ -126,10 +125,14 @@ def _share_out(budget: _Budget, pinned: list[Hit], offer: _Offer) -> None:
     budget.take(offered)
 
 
-def _render(kept: list[Hit], left_out: int, match: Match | None) -> str:
+def _render(kept: list[Hit], left_out: int, offer: _Offer) -> str:
     lines = [describe(hit) for hit in kept]
-    if match == "none":
-        lines.append("Nothing is recorded about this.")
+    if offer.match == "none":
+        # Any near misses come last, and the remark on them must not seem to be about the pinned notes.
+        near_misses = set(map(_identity, offer.statements.shown))
+        first_near_miss = next((at for at, hit in enumerate(kept) if _identity(hit) in near_misses), None)
+        remark = caveat("none", has_hits=first_near_miss is not None) or ""
+        lines.insert(len(lines) if first_near_miss is None else first_near_miss, remark)
     elif not kept and not left_out:
         lines.append("No notes yet.")
     if left_out:
@@ -143,11 +146,11 @@ def _fitted(pinned: Statements, offer: _Offer, tokens: int, count: CountTokens) 
     for hit in pinned.shown + offer.statements.shown:
         shown.setdefault(_identity(hit), hit)
     total = len(shown) + offer.more
-    budget = _Budget(tokens - count(_render([], total, offer.match)), count)
+    budget = _Budget(tokens - count(_render([], total, offer)), count)
     _share_out(budget, pinned.preferred, offer)
     while True:
         kept = [hit for identity, hit in shown.items() if identity in budget.taken]
-        text = _render(kept, total - len(kept), offer.match)
+        text = _render(kept, total - len(kept), offer)
         if not kept or count(text) <= tokens:
             break
         budget.taken.popitem()  # a tokenizer's counts need not add up

@@ -14,6 +14,7 @@ from notebook_memory.index.words import name_number
 from notebook_memory.models.static import SCALE
 from notebook_memory.ranking.pool import BY_FILE_NAME, BY_TITLE, NOT_NAMED, Pool
 from notebook_memory.ranking.question import Meaning, Question
+from notebook_memory.recall.contextual import Nearness
 
 _ABSENT = -1  # in a numpy table of places, which cannot hold None
 _MAX_PAIR_GAP = 2  # words apart, for two terms to stand together
@@ -37,7 +38,7 @@ class _Matches(NamedTuple):
     slot: Array
 
 
-def measure(part_number: int, part: Part, rows: Array, question: Question) -> Pool:
+def measure(part_number: int, part: Part, rows: Array, question: Question, nearness: Nearness | None = None) -> Pool:
     """The pool of these passages of one part."""
     segment, passages = part.segment, part.segment.passages
     shape = len(rows), len(question.terms)
@@ -72,6 +73,7 @@ def measure(part_number: int, part: Part, rows: Array, question: Question) -> Po
         speaker=passages.speaker[rows],
         importance=segment.notes.importance[notes],
         cosine=cosine,
+        contextual=nearness.cosines(part, rows) if nearness else np.zeros(len(rows), np.float32),
         counts=counts,
         section_counts=section_counts,
         label_counts=_tally(matches.candidate[in_label], matches.slot[in_label], shape),

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from notebook_memory.errors import InvalidInput, TooLarge
+from notebook_memory.ranking.trimming import Trim
 from notebook_memory.reading.filters import Filters
 from notebook_memory.results import Progress
 
@@ -12,7 +13,7 @@ MAX_SEARCHED = 1000  # of a longer prompt, only the most telling part is searche
 MAX_QUESTION = 10_000  # what the product itself searches for whole, to find statements like a given one
 
 MAX_LIMIT = 1000
-RERANKED = 40  # hits, in a deep search
+RERANKED = 24  # hits, in a deep search
 
 
 class Query(NamedTuple):
@@ -21,7 +22,9 @@ class Query(NamedTuple):
     text: str
     limit: int = 5
     filters: Filters = Filters()
-    deep: bool = False  # rerank with the transformer
+    deep: bool = False  # rerank with the cross-encoder, and have the reader check the first hit
+    contextual: bool = True  # False goes by words and static vectors alone, whatever the settings allow
+    trim: Trim | None = None  # leave out the hits that are far behind the best, or are unrelated
     explain: bool = False  # give each hit its signals
     scan: bool = True  # False takes the index as it is, for a caller who has just brought it up to date
     progress: Progress | None = None  # for any indexing that comes first

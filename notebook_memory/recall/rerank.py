@@ -1,54 +1,76 @@
-"""The stage that `deep=True` adds: the transformer's cosine joins the scores of the best hits."""
+"""The stage that `deep=True` adds. A cross-encoder has a say in the order, and a reader checks the first hit."""
 
-import time
-from dataclasses import replace
-from functools import cache
+import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from notebook_memory.models import transformer
-from notebook_memory.models.preparing import RETRY_SECONDS
+import numpy as np
+
+from notebook_memory.errors import ModelUnavailable
+from notebook_memory.index.arrays import Array
+from notebook_memory.index.columns import OPENS_SECTION
+from notebook_memory.index.labels import text_to_embed
+from notebook_memory.models.network import Network
+from notebook_memory.ranking.clues import Reading
+from notebook_memory.ranking.evidence import Evidence
 from notebook_memory.recall.query import RERANKED, Query
 from notebook_memory.recall.verify import Found
 
-WEIGHT = 12.0  # on the cosine, beside the ordinary relevance
+_SENTENCE_START = re.compile(r"(?<=[.!?:])\s|(?<=[。！？])|\n")
+_QUESTIONS_BEFORE = 2
+_MAX_ASKED = 200  # characters of them
 
 
-class Reranked(NamedTuple):
-    """The hits in their new order, or in the old one with a notice that says why."""
+class Rated(NamedTuple):
+    """What the cross-encoder makes of the best hits."""
 
-    found: list[Found]
-    notices: list[str]
-
-
-class _Attempt(NamedTuple):
-    model: transformer.Transformer | None
-    failure: str = ""
+    rows: Array  # in the pool
+    logits: Array
 
 
-def rerank(found: list[Found], query: Query) -> Reranked:
-    """A gain is never below 0, so the hits past those that are reranked stay behind them."""
-    model, failure = _load(int(time.monotonic() // RETRY_SECONDS))
-    if model is None:
-        lacking = f"deep search needs {transformer.NAME}, which could not be loaded ({failure})"
-        return Reranked(found, [f"{lacking}; this is the usual ranking"])
-    asked = model.embed(query.text)
-    gained = [_with_gain(one, WEIGHT * max(0.0, float(model.embed(one.hit.text) @ asked))) for one in found[:RERANKED]]
-    return Reranked(sorted([*gained, *found[RERANKED:]], key=lambda one: one.score, reverse=True), [])
-
-
-def _with_gain(one: Found, gain: float) -> Found:
-    score = one.score._replace(relevance=round(round(one.score.relevance, 4) + gain, 4))
-    signals = {**one.hit.signals, "transformer": round(gain, 4)} if one.hit.signals else {}
-    return one._replace(score=score, hit=replace(one.hit, score=score.shown, signals=signals))
-
-
-@cache
-def _load(_hour: int) -> _Attempt:
-    """Cached by the hour, so that after a failure not every search waits for the hub."""
+def rate(found: Sequence[Found], evidence: Evidence, query: Query) -> Rated | None:
+    """None where the model cannot read the question or the best hit, or is missing. The last gives a notice."""
+    view = found[0].view
     try:
-        try:
-            return _Attempt(transformer.Transformer(offline=True))
-        except OSError:
-            return _Attempt(transformer.Transformer())
-    except Exception as error:  # the hub and onnxruntime share no narrower base
-        return _Attempt(None, type(error).__name__)
+        model = view.index.transformers.cross_encoder(query.progress)
+    except ModelUnavailable as error:
+        view.tell(str(error))
+        return None
+    question = model.readable(evidence.question.topic)
+    texts = {one.row: text for one in found[:RERANKED] if (text := _text_for(model, one, evidence))}
+    if not question or found[0].row not in texts:
+        return None
+    return Rated(np.array(list(texts)), model.logits(question, list(texts.values())))
+
+
+def read(first: Found, rated: Rated, evidence: Evidence, query: Query) -> Reading | None:
+    """What the models make of the first hit. None where it was not rated, as a rival from far behind may not be."""
+    own = rated.logits[rated.rows == first.row]
+    if not len(own):
+        return None
+    return Reading(float(own[0]), _margin(first, evidence, query))
+
+
+def _margin(first: Found, evidence: Evidence, query: Query) -> float | None:
+    """How sure the reader is that this hit holds an answer. None where there is no reader that can tell."""
+    try:
+        model = first.view.index.transformers.reader(query.progress)
+    except ModelUnavailable as error:
+        first.view.tell(str(error))
+        return None
+    if model is None:
+        return None
+    question, text = model.readable(evidence.question.topic), _text_for(model, first, evidence)
+    return model.rate(question, text) if question and text else None
+
+
+def _text_for(model: Network, found: Found, evidence: Evidence) -> str:
+    """The passage, after any questions in the one before it: "Yes, last Tuesday" says little by itself."""
+    path, document, _ = found.loaded
+    text = model.readable(text_to_embed(path, document, found.passage))
+    if not text or evidence.pool.flags[found.row] & OPENS_SECTION:
+        return text
+    before = document.passages_at(path)[found.number - 1].text
+    questions = [sentence.strip() for sentence in _SENTENCE_START.split(before) if sentence.endswith(("?", "？"))]
+    asked = model.readable(" ".join(questions[-_QUESTIONS_BEFORE:])[-_MAX_ASKED:])
+    return f"{asked} {text}" if asked else text

@@ -1,21 +1,23 @@
 """A search is one query that passes through five stages. `_run_stages` lists them."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from notebook_memory.ranking.confidence import NO_MATCH, Judgement, judge
-from notebook_memory.ranking.scoring import Fading, score
+from notebook_memory.ranking.scoring import Fading, reranked, score
+from notebook_memory.ranking.trimming import worth_showing
+from notebook_memory.reading.contextual import vectors_for_search
 from notebook_memory.reading.healing import healing
 from notebook_memory.reading.notices import notices_of
 from notebook_memory.reading.view import View
 from notebook_memory.recall.candidates import Candidates, Searched, find_candidates
 from notebook_memory.recall.compounds import with_known_words
-from notebook_memory.recall.naming import with_named_notes
 from notebook_memory.recall.query import MAX_SEARCHED, Query
-from notebook_memory.recall.rerank import rerank
-from notebook_memory.recall.verify import Found, Outdated, verify
+from notebook_memory.recall.rerank import rate, read
+from notebook_memory.recall.verify import Files, Found, Outdated, verify
 from notebook_memory.results import SearchResult
 
 _MAX_QUOTED = 80  # characters of a question that a notice repeats
@@ -54,20 +56,23 @@ def find(views: Sequence[View], query: Query) -> Findings:
 
 
 def _attempt(views: Sequence[View], query: Query) -> Findings:
-    notebooks = [
-        Searched(view, view.snapshot(progress=query.progress) if query.scan else view.stored_snapshot())
-        for view in views
-    ]
+    notebooks = [searched(view, query) for view in views]
     query, about_query = _as_searched(query, notebooks)
     with np.errstate(invalid="ignore"):  # OpenBLAS raises this flag on small products of finite numbers
         findings = _run_stages(notebooks, query)
-    notices = [notice for view, snapshot in notebooks for notice in notices_of(view, snapshot)]
+    notices = [notice for one in notebooks for notice in notices_of(one.view, one.snapshot)]
     return findings._replace(notices=list(dict.fromkeys(about_query + notices + findings.notices)))
+
+
+def searched(view: View, query: Query) -> Searched:
+    """A notebook with its index and its contextual vectors, each as up to date as this query needs."""
+    snapshot = view.snapshot(progress=query.progress) if query.scan else view.stored_snapshot()
+    return Searched(view, snapshot, vectors_for_search(view, snapshot, query.progress) if query.contextual else None)
 
 
 def _as_searched(query: Query, notebooks: Sequence[Searched]) -> tuple[Query, list[str]]:
     """The query with the text that the stages read, and a notice if that is only a part of the caller's."""
-    parts = [part for _, snapshot in notebooks for part in snapshot.parts]
+    parts = [part for one in notebooks for part in one.snapshot.parts]
     text, notices = query.text, []
     if query.from_caller and len(text) > MAX_SEARCHED:
         from notebook_memory.recall.focus import most_telling  # most questions are short, and need not wait for it
@@ -85,23 +90,30 @@ def _run_stages(notebooks: Sequence[Searched], query: Query) -> Findings:
     candidates = find_candidates(notebooks, query)
     if candidates is None:
         return Findings([], NO_MATCH, notices=[], outdated=[])
-    candidates = with_named_notes(candidates, query.filters)
+    evidence = candidates.evidence
 
     # 2. Score: a weighted sum of signals for each.
-    scores = score(candidates.evidence, _fading(candidates))
+    scores = score(evidence, _fading(candidates))
 
     # 3. Verify: take them in order, and read each from its file.
-    found, outdated = verify(candidates, scores, query)
+    files = Files()
+    found = verify(candidates, scores, query, files)
+
+    # 4. Rerank: on request, slower models read the best hits, and the order is made again.
+    reading = None
+    if query.deep and found and (rated := rate(found, evidence, query)):
+        scores = reranked(evidence, scores, rated.rows, rated.logits)
+        found = verify(candidates, scores, query, files)
+        reading = read(found[0], rated, evidence, query)
     if not found:
-        return Findings([], NO_MATCH, notices=[], outdated=outdated)
+        return Findings([], NO_MATCH, notices=[], outdated=files.outdated)
 
-    # 4. Rerank: on request, a slower model has a say in the order.
-    notices: list[str] = []
-    if query.deep:
-        found, notices = rerank(found, query)
-
-    # 5. Judge: whether the question has an answer at all. This goes by the scores of step 2, so `deep` leaves it alone.
-    return Findings(found[: query.limit], judge(candidates.evidence, scores), notices=notices, outdated=outdated)
+    # 5. Judge: whether the question has an answer at all, and which hits are worth showing.
+    judgement = judge(evidence, scores, found[0].row, reading)
+    if query.trim:
+        is_worth = worth_showing(evidence, [(one.row, one.score) for one in found], judgement.match, query.trim)
+        found = list(compress(found, is_worth))
+    return Findings(found[: query.limit], judgement, notices=[], outdated=files.outdated)
 
 
 def _fading(candidates: Candidates) -> Fading | None:

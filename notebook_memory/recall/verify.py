@@ -23,6 +23,8 @@ class Found(NamedTuple):
     view: View
     loaded: Loaded
     passage: Passage
+    number: int  # its place among its note's passages
+    row: int  # in the pool
     coverage: float  # the share of the question's words that it has, or has a like word for
     is_repeat: bool = False  # whether an earlier hit says the same
 
@@ -34,25 +36,18 @@ class Outdated(NamedTuple):
     path: str
 
 
-class Verified(NamedTuple):
-    """The hits in order, and the notes that had to be passed over."""
-
-    found: list[Found]
-    outdated: list[Outdated]
-
-
-def verify(candidates: Candidates, scores: Scores, query: Query) -> Verified:
+def verify(candidates: Candidates, scores: Scores, query: Query, files: "Files") -> list[Found]:
     """Take candidates in their order until there are enough hits. Even a limit of 0 takes one, to judge by."""
     pool = candidates.evidence.pool
     coverage = pool.likeness.mean(axis=1)
-    files = _Files()
     found: list[Found] = []
     for ranked in in_order(candidates.evidence, scores):
         searched = candidates.parts[pool.part[ranked.row]]
         located = files.locate(searched, int(pool.passage[ranked.row]))
         if located is None:
             continue
-        loaded, passage = located
+        loaded, number = located
+        passage = loaded.document.passages_at(loaded.path)[number]
         if not query.from_caller:
             passage = passage.as_written()
         signals = _explanation(scores, ranked) if query.explain else None
@@ -66,13 +61,15 @@ def verify(candidates: Candidates, scores: Scores, query: Query) -> Verified:
                 view=searched.view,
                 loaded=loaded,
                 passage=passage,
+                number=number,
+                row=ranked.row,
                 coverage=float(coverage[ranked.row]),
                 is_repeat=ranked.stepped_back == "repeat",
             )
         )
         if len(found) >= query.depth:
             break
-    return Verified(found, files.outdated)
+    return found
 
 
 def _explanation(scores: Scores, ranked: Ranked) -> dict[str, float]:
@@ -85,15 +82,19 @@ def _explanation(scores: Scores, ranked: Ranked) -> dict[str, float]:
     return signals
 
 
-class _Files:
-    """The notes behind the candidates, each read once."""
+class Files:
+    """The notes behind the candidates, each read once.
+
+    Attributes:
+        outdated: Those that had to be passed over.
+    """
 
     def __init__(self) -> None:
         self._loaded: dict[tuple[SearchedPart, int], Loaded | None] = {}
         self.outdated: list[Outdated] = []
 
-    def locate(self, searched: SearchedPart, row: int) -> tuple[Loaded, Passage] | None:
-        """The note and the passage at this row of a part; None if the note has changed, is withheld or has expired."""
+    def locate(self, searched: SearchedPart, row: int) -> tuple[Loaded, int] | None:
+        """The note at this row of a part, and the passage's place in it. None if it is changed, withheld or expired."""
         segment = searched.part.segment
         note = int(segment.layout.note_of[row])
         if (searched, note) not in self._loaded:
@@ -104,7 +105,7 @@ class _Files:
         passages = loaded.document.passages_at(loaded.path)
         if len(passages) != segment.notes.size[note]:
             raise damage_in(segment.folder, "it has other passages for a note than its file")
-        return loaded, passages[row - segment.layout.note_start[note]]
+        return loaded, row - int(segment.layout.note_start[note])
 
     def _load(self, view: View, path: str, version: str) -> Loaded | None:
         loaded = _load_note(view, path)

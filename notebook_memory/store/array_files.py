@@ -17,10 +17,15 @@ _MAX_HEADER = 1 << 20
 
 def save_arrays(path: str, arrays: dict[str, Array]) -> None:
     """Write the arrays into one file."""
+    with open(path, "wb") as file:
+        file.write(arrays_to_bytes(arrays))
+
+
+def arrays_to_bytes(arrays: dict[str, Array]) -> bytes:
+    """The content of a file with these arrays."""
     from safetensors.numpy import save
 
-    with open(path, "wb") as file:
-        file.write(save({name: np.ascontiguousarray(array) for name, array in arrays.items()}))
+    return save({name: np.ascontiguousarray(array) for name, array in arrays.items()})
 
 
 def map_arrays(path: str) -> dict[str, Array]:
@@ -28,6 +33,11 @@ def map_arrays(path: str) -> dict[str, Array]:
     with open(path, "rb") as file:
         is_small = os.fstat(file.fileno()).st_size < _WORTH_MAPPING
         data = file.read() if is_small else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    return arrays_in(data)
+
+
+def arrays_in(data: bytes | mmap.mmap) -> dict[str, Array]:
+    """The arrays in a file's content, which they do not copy."""
     header_size = int.from_bytes(data[:_SIZE_BYTES], "little")
     header = json.loads(data[_SIZE_BYTES : _SIZE_BYTES + min(header_size, _MAX_HEADER)])
     header.pop("__metadata__", None)

@@ -38,13 +38,17 @@ class Backlog:
             # Another process may have indexed edits that events did not name, so the next scan compares all.
             self._compared.pop(name, None)
         self._record_later(name, paths)
-        self._pack_later(name)
+        self.pack_later(name)
 
     def show_until_packed(self, name: str, notices: list[str]) -> None:
         """Show what indexing was told to every search until the next pack, since the watcher has no caller to tell."""
         if notices:
             self._problems.note(_indexing_subject(name), ". ".join(notices))
-            self._pack_later(name)
+            self.pack_later(name)
+
+    def pack_later(self, name: str) -> None:
+        """Have a new pack written soon. Asking again does not put it off."""
+        self._to_pack.setdefault(name, time.monotonic() + _PACK_SECONDS)
 
     def work_off_due(self) -> None:
         """Record all that is due, but write at most one pack, so that new edits need not wait for many."""
@@ -73,9 +77,6 @@ class Backlog:
             self._to_record[name] = earlier._replace(paths=None)
         else:
             self._to_record[name] = earlier._replace(paths=earlier.paths | paths)
-
-    def _pack_later(self, name: str) -> None:
-        self._to_pack.setdefault(name, time.monotonic() + _PACK_SECONDS)
 
     def _record(self, name: str) -> None:
         unrecorded = self._to_record.pop(name)

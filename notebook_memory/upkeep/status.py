@@ -34,6 +34,7 @@ class NotebookStatus:
         lag: How many files the index was behind by, before `status` caught up.
         has_pack: Whether it has a copy of its index on the drive, for a new sandbox to start from.
         last_run: When it last had a nightly pass, or None if it never had one.
+        without_vectors: How many of its passages still lack a contextual vector; None where those are turned off.
     """
 
     name: str
@@ -47,6 +48,7 @@ class NotebookStatus:
     lag: int
     has_pack: bool
     last_run: datetime | None
+    without_vectors: int | None = None
 
 
 @dataclass(frozen=True)
@@ -85,10 +87,10 @@ class _Passages(NamedTuple):
 def status(mount: Mount, caller: str | None, progress: Progress | None = None) -> Status:
     """Bring the indexes of the caller's notebooks up to date, and say how they are doing."""
     views = mount.views(caller)
-    settings, settings_notices = mount.settings()
-    choice = views[0].index.choice if views else mount.choice(settings.model)
+    models = mount.models()
+    choice = models.choice
     kind = _kind(mount, views)
-    notices = [*settings_notices, *choice.notices]
+    notices = [*mount.settings().notices, *choice.notices, *models.transformers.failures()]
     notebooks = []
     while views:
         view = views.pop(0)  # so that its index can close
@@ -144,7 +146,20 @@ def _notebook_status(view: View, notices: list[str], progress: Progress | None) 
         lag=lag,
         has_pack=os.path.exists(notebook.state("pack", "pack.json")),
         last_run=last_run(view),
+        without_vectors=_without_vectors(view, snapshot),
     )
+
+
+def _without_vectors(view: View, snapshot: Snapshot) -> int | None:
+    store = view.index.vectors
+    if store is None:
+        return None
+    vectors = store.load(view.told)
+    count = 0
+    for part in snapshot.parts:
+        notes = part.segment.layout.note_of[vectors.locate(part).missing]
+        count += int(visible_notes(view, part)[notes].sum())
+    return count
 
 
 def _count_passages(view: View, snapshot: Snapshot) -> _Passages:

@@ -1,15 +1,17 @@
 """Bring one notebook's index, history and pack up to date."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from notebook_memory.changes.saving import changing
-from notebook_memory.errors import NotebookError, StorageError
+from notebook_memory.errors import ModelUnavailable, NotebookError, StorageError
 from notebook_memory.index.merging import merge_segments
 from notebook_memory.index.pack import write_pack
 from notebook_memory.index.scanning import Reread
 from notebook_memory.index.snapshot import Snapshot
+from notebook_memory.reading.contextual import embed_all
 from notebook_memory.reading.notices import notices_of
 from notebook_memory.reading.timeline import renames_by_hand
 from notebook_memory.reading.view import View
@@ -63,27 +65,43 @@ class Synced:
 
 
 def sync(view: View, progress: Progress | None = None) -> Synced:
-    """Update the index, then history, then the pack. On a read-only mount only the index is, and a notice says so."""
+    """Update the index, history and the pack. On a read-only mount only the index is, and a notice says so.
+
+    The contextual vectors come last, since they can take minutes and a sandbox may end before they do.
+    """
     refresh_fully(view, progress)
-    result = view.healing(lambda: _totals(view))
+    notes = view.healing(lambda: count_notes(view, view.stored_snapshot()))
+    result = Synced(notebooks=1, notes=notes, indexed=view.embedded)
     view.index.drop_other_models()
-    try:
+    with _unless_read_only(view):
         result.recorded = record_hand_edits(view)
         # History that this very call began has nothing to prune.
         is_history_new = 0 < result.notes <= result.recorded
         tidy(view, check_pack=not result.indexed, pruning=not is_history_new)
-    except StorageError as error:
-        if os.access(view.notebook.root, os.W_OK):
-            raise
-        result.notices.append(f"only the index was updated, not history or the pack: {error}")
-    result.notices += [notice for notice in view.told if notice not in result.notices]
+    if _embed_what_is_missing(view, progress) and keeps_state(view):
+        with _unless_read_only(view), changing(view), storage_errors(view.notebook.label):
+            _leave_pack(view, check=False)
+    result.notices = list(dict.fromkeys(view.healing(lambda: notices_of(view, view.stored_snapshot()))))
     return result
 
 
-def _totals(view: View) -> Synced:
-    snapshot = view.stored_snapshot()
-    notices = notices_of(view, snapshot)
-    return Synced(notebooks=1, notes=count_notes(view, snapshot), indexed=view.embedded, notices=notices)
+@contextmanager
+def _unless_read_only(view: View) -> Iterator[None]:
+    try:
+        yield
+    except StorageError as error:
+        if os.access(view.notebook.root, os.W_OK):
+            raise
+        view.tell(f"only the index was updated, not history or the pack: {error}")
+
+
+def _embed_what_is_missing(view: View, progress: Progress | None) -> bool:
+    """Tell whether there was anything to compute."""
+    try:
+        return view.healing(lambda: embed_all(view, progress)) > 0
+    except ModelUnavailable as error:
+        view.tell(str(error))
+        return False
 
 
 def keeps_state(view: View) -> bool:
@@ -102,7 +120,10 @@ def refresh_fully(view: View, progress: Progress | None, *, reread: Reread = "un
     def work() -> Snapshot:
         view.index.folder.verify()
         view.refresh(reread=reread, progress=progress)
-        return merge_segments(view.index.folder)
+        snapshot = merge_segments(view.index.folder)
+        if vectors := view.index.vectors:
+            vectors.tidy(snapshot, view.told)
+        return snapshot
 
     return view.healing(work)
 
@@ -200,11 +221,15 @@ def tidy(view: View, *, check_pack: bool = False, pruning: bool = True) -> None:
             with open_history(view.notebook) as history:
                 renames = renames_by_hand(view, history)
             prune(view.notebook, view.settings, view.now, renames)
-        if view.role != "guest":
-            view.healing(lambda: _leave_pack(view, check=check_pack))
+        _leave_pack(view, check=check_pack)
 
 
 def _leave_pack(view: View, *, check: bool) -> None:
-    folder = view.index.folder
-    if merge_segments(folder).exists:
-        write_pack(view.notebook, folder, view.index.choice, check=check)
+    def work() -> None:
+        index = view.index
+        if merge_segments(index.folder).exists:
+            index.take_over_vectors()  # or the new pack would lose those that another machine computed
+            write_pack(view.notebook, index.folder, index.choice, index.vectors, check=check)
+
+    if view.role != "guest":
+        view.healing(work)

@@ -1,7 +1,8 @@
 """The watcher: events are hints, scans are truth.
 
 Its thread takes turns. A `Follower` gives it hints, `Rounds` says which notebook to scan, a `Backlog` holds the history
-and packs that are still to write, and a `NightTimer` starts the nightly pass.
+and packs that are still to write, and a `NightTimer` starts the nightly pass. Contextual vectors have a thread of their
+own.
 """
 
 import threading
@@ -14,6 +15,7 @@ from notebook_memory.reading.view import View
 from notebook_memory.results import Progress
 from notebook_memory.store.heartbeat import BEAT_SECONDS, Heartbeat
 from notebook_memory.upkeep.backlog import Backlog
+from notebook_memory.upkeep.embedding import BackgroundEmbedding
 from notebook_memory.upkeep.following import Follower
 from notebook_memory.upkeep.problems import CACHE, DRIVE, SETTINGS, Problems, Stopped, log, notebook_subject
 from notebook_memory.upkeep.rounds import POLLING, WITH_EVENTS, Pace, Rounds
@@ -47,6 +49,7 @@ class Watcher:
         self._rounds = Rounds()
         self._follower = Follower(mount, self._rounds, self._problems)
         self._backlog = Backlog(mount, self._problems)
+        self._embedding = BackgroundEmbedding(mount, self._problems)
         self._night = NightTimer(mount, caller, llm=llm, problems=self._problems, progress=self._progress)
         self._behind_since: float | None = time.monotonic()
         self._thread = threading.Thread(target=self._run, name="notebook-watcher", daemon=True)
@@ -117,10 +120,13 @@ class Watcher:
             while not self._stopping.is_set():
                 self._turn()
             self._index_hinted()
+            self._embedding.stop()
+            self._pack_new_vectors()
             self._backlog.work_off_all()
         except Stopped:
             log.info("stopped in the middle of an update, which the next run takes up")
         finally:
+            self._embedding.stop()
             self._heartbeat.stop()
             self._caught_up.set()
             self._follower.close()
@@ -140,11 +146,16 @@ class Watcher:
             self._follower.unfollow_all()
         if self._rounds.has_queue:
             self._scan_next()
+        self._pack_new_vectors()
         self._backlog.work_off_due()
         if not self._follower.has_hints:  # a beat tells searches that no edit waits
             self._beat()
         if not self._rounds.has_queue:
             self._rest()
+
+    def _pack_new_vectors(self) -> None:
+        for name in self._embedding.take_changed():
+            self._backlog.pack_later(name)
 
     def _beat(self) -> None:
         with self._problems.watching(CACHE):
@@ -211,5 +222,6 @@ class Watcher:
             self._backlog.show_until_packed(name, view.told)
             self._follower.vouch_for(name, view.index.folder.path)
             self._backlog.add(name, snapshot, paths)
+            self._embedding.add(name)
             return view
         return None

@@ -12,6 +12,7 @@ from notebook_memory.errors import Conflict, InvalidInput, NotebookError
 from notebook_memory.memory import Memory
 from notebook_memory.notes.stamps import DIGEST_START
 from notebook_memory.reading.owner_zone import zone_of
+from notebook_memory.recall.prompt import caveat
 from notebook_memory.results import Match, Note
 from notebook_memory.web.rendering import bars, link
 
@@ -96,8 +97,9 @@ def search(memory: Memory, form: Form) -> Page:
         return Page(template, {"result": None, "form": form})
     filters: dict[str, Any] = {name: form[name] for name in ("kind", "tags", "since", "under") if form.get(name)}
     confirmed = _CONFIRMED_BY_STATE.get(form.get("state", ""))
-    result = memory.search(question, limit=_MAX_HITS, confirmed=confirmed, **filters)
-    return Page(template, {"result": result, "form": form}, match=result.match)
+    result = memory.search(question, limit=_MAX_HITS, confirmed=confirmed, trim=True, **filters)
+    remark = caveat(result.match, has_hits=bool(result.hits))
+    return Page(template, {"result": result, "caveat": remark, "form": form}, match=result.match)
 
 
 def note(memory: Memory, form: Form) -> Page:

@@ -1,0 +1,60 @@
+"""Words that exclude one another. Every model takes "staging" for nearly "production", as they keep the same company.
+
+So a passage about one of them looks like a good answer to a question about another, and is the worst kind of wrong one.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from notebook_memory.index.arrays import Array
+from notebook_memory.index.words import term_of
+from notebook_memory.ranking.evidence import Evidence
+
+# On each line, the choices exclude one another. Words that "/" joins are the same choice.
+_CHOICES = """
+    production/prod/prd staging/stg preprod/uat dev sandbox qa
+    frontend backend
+    ios/iphone android
+    windows linux/ubuntu/debian macos/mac
+    primary replica/secondary/standby
+    minimum/min maximum/max
+    inbound/incoming outbound/outgoing
+    upload download
+    internal external
+    monday tuesday wednesday thursday friday saturday sunday
+    breakfast lunch dinner/supper
+    summer winter autumn
+    mother/mum/mom/mama father/dad/papa sister brother daughter son wife husband aunt uncle niece nephew
+    grandmother/grandma/granny/nan grandfather/grandpa/grandad
+    dog/puppy cat/kitten
+    dentist doctor/gp vet
+"""
+
+
+class _Table:
+    def __init__(self) -> None:
+        self.own: dict[int, Array] = {}  # for each term, the terms of its choice
+        self.others: dict[int, Array] = {}  # and those of the choices that it excludes
+        for line in _CHOICES.strip().splitlines():
+            choices = [frozenset(map(term_of, choice.split("/"))) for choice in line.split()]
+            on_line = frozenset().union(*choices)
+            for choice in choices:
+                self.own |= dict.fromkeys(choice, np.array(sorted(choice), np.uint64))
+                self.others |= dict.fromkeys(choice, np.array(sorted(on_line - choice), np.uint64))
+
+
+_table = cache(_Table)
+
+
+def other_choice(evidence: Evidence) -> Array:
+    """It names staging and not production where the question names production, or a sister for a brother."""
+    table = _table()
+    asked = evidence.question.terms.tolist()
+    is_other = np.zeros(len(evidence.nothing), bool)
+    for term in asked:
+        # A question that names two of them, as in "is staging like production?", is about both.
+        if term in table.own and not set(table.others[term].tolist()).intersection(asked):
+            has_own = evidence.count(table.own[term]).any(axis=1)
+            is_other |= evidence.count(table.others[term]).any(axis=1) & ~has_own
+    return is_other.astype(np.float32)
