@@ -99,7 +99,7 @@ def test_one_changed_note_leaves_the_large_part_of_the_pack_alone(filled, alice)
         alice.append("alice/kayak.md", f"Paddled {number} times.")
         filled.sync()
     assert large < {(file.name, file.stat().st_ino) for file in pack.glob("*.s*")}
-    assert len(list(pack.iterdir())) == 5
+    assert len([file for file in pack.iterdir() if file.suffix != ".vectors"]) == 5
 
 
 @pytest.mark.parametrize("fault", ["torn", "flipped", "notebook", "epoch", "format", "model", "oversized", "escape"])

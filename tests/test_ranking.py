@@ -84,7 +84,8 @@ def evidence_for(asked, *passages):
         is_identifier=np.array([is_identifier(word) for word in words]),
         periods=find_periods(asked, NOW),
         meaning=None,
-        serial_slots=tuple(slot for slot, word in enumerate(words) if word.startswith("dec-")),
+        plain_slots=tuple(slot for slot, word in enumerate(words) if word.isalpha() and word not in ("dec", "c")),
+        serial_slots=tuple(slot for slot, word in enumerate(words) if word in ("dec-0054", "dec-0055")),
     )
     return Evidence(question, pool, rarity_of)
 
@@ -104,8 +105,9 @@ CASES = {
     "meaning": ("boat", [passage("kayak", cosine=0.8), passage("lake", cosine=0.4), passage("tea", cosine=-0.2)], [1, 0.5, 0]),
     "contextual": ("boat", [passage("boat", contextual=0.8), passage("lake", contextual=0.4), passage("tea", contextual=-0.1)], [1, 0.5, 0]),
     "contextual_note": ("boat", [passage("boat", contextual=0.8, section=0), passage("yes", contextual=0.1, section=0), passage("lake", contextual=0.4, section=1)], [1, 1, 0.5]),
-    "has_identifier": ("scripts for S3 and DEC-0054", ["S3", "DEC-0054", "scripts"], [1, 3, 0]),
-    "other_choice": ("the prod URL", ["staging URL", "production URL", "staging mirrors production", "URL"], [1, 0, 0, 0]),
+    "serial": ("scripts for S3 and DEC-0054", ["S3", "DEC-0054", "scripts"], [0, 1, 0]),
+    "asked_for": ("which editor does she use for scripts?", ["editor", "scripts"], [1, 0]),
+    "choice": ("the prod URL", ["staging URL", "production URL", "staging mirrors prod", "URL"], [-1, 1, 0, 0]),
     "similar_words": ("boat", ["boat", passage("kayak", likeness=[0.5]), "tea"], [1, 0.5, 0]),
     "similar_nearby": ("boat", [passage(text, section=0) for text in ("tea", "boat", "milk", "jam")], [1, 1, 1, 0]),
     "answers_match": ("boat", [passage("boat", flags=QUESTION, section=0), passage("red", section=0), passage("boat", section=2), passage("blue", section=2)], [0, 1, 0, 0]),
@@ -115,7 +117,7 @@ CASES = {
     "speaker": ("what did Anna tell Ben?", [passage("hi", speaker="ben"), passage("hi", speaker="anna"), "Anna"], [0, 1, 0]),
     "opens_note": ("boat", [passage("boat", flags=OPENS_SECTION), "boat"], [1, 0]),
     "title": ("red boat", [passage("tea", label="red boat"), passage("red", label="boat"), "red boat"], [1, 0.5, 0]),
-    "identifier": ("DEC-0054 or 20.04", ["DEC-0054 on 20.04", "DEC-0054", "DEC-0055"], [2, 1, 0]),
+    "identifier": ("DEC-0054 or 22.04 or C++", ["DEC-0054 in C++", "DEC-0054", "DEC-0055"], [2, 1, 0]),
     "confirmed": ("boat", [passage("boat", flags=CONFIRMED | QUESTION), passage("boat", flags=QUESTION)], [1, 0]),
     "importance": ("boat", [passage("boat", importance=number) for number in (1, 3, 5)], [-1, 0, 1]),
 }  # fmt: skip
@@ -129,9 +131,7 @@ def test_a_signal_measures_what_it_says(name):
 
 
 def test_every_weighted_signal_has_a_case():
-    assert {signal.__name__ for signal in weights.CONTEXTUAL | weights.CHOSEN} - CASES.keys() == {
-        "feedback"
-    }  # which has its own test
+    assert {signal.__name__ for signal in weights.WEIGHTS} - CASES.keys() == {"feedback"}  # which has its own test
 
 
 def test_feedback_finds_what_shares_the_words_of_the_best_passages():
@@ -155,7 +155,7 @@ def test_a_passage_with_no_contextual_vector_goes_by_its_meaning_and_a_lone_vect
 
 
 def test_a_question_that_names_two_choices_is_about_both():
-    assert not evidence_for("is staging like production?", "staging", "production")[contrasts.other_choice].any()
+    assert not evidence_for("is staging like production?", "staging", "production")[contrasts.choice].any()
 
 
 def test_reranked_hits_change_places_and_stay_ahead_of_the_rest():
@@ -285,7 +285,8 @@ def judged(question, *passages):
 def test_confidence_rises_with_the_share_of_the_question_that_is_found():
     others = [f"note {word}" for word in ("one", "two", "three", "four", "five", "six")]
     found = [
-        judged("sister birthday party venue", text, *others) for text in ("tea", "sister", "sister birthday party")
+        judged("sister birthday party venue", text, *others)
+        for text in ("tea", "sister birthday", "sister birthday party")
     ]
     assert [one.match for one in found] == ["none", "weak", "strong"]
     assert found[0].confidence < found[1].confidence < found[2].confidence

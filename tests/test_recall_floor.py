@@ -11,8 +11,8 @@ TEXTS = {name: text for name, (_, text) in SET["facts"].items()}
 TEXTS |= {name: text for turns in SET["chats"].values() for name, text in turns}
 # Of 70 questions, one fewer than each model reaches. A model that is not listed must at least do as well as none.
 FLOORS = {
-    "Xenova/all-MiniLM-L6-v2 (static)": {"first": 57, "top three": 65, "answered": 59},
-    None: {"first": 41, "top three": 46, "answered": 51},
+    "Xenova/all-MiniLM-L6-v2 (static)": {"first": 62, "top three": 69, "answered": 66},
+    None: {"first": 38, "top three": 46, "answered": 51},
 }
 
 

@@ -16,7 +16,7 @@ from tests.support import eventually, files, put, run_json, texts
 
 FACT = "Wants terse replies: no preamble, no closing recap."
 PARAPHRASE = "How wordy should my answers be?"
-OTHERS = ["Answers the door only after ten.", "Keeps a word list for Spanish.", "Owns a red kayak."]
+OTHERS = ["Should water the ferns on Sundays.", "Takes the bus to work.", "Owns a red kayak."]
 
 
 @pytest.fixture

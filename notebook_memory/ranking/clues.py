@@ -48,7 +48,7 @@ class Clues(NamedTuple):
     own: float  # the share that the best leader has by itself
     nearby: float  # the share that the first hit has with its neighbours
     pairs: float  # whether any candidate has a phrase of the question
-    identifier: float  # whether the first hit has an identifier of the question
+    serial: float  # whether the first hit has a serial of the question
     meaning: float  # the best leader's static cosine, relative to the model's own level of chance
     other_time: float  # 1 where the question names a time and no leader is from near it
     other_name: float  # 1 where the question has a name that the first hit's section lacks
@@ -100,7 +100,7 @@ def clues(evidence: Evidence, scores: Scores, first: int, reading: Reading | Non
         own=own,
         nearby=float(evidence.likeness_nearby[first] @ weights),
         pairs=min(1.0, float(pool.pairs.max()) / float(rarity.idf.max())),
-        identifier=float(evidence[signals.has_identifier][first]) / signals.SERIAL_WORTH,
+        serial=float(evidence[signals.serial][first]),
         meaning=_meaning(evidence, leaders, own),
         other_time=float(is_other_time),
         other_name=float(lacks_name),

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from notebook_memory.ranking.clue_weights import Stage, weights_for
 from notebook_memory.ranking.clues import Clues, Reading, clues, is_from_chat
-from notebook_memory.ranking.contrasts import other_choice
+from notebook_memory.ranking.contrasts import choice
 from notebook_memory.ranking.evidence import Evidence
 from notebook_memory.ranking.other_time import is_about_other_time
 from notebook_memory.ranking.pool import NOT_NAMED
@@ -15,6 +15,8 @@ from notebook_memory.results import Match
 NONE_BELOW = 0.2
 STRONG_FROM = 0.7
 _MOST_WEAK = STRONG_FROM - 0.01
+_FEW_WORDS = 0.25  # of the question
+_SOME_OF_THE_REST = 0.4  # the share of a question's other words that a passage needs beside its identifier
 
 
 class Grounds(NamedTuple):
@@ -42,7 +44,7 @@ def judge(evidence: Evidence, scores: Scores, first: int, reading: Reading | Non
     grounds = Grounds(found, _stage(evidence, first, reading), is_from_chat(evidence, first))
     weights = weights_for(grounds.stage, from_chat=grounds.from_chat)
     estimate = 1 / (1 + math.exp(-sum(weight * clue for weight, clue in zip(weights, found, strict=True))))
-    confidence = min(max(estimate, _least(evidence, scores, first)), _most(evidence, first))
+    confidence = min(max(estimate, _least(evidence, scores, first)), _most(evidence, first, found))
     return Judgement(_in_words(confidence), round(confidence, 3), grounds)
 
 
@@ -65,7 +67,7 @@ def _least(evidence: Evidence, scores: Scores, first: int) -> float:
     return NONE_BELOW if question.asks_only_for_time and not _is_about_other_time(evidence, first) else 0.0
 
 
-def _most(evidence: Evidence, first: int) -> float:
+def _most(evidence: Evidence, first: int, found: Clues) -> float:
     """Models find DEC-0055 like DEC-0054, staging like production, and 8 March like 18 March."""
     pool, question = evidence.pool, evidence.question
     if pool.named[first] != NOT_NAMED:
@@ -73,7 +75,22 @@ def _most(evidence: Evidence, first: int) -> float:
     if question.is_identifier.any() and not pool.counts[first, question.is_identifier].any():
         asks_only_for_it = len(question.text.split()) == 1
         return NONE_BELOW / 2 if asks_only_for_it else _MOST_WEAK
-    return _MOST_WEAK if evidence[other_choice][first] or _is_about_other_time(evidence, first) else 1.0
+    has_only_words = not (pool.cosine[first] or pool.contextual[first] or question.periods)
+    if has_only_words and max(found.own, found.nearby) < _FEW_WORDS:
+        return NONE_BELOW / 2  # the estimate allows for paraphrases, and no model here could have found one
+    is_doubtful = (
+        evidence[choice][first] < 0 or _is_about_other_time(evidence, first) or _has_only_identifier(evidence, first)
+    )
+    return _MOST_WEAK if is_doubtful else 1.0
+
+
+def _has_only_identifier(evidence: Evidence, row: int) -> bool:
+    """Whether it lacks what is asked about an identifier. One word beside a serial, such as "status", asks for all."""
+    question = evidence.question
+    asks_for_all = len(question.plain_slots) <= (1 if question.serial_slots else 0)
+    if asks_for_all or not question.is_identifier.any():
+        return False
+    return bool(evidence.likeness_nearby[row, list(question.plain_slots)].mean() < _SOME_OF_THE_REST)
 
 
 def _is_about_other_time(evidence: Evidence, row: int) -> bool:

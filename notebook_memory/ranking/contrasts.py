@@ -37,24 +37,26 @@ class _Table:
         self.own: dict[int, Array] = {}  # for each term, the terms of its choice
         self.others: dict[int, Array] = {}  # and those of the choices that it excludes
         for line in _CHOICES.strip().splitlines():
-            choices = [frozenset(map(term_of, choice.split("/"))) for choice in line.split()]
+            choices = [frozenset(map(term_of, words.split("/"))) for words in line.split()]
             on_line = frozenset().union(*choices)
-            for choice in choices:
-                self.own |= dict.fromkeys(choice, np.array(sorted(choice), np.uint64))
-                self.others |= dict.fromkeys(choice, np.array(sorted(on_line - choice), np.uint64))
+            for terms in choices:
+                self.own |= dict.fromkeys(terms, np.array(sorted(terms), np.uint64))
+                self.others |= dict.fromkeys(terms, np.array(sorted(on_line - terms), np.uint64))
 
 
 _table = cache(_Table)
 
 
-def other_choice(evidence: Evidence) -> Array:
-    """It names staging and not production where the question names production, or a sister for a brother."""
+def choice(evidence: Evidence) -> Array:
+    """Where the question names production: -1 if it names only staging, and 1 if it has another word for production."""
     table = _table()
     asked = evidence.question.terms.tolist()
     is_other = np.zeros(len(evidence.nothing), bool)
-    for term in asked:
+    is_reworded = np.zeros(len(evidence.nothing), bool)
+    for slot, term in enumerate(asked):
         # A question that names two of them, as in "is staging like production?", is about both.
         if term in table.own and not set(table.others[term].tolist()).intersection(asked):
             has_own = evidence.count(table.own[term]).any(axis=1)
             is_other |= evidence.count(table.others[term]).any(axis=1) & ~has_own
-    return is_other.astype(np.float32)
+            is_reworded |= has_own & (evidence.pool.counts[:, slot] == 0)
+    return np.where(is_other, -1, is_reworded).astype(np.float32)

@@ -18,7 +18,7 @@ from notebook_memory.ranking.evidence import Evidence
 from notebook_memory.ranking.pool import NOT_NAMED
 from notebook_memory.ranking.scoring import Score, Scores
 
-CONTEXTUAL_CHANCE = 0.1  # the cosine of contextual vectors that unrelated texts often reach
+CONTEXTUAL_CHANCE = 0.2  # the cosine of contextual vectors that unrelated texts often reach
 _ALIKE_OVERLAP = 0.75  # the share of their terms that two look-alikes have in common
 _REPEAT_LOSS = 0.75  # the share of its relevance that a repeat loses, at the most
 _RELATED = 0.5  # the share of a repeat's match with the question that a candidate needs to pass it

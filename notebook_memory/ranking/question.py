@@ -38,6 +38,7 @@ class Question(NamedTuple):
     meaning: Meaning | None  # None with no model
     name_slots: tuple[int, ...] = ()  # the places among `terms` of the words that are written as names
     serial_slots: tuple[int, ...] = ()  # and of the identifiers that name one thing, as DEC-0054 does and S3 does not
+    plain_slots: tuple[int, ...] = ()  # and of the words that are neither an identifier nor a piece of one
     topic: str = ""  # the text, less any bound such as "before May", whose words must not attract notes of May
     zone: Zone = UTC  # the asker's, on whose clock the periods are
     date_slots: tuple[int, ...] = ()  # the places among `terms` of the words that spell its dates

@@ -3,14 +3,18 @@
 A signal's name is what `search --explain` shows. It counts once it has a weight in `weights.py`.
 """
 
+import re
+
 import numpy as np
 
 from notebook_memory.index.arrays import Array, best, distinct, spans
 from notebook_memory.index.columns import CONFIRMED, OPENS_SECTION, QUESTION
+from notebook_memory.index.words import cached_term, words_of
 from notebook_memory.notes.fields import DEFAULT_IMPORTANCE
 from notebook_memory.ranking.evidence import TINY, Evidence
 from notebook_memory.ranking.question import Question
 
+_WHICH = re.compile(r"\b(?:which|what) (\w+(?: \w+)?) (?:do|does|did|is|are|was|were|has|have|should|can)\b", re.I)
 _LENGTH_WEIGHT = 0.75  # BM25's b
 _MAX_REPEATS = 3
 _FEEDBACK_PASSAGES = 5
@@ -18,7 +22,6 @@ _FEEDBACK_TERMS = 20
 _QUOTED_SHARE = 0.9  # of the question's pairs of words
 _GOOD_COSINE, _POOR_COSINE = 0.55, 0.15  # of contextual vectors: a usual best match, and one that is none at all
 _BESIDE_SERIAL = 2  # the most other terms in a question that is still about its serial, as "status of DEC-0054" is
-SERIAL_WORTH = 3  # times that of another identifier
 _NAMED_NOTES = 3  # the most that lead by one name
 
 
@@ -130,11 +133,21 @@ def title(evidence: Evidence) -> Array:
     return share
 
 
-def has_identifier(evidence: Evidence) -> Array:
-    """It has an identifier of the question. A serial names one thing, so it counts for more than "S3" or "v2"."""
-    question, has = evidence.question, evidence.pool.counts > 0
-    has_serial = has[:, list(question.serial_slots)].any(axis=1)
-    return np.where(has_serial, SERIAL_WORTH, has[:, question.is_identifier].any(axis=1)).astype(np.float32)
+def asked_for(evidence: Evidence) -> Array:
+    """It has the kind of thing that is asked for: "editor" in "which editor does she use for the S3 scripts?"."""
+    asked = _WHICH.search(evidence.question.text)
+    words = words_of(asked[1]) if asked else []
+    is_kind = np.isin(evidence.question.terms, np.array([cached_term(word) for word in words], np.uint64))
+    if not is_kind.any():
+        return evidence.nothing
+    share: Array = evidence.pool.likeness[:, is_kind].mean(axis=1)
+    return share
+
+
+def serial(evidence: Evidence) -> Array:
+    """It has a serial of the question: an identifier that names one thing, as DEC-0054 does and S3 does not."""
+    has: Array = evidence.pool.counts[:, list(evidence.question.serial_slots)].any(axis=1).astype(np.float32)
+    return has
 
 
 def identifier(evidence: Evidence) -> Array:
@@ -150,10 +163,9 @@ def identifier(evidence: Evidence) -> Array:
 
 def _decisive_slots(question: Question) -> list[int]:
     """One that is only mentioned, as in "which editor does she use for the S3 scripts?", decides nothing."""
-    other_terms = np.count_nonzero(~question.is_identifier)
-    if not other_terms:
-        return list(range(len(question.terms)))
-    return list(question.serial_slots) if other_terms <= _BESIDE_SERIAL else []
+    if not question.plain_slots:
+        return [slot for slot, is_identifier in enumerate(question.is_identifier) if is_identifier]
+    return list(question.serial_slots) if len(question.plain_slots) <= _BESIDE_SERIAL else []
 
 
 def _best_of_named_notes(evidence: Evidence) -> list[int]:

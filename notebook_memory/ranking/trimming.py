@@ -5,6 +5,7 @@ from typing import Literal
 
 from notebook_memory.ranking.clues import is_task
 from notebook_memory.ranking.evidence import Evidence
+from notebook_memory.ranking.ordering import CONTEXTUAL_CHANCE
 from notebook_memory.ranking.scoring import Score
 from notebook_memory.results import Match
 
@@ -15,9 +16,7 @@ Trim = Literal["close", "related"]
 _BEHIND: dict[Trim, float] = {"close": 3.0, "related": 7.0}
 _BEHIND_FOR_TASK = 1.0  # more, as a task has several things to heed
 _NEAR_MISSES = 2
-# Cosines of contextual vectors.
-_ON_SUBJECT = 0.3
-_UNRELATED = 0.2
+_ON_SUBJECT = 0.3  # a cosine of contextual vectors
 _COVERAGE = 0.25  # of the question's words; a near miss with no such vector needs more
 
 
@@ -45,7 +44,7 @@ def _is_near_miss(evidence: Evidence, row: int) -> bool:
 def _is_unrelated(evidence: Evidence, row: int) -> bool:
     """Whether neither its words, nor those beside it, nor its meaning nor its time tie it to the question."""
     pool, question = evidence.pool, evidence.question
-    if not pool.contextual[row] or pool.contextual[row] >= _UNRELATED or pool.counts[row].any():
+    if not pool.contextual[row] or pool.contextual[row] >= CONTEXTUAL_CHANCE or pool.counts[row].any():
         return False
     is_in_period = bool(question.periods) and evidence.days_outside[row] == 0
     return not is_in_period and evidence.likeness_nearby[row].max() < 1

@@ -60,8 +60,11 @@ CROSS_ENCODER = 0.22
 CHOSEN: Weights = {
     signals.title: 3.0,
     signals.quoted: 3.0,
-    signals.has_identifier: 1.0,
-    contrasts.other_choice: -1.5,
+    signals.serial: 2.0,
+    signals.asked_for: 1.0,
+    contrasts.choice: 2.0,
     signals.confirmed: 0.2,
     signals.importance: 0.2,
 }
+# All that a search with the default settings goes by.
+WEIGHTS = CONTEXTUAL | CHOSEN

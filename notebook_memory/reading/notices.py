@@ -29,7 +29,6 @@ def notices_of(view: View, snapshot: Snapshot) -> list[str]:
         hidden += found.withheld
 
     notices = [*view.settings_notices, *view.watcher_notices(), *view.index.choice.notices, *view.told]
-    notices += backlog_notice(view, snapshot)
     notices += problems[:_MAX_PROBLEMS]
     if os.path.exists(f"{view.notebook.root}/{STATE}/{UNFINISHED}"):
         notices.append(f"a forget in {label} was cut short, and its note edited since; forget it again")
@@ -37,7 +36,7 @@ def notices_of(view: View, snapshot: Snapshot) -> list[str]:
         notices.append(f"{len(problems) - _MAX_PROBLEMS} more problems in {label}; `doctor` lists them")
     if hidden:
         notices.append(withheld_notice(view, hidden))
-    return notices
+    return notices + backlog_notice(view, snapshot)
 
 
 def withheld_notice(view: View, count: int) -> str:

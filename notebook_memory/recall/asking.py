@@ -41,6 +41,7 @@ def read_question(text: str, parts: Sequence[Part], model: Model | None, now: da
         meaning=_meaning(model, topic, words) if model else None,
         name_slots=_name_slots(topic, words, besides_time),
         serial_slots=tuple(slot for slot, word in enumerate(words) if is_identifier(word) and _SERIAL.search(word)),
+        plain_slots=_plain_slots(topic, words),
         topic=topic,
         zone=zone,
         date_slots=_date_slots(words, besides_time) if mentions else (),
@@ -62,6 +63,13 @@ def _name_slots(text: str, words: list[str], besides_time: list[str]) -> tuple[i
     """The places of the words that start with a capital where no sentence does. A month's name is not one of them."""
     names = {word for written in _CAPITALIZED.findall(text) for word in chunk_words(written)}.intersection(besides_time)
     return tuple(slot for slot, word in enumerate(words) if word in names and not is_identifier(word))
+
+
+def _plain_slots(text: str, words: list[str]) -> tuple[int, ...]:
+    """An identifier such as "DEC-0054" also gives the words "dec" and "0054"."""
+    runs = [words_of(run) for run in text.split()] if any(map(is_identifier, words)) else []
+    of_identifiers = {word for run in runs if any(map(is_identifier, run)) for word in run}
+    return tuple(slot for slot, word in enumerate(words) if word not in of_identifiers)
 
 
 def _date_slots(words: list[str], besides_time: list[str]) -> tuple[int, ...]:

@@ -1,5 +1,6 @@
 """The second stage of a search: the question's contextual vector, and how near each passage's is to it."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,17 +14,25 @@ from notebook_memory.models.jobs import STORED_SCALE
 from notebook_memory.reading.view import View
 from notebook_memory.results import Progress
 
+_NEUTRAL = {"she": "they", "he": "they", "her": "their", "his": "their", "him": "them"}
+_GENDERED = re.compile(rf"\b(?:{'|'.join(_NEUTRAL)})\b", re.IGNORECASE | re.ASCII)
+
 
 def question_vector(view: View, text: str, stored: Sequence[Vectors | None], progress: Progress | None) -> Array | None:
     """None where it would have nothing to be compared with, or the model is missing or cannot read the question."""
     if not any(vectors and vectors.chunks for vectors in stored):
         return None
     try:
-        vector = view.index.transformers.encoder(progress).encode(text)
+        vector = view.index.transformers.encoder(progress).encode(_without_gender(text))
     except ModelUnavailable as error:
         view.tell(str(error))
         return None
     return vector if vector.any() else None
+
+
+def _without_gender(text: str) -> str:
+    """The encoder finds "does she drive?" nearer to any note that starts with "Her" than to "Has a Volvo."."""
+    return _GENDERED.sub(lambda pronoun: _NEUTRAL[pronoun[0].lower()], text)
 
 
 class Nearness:
