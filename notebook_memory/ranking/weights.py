@@ -62,7 +62,7 @@ CHOSEN: Weights = {
     signals.quoted: 3.0,
     signals.serial: 2.0,
     signals.asked_for: 1.0,
-    contrasts.choice: 2.0,
+    contrasts.choice: 3.0,
     signals.confirmed: 0.2,
     signals.importance: 0.2,
 }
