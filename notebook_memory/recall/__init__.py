@@ -1,4 +1,4 @@
-"""Search and context. `search.py` names the stages that a query passes through."""
+"""Search and context. `search.py` names the steps that a query passes through."""
 
 from typing import TYPE_CHECKING
 

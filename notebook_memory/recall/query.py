@@ -17,7 +17,7 @@ RERANKED = 24  # hits, in a deep search
 
 
 class Query(NamedTuple):
-    """The one value that every stage of a search reads."""
+    """The one value that every step of a search reads."""
 
     text: str
     limit: int = 5
@@ -32,7 +32,7 @@ class Query(NamedTuple):
 
     @property
     def depth(self) -> int:
-        """How many hits the stages before reranking should find."""
+        """How many hits the steps before reranking should find."""
         return max(self.limit, RERANKED) if self.deep else self.limit
 
     def checked(self) -> "Query":

@@ -1,4 +1,4 @@
-"""A search is one query that passes through five stages. `_run_stages` lists them."""
+"""A search is one query that passes through five steps. `_run_steps` lists them."""
 
 from collections.abc import Sequence
 from itertools import compress
@@ -44,7 +44,7 @@ def search(views: Sequence[View], query: Query) -> SearchResult:
 
 
 def find(views: Sequence[View], query: Query) -> Findings:
-    """Run the stages. If they meet notes that the index has wrong, index those again and run them once more."""
+    """Run the steps. If they meet notes that the index has wrong, index those again and run them once more."""
     query = query.checked()
     findings = healing(views, lambda: _attempt(views, query))
     if not findings.outdated:
@@ -59,7 +59,7 @@ def _attempt(views: Sequence[View], query: Query) -> Findings:
     notebooks = [searched(view, query) for view in views]
     query, about_query = _as_searched(query, notebooks)
     with np.errstate(invalid="ignore"):  # OpenBLAS raises this flag on small products of finite numbers
-        findings = _run_stages(notebooks, query)
+        findings = _run_steps(notebooks, query)
     notices = [notice for one in notebooks for notice in notices_of(one.view, one.snapshot)]
     return findings._replace(notices=list(dict.fromkeys(about_query + notices + findings.notices)))
 
@@ -71,7 +71,7 @@ def searched(view: View, query: Query) -> Searched:
 
 
 def _as_searched(query: Query, notebooks: Sequence[Searched]) -> tuple[Query, list[str]]:
-    """The query with the text that the stages read, and a notice if that is only a part of the caller's."""
+    """The query with the text that the steps read, and a notice if that is only a part of the caller's."""
     parts = [part for one in notebooks for part in one.snapshot.parts]
     text, notices = query.text, []
     if query.from_caller and len(text) > MAX_SEARCHED:
@@ -85,7 +85,7 @@ def _as_searched(query: Query, notebooks: Sequence[Searched]) -> tuple[Query, li
     return query._replace(text=with_known_words(text, parts)), notices
 
 
-def _run_stages(notebooks: Sequence[Searched], query: Query) -> Findings:
+def _run_steps(notebooks: Sequence[Searched], query: Query) -> Findings:
     # 1. Candidates: which passages are worth scoring, and what the index knows of them.
     candidates = find_candidates(notebooks, query)
     if candidates is None:
