@@ -112,6 +112,7 @@ def look_alikes(data: Path, scratch: Path) -> None:
 
 def one_night(folder: Path) -> tuple[float, float, int]:
     drive = Drive.init(folder, notebook=True)
+    (folder / ".notebook/notebook.yaml").open("a").write("search: {contextual: false}\n")  # a pass computes none
     drive.prepare_model()
     return timed(drive.sync), timed(drive.consolidate), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
 

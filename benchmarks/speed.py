@@ -1,4 +1,7 @@
-"""Times and memory beside their floors, in one run: python -m benchmarks.speed --data DIR --notes 10000 100000"""
+"""Times and memory beside their floors, in one run: python -m benchmarks.speed --data DIR --notes 10000 100000
+
+These are for the first stage of search. `stage_speed.py` has what the transformers add.
+"""
 
 import compileall
 import os
@@ -94,7 +97,9 @@ def measure(
     folder, models = scratch / f"notes-{notes}", Path(os.environ["NOTEBOOK_CACHE"], "models").resolve()
     write_notebook(folder, texts, notes, to_a_note=to_a_note)
     model = Drive.init(folder, notebook=True).prepare_model()
-    (folder / ".notebook/notebook.yaml").open("a").write("consolidation: {nightly: false}\n")
+    (folder / ".notebook/notebook.yaml").open("a").write(
+        "consolidation: {nightly: false}\nsearch: {contextual: false}\n"
+    )
     os.sync()
     found = apart(first_index, folder)
     (bare := scratch / f"bare-{notes}").mkdir()

@@ -284,10 +284,7 @@ def judged(question, *passages):
 
 def test_confidence_rises_with_the_share_of_the_question_that_is_found():
     others = [f"note {word}" for word in ("one", "two", "three", "four", "five", "six")]
-    found = [
-        judged("sister birthday party venue", text, *others)
-        for text in ("tea", "sister birthday", "sister birthday party")
-    ]
+    found = [judged("sister birthday venue", text, *others) for text in ("tea", "sister", "sister birthday")]
     assert [one.match for one in found] == ["none", "weak", "strong"]
     assert found[0].confidence < found[1].confidence < found[2].confidence
 

@@ -21,7 +21,7 @@ _DAYS_BEFORE = 2
 _JUST_OUTSIDE = 0.9  # so that yesterday's lunch is clearly ahead of today's
 _OF_OTHER_TIME = 0.7  # what is left of the pull for a passage whose text names another time
 _WRONG_SIDE = -1.0  # of an open period's bound
-_LOSS_WITH_DISTANCE = 0.1  # from that bound, for each time that the distance grows by a factor of e
+_LOSS_WITH_DISTANCE = 0.12  # from that bound, for each time that the distance grows by a factor of e
 
 
 def same_day(evidence: Evidence) -> Array:
