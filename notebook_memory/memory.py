@@ -94,7 +94,7 @@ class Memory:
 
     def _zone(self, views: Sequence[View]) -> Zone:
         """The caller's zone. Their own notebook is mostly the first of the views, and then need not be read again."""
-        if views and self.owner is not None and views[0].role != "shared":
+        if views and (not self.mount.is_drive or (self.owner is not None and views[0].role != "shared")):
             return views[0].zone
         return zone_of(self.mount, self.owner)
 

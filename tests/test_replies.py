@@ -1,9 +1,10 @@
 """What a search tells a model or a person must not mislead: how sure it is, and what it shows beside the answer."""
 
+import pyrage
 import pytest
 
 from notebook_memory.agents import Toolbox
-from tests.support import put, run_json, texts
+from tests.support import put, run, run_json, texts
 
 FACTS = [
     "Backups go to S3.",
@@ -51,6 +52,8 @@ def test_a_fact_is_found_by_its_meaning_and_is_not_called_a_gap(memory, question
         "Which region is the S3 bucket in?",
         "Who reviewed the fix for PLAT-2291?",
         "When was PLAT-2292 closed?",
+        "Does Tobias have a severe peanut allergy?",
+        "What is Maren's phone number?",
     ],
 )
 def test_a_note_on_the_next_thing_over_is_never_strong(memory, question, deep):
@@ -84,7 +87,9 @@ def test_a_gap_shows_no_unrelated_note(memory):
 
 def test_in_a_context_the_remark_on_a_gap_stands_below_the_pinned_notes(sample):
     lines = sample.memory("alice").context("what is her blood type?").text.splitlines()
-    remark = next(at for at, line in enumerate(lines) if line.startswith("Nothing is recorded"))
+    remark = next(
+        at for at, line in enumerate(lines) if line.startswith("The notes above are pinned. Nothing is recorded")
+    )
     assert any("alice/about.md" in line for line in lines[:remark])
     assert not any("alice/about.md" in line for line in lines[remark:])
 
@@ -102,3 +107,25 @@ def test_the_tools_search_deeply_unless_the_transformers_are_turned_off(drive, m
     assert of_tool() == scores(deep=True) != scores(deep=False)
     put(drive, "drive.yaml", "search: {contextual: false}")
     assert of_tool() == scores(deep=False) != scores(deep=True)
+
+
+def test_a_context_warns_of_a_weak_match_as_the_tool_does(memory):
+    assert "may or may not answer it.\n- The staging URL" in memory.context("What is the production URL?").text
+
+
+def test_a_note_that_is_asked_for_by_name_is_shown_whole_and_under_its_headings(drive, memory):
+    put(
+        drive,
+        "alice/priya.md",
+        "# Priya Nair\n## Food\nVegetarian.\n## Contact\n- Phone: 555-0134\n- Birthday: 12 March",
+    )
+    hits = Toolbox(memory).call("recall", {"question": "Priya Nair"}).data["hits"]
+    assert [hit["path"] for hit in hits] == ["alice/priya.md"] * 3
+    assert "Priya Nair > Food\n  Vegetarian." in run("search", "vegetarian", drive=drive, owner="alice").stdout
+
+
+def test_a_gap_says_that_sealed_notes_were_not_searched(drive, memory):
+    put(drive, "drive.yaml", f"sealing: {{recipients: [{pyrage.x25519.Identity.generate().to_public()}]}}")
+    memory.remember("Takes quetiapine at night.", sealed=True)
+    notice = "the text of 1 sealed note in alice/ cannot be searched; `list` shows them"
+    assert (memory.search("quetiapine").notices, memory.search("peanut allergy").notices) == ([notice], [])

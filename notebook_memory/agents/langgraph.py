@@ -176,7 +176,10 @@ class NotebookStore(BaseStore):
         """Up to `count` items that pass the filter, best first and by path. Each has the score of its best passage."""
         limit = MAX_LIMIT if wanted else min(MAX_LIMIT, _SPARE_HITS + _HITS_PER_ITEM * count)
         found: dict[str, SearchItem] = {}
-        for hit in self._memory.search(question, limit=limit, under=self._folder_of(namespace)).hits:
+        result = self._memory.search(question, limit=limit, under=self._folder_of(namespace))
+        for notice in result.notices:  # LangGraph's results have no place for them
+            log.warning("%s", notice)
+        for hit in result.hits:
             if len(found) >= count:
                 break
             if hit.path in found:

@@ -11,7 +11,7 @@ import click
 from notebook_memory.cli.command import Call, command
 from notebook_memory.cli.output import clock_reading, harmless, indented, progress_bars, state, styled
 from notebook_memory.notes.zones import Zone, day_of, in_zone
-from notebook_memory.recall.prompt import caveat
+from notebook_memory.recall.prompt import caveat, subject_of
 
 if TYPE_CHECKING:
     from notebook_memory.reading.past import Revision
@@ -52,6 +52,8 @@ def _hit_lines(hit: Hit, zone: Zone) -> Iterator[str]:
     if hit.sealed:
         facts += ", sealed"
     yield f"{_place(hit.path, hit.line)}  {styled(facts, dim=True)}"
+    if hit.headings:
+        yield styled(indented(subject_of(hit)), dim=True)
     yield harmless(indented(hit.text))
     yield from _hint_lines(hit)
     if hit.signals:

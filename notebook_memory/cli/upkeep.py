@@ -69,6 +69,8 @@ def _status_lines(status: Status, zone: Zone) -> list[str]:
 
 def _notebook_line(notebook: NotebookStatus) -> str:
     facts = [count(notebook.notes, "note"), f"{count(notebook.passages, 'passage')} ({notebook.confirmed} confirmed)"]
+    if notebook.without_vectors:
+        facts.append(f"{notebook.without_vectors} still without a contextual vector")
     if notebook.review:
         facts.append(f"{notebook.review} in review")
     if not notebook.writable:
@@ -94,7 +96,8 @@ def sync(call: Call, **options: Any) -> None:
     with progress_bars() as progress:
         result = call.memory.sync(progress=progress) if call.owner else call.drive.sync(progress=progress, **options)
     totals = f"{count(result.notes, 'note')} in {count(result.notebooks, 'notebook')}"
-    call.tell(result, f"{totals}: {result.indexed} indexed, {result.recorded} recorded in history")
+    vectors = f", {count(result.vectors, 'contextual vector')} computed" if result.vectors else ""
+    call.tell(result, f"{totals}: {result.indexed} indexed, {result.recorded} recorded in history{vectors}")
     _exit_if_failed(result.failed)
 
 

@@ -271,6 +271,8 @@ class Builder:
             self._mark("key", same_key(fields.key))
         if fields.pinned:
             self._mark("flag", "pinned")
+        if fields.sealed:
+            self._mark("flag", "sealed")
         if fields.merged_from:
             self._mark("flag", "topic")
 

@@ -29,7 +29,7 @@ NO_NAME = 0  # nobody chose one
 NO_TIME = np.nan  # the file's own time counts
 NEVER = np.inf
 
-# A "problem" is a notice without its path. A "flag" is "pinned", "secret", "topic" or "skipped".
+# A "problem" is a notice without its path. A "flag" is "pinned", "secret", "sealed", "topic" or "skipped".
 Facet = Literal["owner", "kind", "key", "tag", "link", "problem", "flag"]
 FACETS: tuple[Facet, ...] = get_args(Facet)
 NotesByValue = dict[str, list[int]]

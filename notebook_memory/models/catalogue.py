@@ -16,9 +16,6 @@ class Checkpoint(NamedTuple):
     revision: str
     job: Job
     known_answers: tuple[float, float]  # what the unquantised model gives the test passages, in torch
-    # Ranking was fitted on the English family. These two bring another model's numbers into the same range.
-    scale: float = 1.0
-    shift: float = 0.0
 
     @property
     def key(self) -> str:

@@ -21,14 +21,24 @@ def fetch(
     With no network only the hub's own cache is tried, as a download would retry for 23 s.
     """
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
+    from huggingface_hub.errors import LocalEntryNotFoundError
 
+    cause = "the Hugging Face hub cannot be reached"
     if not offline:
         try:
             get_hf_file_metadata(hf_hub_url(name, files[0], revision=revision), timeout=_PROBE_SECONDS)
-        except Exception as error:  # the hub's HTTP library differs by version; the download below reports the cause
-            offline = getattr(error, "response", None) is None
+        except Exception as error:  # the hub's HTTP library differs by version
+            response = getattr(error, "response", None)
+            offline = response is None
+            if response is not None:
+                cause = f"the Hugging Face hub answers with status {response.status_code}"
     bar = _bar_for(f"downloading {name}", progress) if progress else None
-    return [hf_hub_download(name, file, revision=revision, local_files_only=offline, tqdm_class=bar) for file in files]
+    try:
+        return [
+            hf_hub_download(name, file, revision=revision, local_files_only=offline, tqdm_class=bar) for file in files
+        ]
+    except LocalEntryNotFoundError as error:  # its own message names options that users of this program do not have
+        raise OSError(cause) from error
 
 
 def _bar_for(doing: str, progress: Progress) -> Any:

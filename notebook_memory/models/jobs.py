@@ -48,10 +48,8 @@ class CrossEncoder(Network):
         return float(self.through_head("output", np.tanh(self.through_head("hidden", summary)))[0])
 
     def logits(self, question: str, passages: Sequence[str]) -> Array:
-        """The logit of each passage, in the range that ranking was fitted on."""
-        rated = np.array(on_all_cores(partial(self.rate, question), passages))
-        logits: Array = self.checkpoint.scale * rated + self.checkpoint.shift
-        return logits
+        """The logit of each passage."""
+        return np.array(on_all_cores(partial(self.rate, question), passages))
 
 
 class Reader(Network):

@@ -68,7 +68,7 @@ class Network:
         return result
 
     def rate(self, question: str, passage: str) -> float:
-        """How well the passage suits the question, in the checkpoint's own range."""
+        """How well the passage suits the question, in a range that each job has for itself."""
         raise NotImplementedError
 
 

@@ -90,7 +90,7 @@ def clues(evidence: Evidence, scores: Scores, first: int, reading: Reading | Non
     own = float((pool.likeness[leaders] @ weights).max())
     is_other_time = bool(question.periods) and np.abs(evidence.days_outside[leaders]).min() > _OTHER_TIME_DAYS
     lacks_name = any(is_telling[slot] and not pool.section_counts[first, slot] for slot in question.name_slots)
-    margin = (reading.margin or 0) / _USUAL_MARGIN if reading and not task else 0.0
+    margin = (reading.margin or 0) / _USUAL_MARGIN if reading else 0.0
     return Clues(
         bias=1.0,
         size=size,

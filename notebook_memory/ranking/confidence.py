@@ -15,6 +15,7 @@ from notebook_memory.results import Match
 NONE_BELOW = 0.2
 STRONG_FROM = 0.7
 _MOST_WEAK = STRONG_FROM - 0.01
+_ASKED_ABOUT_NAME = 2  # words; with fewer, as in "who is Ana?", any fact about the person answers
 _FEW_WORDS = 0.25  # of the question
 _SOME_OF_THE_REST = 0.4  # the share of a question's other words that a passage needs beside its identifier
 
@@ -44,7 +45,7 @@ def judge(evidence: Evidence, scores: Scores, first: int, reading: Reading | Non
     grounds = Grounds(found, _stage(evidence, first, reading), is_from_chat(evidence, first))
     weights = weights_for(grounds.stage, from_chat=grounds.from_chat)
     estimate = 1 / (1 + math.exp(-sum(weight * clue for weight, clue in zip(weights, found, strict=True))))
-    confidence = min(max(estimate, _least(evidence, scores, first)), _most(evidence, first, found))
+    confidence = min(max(estimate, _least(evidence, scores, first)), _most(evidence, first, grounds))
     return Judgement(_in_words(confidence), round(confidence, 3), grounds)
 
 
@@ -67,9 +68,9 @@ def _least(evidence: Evidence, scores: Scores, first: int) -> float:
     return NONE_BELOW if question.asks_only_for_time and not _is_about_other_time(evidence, first) else 0.0
 
 
-def _most(evidence: Evidence, first: int, found: Clues) -> float:
+def _most(evidence: Evidence, first: int, grounds: Grounds) -> float:
     """Models find DEC-0055 like DEC-0054, staging like production, and 8 March like 18 March."""
-    pool, question = evidence.pool, evidence.question
+    pool, question, found = evidence.pool, evidence.question, grounds.clues
     if pool.named[first] != NOT_NAMED:
         return 1.0
     if question.is_identifier.any() and not pool.counts[first, question.is_identifier].any():
@@ -78,10 +79,23 @@ def _most(evidence: Evidence, first: int, found: Clues) -> float:
     has_only_words = not (pool.cosine[first] or pool.contextual[first] or question.periods)
     if has_only_words and max(found.own, found.nearby) < _FEW_WORDS:
         return NONE_BELOW / 2  # the estimate allows for paraphrases, and no model here could have found one
+    # In a chat, people call one another by other names, or by none.
+    is_about_another = found.other_name and not found.task and not grounds.from_chat
+    if is_about_another or _has_only_names(evidence, first):
+        return _MOST_WEAK
     is_doubtful = (
         evidence[choice][first] < 0 or _is_about_other_time(evidence, first) or _has_only_identifier(evidence, first)
     )
     return _MOST_WEAK if is_doubtful else 1.0
+
+
+def _has_only_names(evidence: Evidence, row: int) -> bool:
+    """Whether it is about the right person, and has no word like those that are asked about them."""
+    question = evidence.question
+    others = [slot for slot in question.plain_slots if slot not in question.name_slots]
+    if not question.name_slots or len(others) < _ASKED_ABOUT_NAME:
+        return False
+    return bool(evidence.likeness_nearby[row, others].max() < _FEW_WORDS)
 
 
 def _has_only_identifier(evidence: Evidence, row: int) -> bool:

@@ -137,16 +137,19 @@ def asked_for(evidence: Evidence) -> Array:
     """It has the kind of thing that is asked for: "editor" in "which editor does she use for the S3 scripts?"."""
     asked = _WHICH.search(evidence.question.text)
     words = words_of(asked[1]) if asked else []
-    is_kind = np.isin(evidence.question.terms, np.array([cached_term(word) for word in words], np.uint64))
-    if not is_kind.any():
+    kind = set(map(cached_term, words))
+    slots = [slot for slot, term in enumerate(evidence.question.terms.tolist()) if term in kind]
+    if not slots:
         return evidence.nothing
-    share: Array = evidence.pool.likeness[:, is_kind].mean(axis=1)
+    share: Array = evidence.pool.likeness[:, slots].sum(axis=1) / len(slots)
     return share
 
 
 def serial(evidence: Evidence) -> Array:
     """It has a serial of the question: an identifier that names one thing, as DEC-0054 does and S3 does not."""
-    has: Array = evidence.pool.counts[:, list(evidence.question.serial_slots)].any(axis=1).astype(np.float32)
+    if not evidence.question.serial_slots:
+        return evidence.nothing
+    has: Array = evidence.pool.counts[:, list(evidence.question.serial_slots)].max(axis=1).clip(max=1)
     return has
 
 

@@ -6,6 +6,7 @@ from typing import Literal
 from notebook_memory.ranking.clues import is_task
 from notebook_memory.ranking.evidence import Evidence
 from notebook_memory.ranking.ordering import CONTEXTUAL_CHANCE
+from notebook_memory.ranking.pool import NOT_NAMED
 from notebook_memory.ranking.scoring import Score
 from notebook_memory.results import Match
 
@@ -26,10 +27,16 @@ def worth_showing(evidence: Evidence, hits: Sequence[tuple[int, Score]], match: 
         return [place < _NEAR_MISSES and _is_near_miss(evidence, row) for place, (row, _) in enumerate(hits)]
     first, best = hits[0]
     behind = _BEHIND[trim] + (_BEHIND_FOR_TASK if is_task(evidence.question.text) else 0)
-    # For a budget, what lacks the identifier may still be of use.
-    floor = Score(best.identifiers if trim == "close" else 0, best.relevance - behind)
+    # A note that is asked for by name has the lead in one passage only, and its others are wanted too.
+    is_named = evidence.pool.named != NOT_NAMED
+    needs_identifier = trim == "close" and not is_named[first]
+    floor = Score(best.identifiers if needs_identifier else 0, best.relevance - behind)
+
+    def is_close(row: int, score: Score) -> bool:
+        return score >= floor and not _is_unrelated(evidence, row)
+
     return [
-        row == first or (score >= floor and not _is_unrelated(evidence, row)) or _may_update(evidence, row, first)
+        bool(row == first or is_named[row] or is_close(row, score) or _may_update(evidence, row, first))
         for row, score in hits
     ]
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from notebook_memory.index.snapshot import Part, Snapshot
 from notebook_memory.reading.contextual import backlog_notice
 from notebook_memory.reading.view import View
-from notebook_memory.reading.visibility import withheld
+from notebook_memory.reading.visibility import visible_notes, withheld
 from notebook_memory.store.paths import STATE, UNFINISHED
 
 _MAX_PROBLEMS = 10
@@ -37,6 +37,13 @@ def notices_of(view: View, snapshot: Snapshot) -> list[str]:
     if hidden:
         notices.append(withheld_notice(view, hidden))
     return notices + backlog_notice(view, snapshot)
+
+
+def sealed_notice(view: View, snapshot: Snapshot) -> list[str]:
+    """For a search that has no sure answer: say so if the answer could be in notes whose text it cannot read."""
+    count = sum(int((part.marked("flag", ("sealed",)) & visible_notes(view, part)).sum()) for part in snapshot.parts)
+    notes = "1 sealed note" if count == 1 else f"{count} sealed notes"
+    return [f"the text of {notes} in {view.notebook.label} cannot be searched; `list` shows them"] if count else []
 
 
 def withheld_notice(view: View, count: int) -> str:

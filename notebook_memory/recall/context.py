@@ -127,12 +127,11 @@ def _share_out(budget: _Budget, pinned: list[Hit], offer: _Offer) -> None:
 
 def _render(kept: list[Hit], left_out: int, offer: _Offer) -> str:
     lines = [describe(hit) for hit in kept]
-    if offer.match == "none":
-        # Any near misses come last, and the remark on them must not seem to be about the pinned notes.
-        near_misses = set(map(_identity, offer.statements.shown))
-        first_near_miss = next((at for at, hit in enumerate(kept) if _identity(hit) in near_misses), None)
-        remark = caveat("none", has_hits=first_near_miss is not None) or ""
-        lines.insert(len(lines) if first_near_miss is None else first_near_miss, remark)
+    offered = set(map(_identity, offer.statements.shown))
+    first_offered = next((at for at, hit in enumerate(kept) if _identity(hit) in offered), len(kept))
+    if remark := caveat(offer.match, has_hits=first_offered < len(kept)):
+        # It stands below the pinned statements, which it is not about.
+        lines.insert(first_offered, f"The notes above are pinned. {remark}" if first_offered else remark)
     elif not kept and not left_out:
         lines.append("No notes yet.")
     if left_out:

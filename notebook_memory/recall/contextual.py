@@ -41,6 +41,7 @@ class Nearness:
     def __init__(self, vectors: Vectors, asked: Array) -> None:
         self._vectors = vectors
         self._asked = asked
+        self._bits = sign_bits(asked[None])
         self._in_chunks: dict[int, Array] = {}
 
     def cosines(self, part: Part, passages: Array) -> Array:
@@ -56,6 +57,6 @@ class Nearness:
             if not len(rows):
                 continue
             if number not in self._in_chunks:
-                self._in_chunks[number] = distances(chunk.bits, sign_bits(self._asked[None]))
+                self._in_chunks[number] = distances(chunk.bits, self._bits)
             found[passages] = self._in_chunks[number].take(rows)
         return found

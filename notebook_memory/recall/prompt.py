@@ -19,7 +19,7 @@ def caveat(match: Match | None, *, has_hits: bool) -> str | None:
         return "Nothing is recorded that clearly answers this. The closest notes follow; rely on one only if it does."
     if match == "none":
         return "Nothing is recorded about this."
-    if match == "weak":
+    if match == "weak" and has_hits:
         return "These notes may or may not answer it."
     return None
 
@@ -43,7 +43,7 @@ def fenced(lines: Iterable[str]) -> str:
 
 def describe(hit: Hit) -> str:
     """One statement with all that bears on trusting it. Only its first line starts at the margin."""
-    subject = _subject(hit)
+    subject = subject_of(hit)
     text = hit.text
     if subject and subject != text:
         text = f"{_one_line(subject)[:_MAX_SUBJECT]}: {text}"
@@ -61,7 +61,7 @@ def _one_line(text: str) -> str:
     return " ".join(text.split())
 
 
-def _subject(hit: Hit) -> str:
+def subject_of(hit: Hit) -> str:
     """Its headings, or else a title that says more than the path does."""
     if hit.headings:
         return " > ".join(dict.fromkeys(hit.headings))

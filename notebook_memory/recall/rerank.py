@@ -10,13 +10,15 @@ from notebook_memory.errors import ModelUnavailable
 from notebook_memory.index.arrays import Array
 from notebook_memory.index.columns import OPENS_SECTION
 from notebook_memory.index.labels import text_to_embed
+from notebook_memory.index.words import cached_term, words_of
 from notebook_memory.models.network import Network
-from notebook_memory.ranking.clues import Reading
+from notebook_memory.ranking.clues import Reading, is_task
 from notebook_memory.ranking.evidence import Evidence
 from notebook_memory.recall.query import RERANKED, Query
 from notebook_memory.recall.verify import Found
 
 _SENTENCE_START = re.compile(r"(?<=[.!?:])\s|(?<=[。！？])|\n")
+_MAX_READ = 300  # characters
 _QUESTIONS_BEFORE = 2
 _MAX_ASKED = 200  # characters of them
 
@@ -48,7 +50,8 @@ def read(first: Found, rated: Rated, evidence: Evidence, query: Query) -> Readin
     own = rated.logits[rated.rows == first.row]
     if not len(own):
         return None
-    return Reading(float(own[0]), _margin(first, evidence, query))
+    margin = 0.0 if is_task(evidence.question.text) else _margin(first, evidence, query)  # a task has no answer to find
+    return Reading(float(own[0]), margin)
 
 
 def _margin(first: Found, evidence: Evidence, query: Query) -> float | None:
@@ -61,7 +64,24 @@ def _margin(first: Found, evidence: Evidence, query: Query) -> float | None:
     if model is None:
         return None
     question, text = model.readable(evidence.question.topic), _text_for(model, first, evidence)
-    return model.rate(question, text) if question and text else None
+    return model.rate(question, _around_match(text, evidence)) if question and text else None
+
+
+def _around_match(text: str, evidence: Evidence) -> str:
+    """The reader is slow, so of a long passage it gets the sentences that have all of the matching words, if few do."""
+    if len(text) <= _MAX_READ:
+        return text
+    asked = set(evidence.question.terms.tolist())
+    sentences = _SENTENCE_START.split(text)
+    matched = [asked.intersection(map(cached_term, words_of(sentence))) for sentence in sentences]
+    wanted = set().union(*matched)
+    for start in (at for at, terms in enumerate(matched) if terms):
+        end = start + 1
+        while end < len(sentences) and sum(map(len, sentences[start : end + 1])) <= _MAX_READ:
+            end += 1
+        if set().union(*matched[start:end]) == wanted:
+            return " ".join(sentences[start:end])
+    return text
 
 
 def _text_for(model: Network, found: Found, evidence: Evidence) -> str:

@@ -11,7 +11,7 @@ from notebook_memory.ranking.scoring import Fading, reranked, score
 from notebook_memory.ranking.trimming import worth_showing
 from notebook_memory.reading.contextual import vectors_for_search
 from notebook_memory.reading.healing import healing
-from notebook_memory.reading.notices import notices_of
+from notebook_memory.reading.notices import notices_of, sealed_notice
 from notebook_memory.reading.view import View
 from notebook_memory.recall.candidates import Candidates, Searched, find_candidates
 from notebook_memory.recall.compounds import with_known_words
@@ -61,6 +61,8 @@ def _attempt(views: Sequence[View], query: Query) -> Findings:
     with np.errstate(invalid="ignore"):  # OpenBLAS raises this flag on small products of finite numbers
         findings = _run_steps(notebooks, query)
     notices = [notice for one in notebooks for notice in notices_of(one.view, one.snapshot)]
+    if query.from_caller and findings.judgement.match != "strong":
+        notices += [notice for one in notebooks for notice in sealed_notice(one.view, one.snapshot)]
     return findings._replace(notices=list(dict.fromkeys(about_query + notices + findings.notices)))
 
 

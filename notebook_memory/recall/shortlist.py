@@ -43,7 +43,7 @@ class Shortlister:
             return np.flatnonzero(allowed)
 
         by_words = self._by_words(allowed, self._question.terms, count)
-        by_meaning = self._by_meaning(allowed, count // 2)
+        by_meaning = self._by_meaning(allowed, count // 4 if self._nearness else count // 2)
         by_context = self._by_context(allowed, count // 2)
         leading = np.concatenate([by_words[: count // 2], by_meaning[: count // 4], by_context[: count // 4]])
         found = [

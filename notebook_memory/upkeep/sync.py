@@ -40,6 +40,7 @@ class Synced:
         recorded: How many edits by hand went into history.
         notices: What the caller should know, such as which files were skipped.
         failed: After `Drive.sync`: the name of each notebook that could not be synced, and why.
+        vectors: For how many passages a contextual vector was computed.
     """
 
     notebooks: int = 0
@@ -48,6 +49,7 @@ class Synced:
     recorded: int = 0
     notices: list[str] = field(default_factory=list)
     failed: dict[str, str] = field(default_factory=dict)
+    vectors: int = 0
 
     def include(self, other: "Synced") -> None:
         """Add another notebook's counts and notices to these.
@@ -59,6 +61,7 @@ class Synced:
         self.notes += other.notes
         self.indexed += other.indexed
         self.recorded += other.recorded
+        self.vectors += other.vectors
         for notice in other.notices:
             if notice not in self.notices:
                 self.notices.append(notice)
@@ -78,7 +81,8 @@ def sync(view: View, progress: Progress | None = None) -> Synced:
         # History that this very call began has nothing to prune.
         is_history_new = 0 < result.notes <= result.recorded
         tidy(view, check_pack=not result.indexed, pruning=not is_history_new)
-    if _embed_what_is_missing(view, progress) and keeps_state(view):
+    result.vectors = _embed_what_is_missing(view, progress)
+    if result.vectors and keeps_state(view):
         with _unless_read_only(view), changing(view), storage_errors(view.notebook.label):
             _leave_pack(view, check=False)
     result.notices = list(dict.fromkeys(view.healing(lambda: notices_of(view, view.stored_snapshot()))))
@@ -95,13 +99,12 @@ def _unless_read_only(view: View) -> Iterator[None]:
         view.tell(f"only the index was updated, not history or the pack: {error}")
 
 
-def _embed_what_is_missing(view: View, progress: Progress | None) -> bool:
-    """Tell whether there was anything to compute."""
+def _embed_what_is_missing(view: View, progress: Progress | None) -> int:
     try:
-        return view.healing(lambda: embed_all(view, progress)) > 0
+        return view.healing(lambda: embed_all(view, progress))
     except ModelUnavailable as error:
         view.tell(str(error))
-        return False
+        return 0
 
 
 def keeps_state(view: View) -> bool:
