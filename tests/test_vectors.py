@@ -164,6 +164,15 @@ def test_damaged_vectors_in_the_cache_are_computed_again_and_never_packed(alice,
     assert [one.read_bytes() for one in (*chunks(), *drive.path.rglob("*.vectors"))] == [good, good]
 
 
+def test_a_write_succeeds_with_a_notice_where_its_vector_cannot_be_stored(alice):
+    alice.remember("Owns a red kayak.")
+    folder = chunks()[0].parent
+    shutil.rmtree(folder)
+    folder.write_text("in the way")
+    note = alice.remember(FACT)
+    assert (note.outcome, "could not be stored" in note.notices[0]) == ("created", True)
+
+
 def test_forget_leaves_no_vector_of_what_went(drive, alice):
     note = alice.remember(FACT)
     alice.remember("Owns a red kayak.")

@@ -2,6 +2,7 @@
 
 import json
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -28,7 +29,7 @@ class States(NamedTuple):
     in_passage: Array  # for each token, whether it is from the second of two texts
 
 
-class Network:
+class Network(ABC):
     """Any number of threads may use it at once.
 
     It reads one text at a time. Its layers are quantised by the range of all that they are given, so in a batch each
@@ -67,9 +68,9 @@ class Network:
         result: Array = values @ self._tables[f"{layer}.weight"].T + self._tables[f"{layer}.bias"]
         return result
 
+    @abstractmethod
     def rate(self, question: str, passage: str) -> float:
         """How well the passage suits the question, in a range that each job has for itself."""
-        raise NotImplementedError
 
 
 def read_facts(folder: str) -> dict[str, Any]:

@@ -37,7 +37,7 @@ CONTEXTUAL: Weights = {
     signals.contextual: 2.61,
     signals.contextual_note: 2.49,
 }
-# For the hits that a deep search reranks, beside the weight of the cross-encoder's logit.
+# For the hits that a deep search reranks. The cross-encoder's logit takes the place of the signals that have 0 here.
 DEEP: Weights = {
     signals.note_words: 0.0,
     signals.phrases: 0.0,

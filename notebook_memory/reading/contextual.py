@@ -1,8 +1,6 @@
 """Bring a notebook's contextual vectors up to date: a bounded share for a search or a write, and all for upkeep."""
 
-from itertools import islice
-
-from notebook_memory.errors import ModelUnavailable
+from notebook_memory.errors import ModelUnavailable, StorageError
 from notebook_memory.index.embedding import Embedder, batches, waiting, words_waiting
 from notebook_memory.index.snapshot import Snapshot
 from notebook_memory.index.vectors import Vectors, VectorStore
@@ -28,12 +26,12 @@ def vectors_for_search(view: View, snapshot: Snapshot, progress: Progress | None
     if words := _share(view, words_waiting(snapshot, vectors)):
         try:
             embedder = Embedder(view.notebook, store, view.index.transformers.encoder(progress))
+            embedder.embed(next(batches(waiting(snapshot, vectors), words=words)))
+            store.merge(view.stored_snapshot(), view.told, most=_QUICK_MERGE)
         except ModelUnavailable as error:
             view.tell(str(error))
-            return vectors
-        for batch in islice(batches(waiting(snapshot, vectors), words=words), 1):
-            embedder.embed(batch)
-        store.merge(view.stored_snapshot(), view.told, most=_QUICK_MERGE)
+        except StorageError as error:  # the search, or the write that is already made, does not depend on them
+            view.tell(f"contextual vectors could not be stored, so paraphrases may be missed: {error}")
         vectors = _load(view, store)
     return vectors
 
@@ -46,7 +44,7 @@ def _share(view: View, backlog: int) -> int:
 
 
 def backlog_notice(view: View, snapshot: Snapshot) -> list[str]:
-    """Say so where passages lack their vectors. Where the model cannot be had, its own notice says more."""
+    """Say so where more passages lack their vectors than one call would compute."""
     store = view.index.vectors
     vectors = _load(view, store) if store else None
     if vectors is None or not vectors.missing(snapshot) or words_waiting(snapshot, vectors) <= AT_ONCE:
@@ -65,8 +63,8 @@ def embed_all(
     Work `in_background` takes one core, and waits for no download. What is done stays done if it is broken off.
     Raises ModelUnavailable.
     """
-    store = view.index.vectors
     snapshot = view.stored_snapshot()
+    store = view.index.vectors
     if store is None or not _load(view, store).missing(snapshot):
         return 0
     view.tell(*view.index.take_over_vectors())
