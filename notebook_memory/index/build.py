@@ -3,6 +3,7 @@
 import re
 from array import array
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -77,7 +78,7 @@ class _Vocabulary(dict[str, tuple[int, ...]]):
     def rows_in(self, text: str) -> list[int]:
         """The parts of compounds come last, so that "GitHub Pages" stays two words that stand together."""
         chunks = text.split()
-        rows = [row for chunk in chunks for row in self[chunk]]
+        rows = list(chain.from_iterable(map(self.__getitem__, chunks)))
         if not self._parts.keys().isdisjoint(chunks):
             rows += [row for chunk in chunks for row in self._parts.get(chunk, ())]
         return rows or list(map(self.row_of, only_stop_words(text)))

@@ -1,11 +1,14 @@
 """A passage's label is what it is also found by: its note's name, title, tags and key, and the headings above it."""
 
+import re
+
 from notebook_memory.index.words import name_number, taken_apart
 from notebook_memory.notes import names
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.fields import Fields
 from notebook_memory.notes.passages import Passage
 
+_DIGIT = re.compile(r"\d")
 _MAX_LABEL = 300  # characters from the note, and as many again with its headings
 _MAX_LEAD_IN = 16  # words; more would outweigh a short statement
 
@@ -33,7 +36,7 @@ def label_text(of_note: str, headings: tuple[str, ...]) -> str:
 
 def lead_in(label: str) -> str:
     """What a transformer reads before the passage. Words with digits, such as "chat-07", would only blur it."""
-    words = [taken_apart(word) for word in dict.fromkeys(label.split()) if not any(map(str.isdigit, word))]
+    words = [taken_apart(word) for word in dict.fromkeys(label.split()) if not _DIGIT.search(word)]
     return " ".join(words[:_MAX_LEAD_IN]) + ": " if words else ""
 
 

@@ -4,7 +4,7 @@ import hashlib
 import re
 import unicodedata
 from functools import cache, lru_cache
-from itertools import pairwise
+from itertools import filterfalse, pairwise, repeat
 
 import tantivy
 
@@ -157,6 +157,8 @@ def taken_apart(chunk: str) -> str:
 
 def part_words(chunk: str) -> tuple[str, ...]:
     """The words that a run of text has only as parts of its compounds."""
+    if chunk.isascii() and not _has_mixed_case(chunk):
+        return ()
     apart = taken_apart(chunk)
     if apart == chunk:
         return ()
@@ -233,8 +235,8 @@ def wording_number(text: str) -> int:
 
     Terms cannot tell that, since they leave out "not" and "before". Case, punctuation and fillers do not count.
     """
-    words = [chunk.strip(_AROUND_WORDS) for chunk in text.lower().split()]
-    return number_of(" ".join([word for word in words if word not in _FILLERS]))
+    words = map(str.strip, text.lower().split(), repeat(_AROUND_WORDS))  # every passage is indexed so: no Python loop
+    return number_of(" ".join(filterfalse(_FILLERS.__contains__, words)))
 
 
 def name_number(name: str) -> int:

@@ -16,6 +16,7 @@ Trim = Literal["close", "related"]
 # Relevance is fitted as the logarithm of odds, so a hit that is 3 behind is a twentieth as likely to be the answer.
 _BEHIND: dict[Trim, float] = {"close": 3.0, "related": 7.0}
 _BEHIND_FOR_TASK = 1.0  # more, as a task has several things to heed
+_BEHIND_BY_WORDS = 2.0  # more, as the first stage alone puts a paraphrase far behind
 _NEAR_MISSES = 2
 _ON_SUBJECT = 0.3  # a cosine of contextual vectors
 _COVERAGE = 0.25  # of the question's words; a near miss with no such vector needs more
@@ -26,7 +27,11 @@ def worth_showing(evidence: Evidence, hits: Sequence[tuple[int, Score]], match: 
     if match == "none":
         return [place < _NEAR_MISSES and _is_near_miss(evidence, row) for place, (row, _) in enumerate(hits)]
     first, best = hits[0]
-    behind = _BEHIND[trim] + (_BEHIND_FOR_TASK if is_task(evidence.question.text) else 0)
+    behind = _BEHIND[trim]
+    if is_task(evidence.question.text):
+        behind += _BEHIND_FOR_TASK
+    if not evidence.pool.contextual[first]:
+        behind += _BEHIND_BY_WORDS
     # A note that is asked for by name has the lead in one passage only, and its others are wanted too.
     is_named = evidence.pool.named != NOT_NAMED
     needs_identifier = trim == "close" and not is_named[first]
@@ -62,4 +67,5 @@ def _may_update(evidence: Evidence, row: int, first: int) -> bool:
     pool, question = evidence.pool, evidence.question
     if question.periods or question.serial_slots:
         return False
-    return bool(pool.contextual[row] >= _ON_SUBJECT and pool.time[row] > pool.time[first])
+    is_on_subject = pool.contextual[row] >= _ON_SUBJECT if pool.contextual[row] else pool.counts[row].any()
+    return bool(is_on_subject and pool.time[row] > pool.time[first])
