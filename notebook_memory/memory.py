@@ -135,7 +135,7 @@ class Memory:
             until: Only statements up to this time. A date includes the whole day.
             confirmed: Only confirmed statements for True, and only unconfirmed ones for False.
             under: Only notes in this folder.
-            deep: Have larger models read the best hits. The order and `match` get better, and it takes 0.1 to 0.5 s.
+            deep: Have larger models read the best hits. The order and `match` get better, in some tenths of a second.
             trim: Leave out the hits that are far behind the best, or unrelated. Use it for what a model will read.
             explain: Fill each hit's `signals` with the parts of its score.
             progress: Hears about any indexing that has to come first.
