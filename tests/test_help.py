@@ -60,5 +60,5 @@ def test_a_search_loads_nothing_that_only_writing_needs(sample):
     )
     for _ in range(2):  # the first builds the index
         done = subprocess.run([sys.executable, "-c", program, sample.path], capture_output=True, text=True, check=True)
-    heavy = r"notebook_memory\.(changes|consolidate|upkeep|exchange)\.|sqlite3|watchdog|onnx$|filelock"
+    heavy = r"notebook_memory\.(changes|consolidate|upkeep|exchange)\.|sqlite3|watchdog|notebook_memory\.models\.converting|filelock"
     assert [name for name in done.stdout.split() if re.match(heavy, name)] == []

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from notebook_memory.models.catalogue import TEST_PASSAGES, TEST_QUESTION, Checkpoint
+from notebook_memory.models.graph import build_graph
 from notebook_memory.models.hub import fetch
 from notebook_memory.models.jobs import FOR_JOB
 from notebook_memory.models.network import FACTS, FILES, GRAPH, MAX_TOKENS, TABLES, TOKENIZER, read_facts
@@ -45,8 +46,6 @@ class _Weights:
 
 def download(checkpoint: Checkpoint, progress: Progress | None, into: str) -> None:
     """Get the checkpoint from the hub, and convert it."""
-    from notebook_memory.models.graph import build_graph  # onnx is needed only here
-
     config_file, tokenizer_file, weights_file = fetch(
         checkpoint.name, _UPSTREAM_FILES, checkpoint.revision, progress=progress
     )

@@ -4,15 +4,14 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
 
+from notebook_memory.models import onnx_format
 from notebook_memory.store.array_files import Array
 
 # With all 8 bits, sums overflow on AVX2 processors that lack VNNI, and the model is wrong with no error.
 _LARGEST_WEIGHT = 63
 _RUNTIMES_OWN = "com.microsoft"
 _OPERATOR_SETS = {"": 17, _RUNTIMES_OWN: 1}
-_FILE_FORMAT = 8  # old enough for every onnxruntime that the package accepts
 
 Weights = Callable[[str], Array]  # from a tensor's name, without the model's prefix, to its values
 
@@ -35,8 +34,8 @@ class _Graph:
         self._weights = weights
         self._heads = heads
         self._epsilon = epsilon
-        self._nodes: list[Any] = []
-        self._constants: list[Any] = []
+        self._nodes: list[bytes] = []
+        self._constants: list[bytes] = []
 
     def layer(self, states: str, name: str) -> str:
         projections = [self._dense(states, f"{name}.attention.self.{role}") for role in ("query", "key", "value")]
@@ -50,17 +49,10 @@ class _Graph:
         return self._add("LayerNormalization", [states, scale, shift], epsilon=self._epsilon)
 
     def finish(self, states: str, *, width: int) -> bytes:
-        self._nodes.append(helper.make_node("Identity", [states], ["states"]))
-        given, result = (
-            helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, "tokens", width])
-            for name in ("embeddings", "states")
-        )
-        model = helper.make_model(
-            helper.make_graph(self._nodes, "encoder", [given], [result], self._constants),
-            opset_imports=[helper.make_opsetid(domain, version) for domain, version in _OPERATOR_SETS.items()],
-            ir_version=_FILE_FORMAT,
-        )
-        return bytes(model.SerializeToString())
+        self._nodes.append(onnx_format.node("Identity", [states], "states", domain="", attributes={}))
+        given, result = (onnx_format.floats(name, [1, "tokens", width]) for name in ("embeddings", "states"))
+        graph = onnx_format.graph("encoder", self._nodes, self._constants, given=given, result=result)
+        return onnx_format.model(graph, _OPERATOR_SETS)
 
     def _added_to(self, states: str, update: str, name: str) -> str:
         summed = self._add("Add", [states, self._dense(update, f"{name}.dense")])
@@ -78,10 +70,10 @@ class _Graph:
 
     def _constant(self, values: Array) -> str:
         name = f"constant{len(self._constants)}"
-        self._constants.append(numpy_helper.from_array(np.ascontiguousarray(values), name))
+        self._constants.append(onnx_format.constant(name, values))
         return name
 
-    def _add(self, operator: str, inputs: list[str], **attributes: Any) -> str:
+    def _add(self, operator: str, inputs: list[str], domain: str = "", **attributes: float) -> str:
         name = f"value{len(self._nodes)}"
-        self._nodes.append(helper.make_node(operator, inputs, [name], **attributes))
+        self._nodes.append(onnx_format.node(operator, inputs, name, domain, attributes))
         return name
