@@ -9,7 +9,7 @@ from notebook_memory.index.arrays import Array
 from notebook_memory.index.chunks import MAX_BYTES, Chunk, is_chunk_of, name_for
 from notebook_memory.index.pack_format import VECTOR_FILES, read_list
 from notebook_memory.index.snapshot import Snapshot
-from notebook_memory.index.vectors import VectorStore
+from notebook_memory.index.vectors import Vectors, VectorStore
 from notebook_memory.store import files
 from notebook_memory.store.array_files import arrays_in
 from notebook_memory.store.notebook import Notebook
@@ -46,10 +46,11 @@ def _is_packed(model: str, chunk: Chunk, target: str, *, check: bool) -> bool:
 def unpack_vectors(notebook: Notebook, store: VectorStore, snapshot: Snapshot) -> list[str]:
     """Take each of the pack's chunks that has a vector which the store lacks. Returns a notice if one is damaged."""
     notices: list[str] = []
-    wanted = _missing_keys(store, snapshot, notices)
+    vectors = store.load(notices)
+    wanted = _missing_keys(vectors, snapshot)
     if not len(wanted):
         return notices
-    own = {chunk.name for chunk in store.load(notices).chunks}
+    own = {chunk.name for chunk in vectors.chunks}
     for name in _listed(notebook, store.model):
         if name in own:
             continue
@@ -70,8 +71,7 @@ def unpack_vectors(notebook: Notebook, store: VectorStore, snapshot: Snapshot) -
     return notices
 
 
-def _missing_keys(store: VectorStore, snapshot: Snapshot, notices: list[str]) -> Array:
-    vectors = store.load(notices)
+def _missing_keys(vectors: Vectors, snapshot: Snapshot) -> Array:
     missing = [part.segment.passages.key[vectors.locate(part).missing] for part in snapshot.parts]
     return np.concatenate([np.zeros(0, np.uint64), *missing])
 

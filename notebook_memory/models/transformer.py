@@ -12,13 +12,13 @@ _REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 
 
 class Transformer:
-    """The tokenizer and the network. Making one downloads their files, unless `offline`."""
+    """The tokenizer and the network. Making one downloads their files."""
 
-    def __init__(self, *, offline: bool = False, progress: Progress | None = None) -> None:
+    def __init__(self, *, progress: Progress | None = None) -> None:
         from tokenizers import Tokenizer
 
         files = ("tokenizer.json", "onnx/model_quantized.onnx")
-        tokenizer_file, network_file = fetch(NAME, files, _REVISION, offline=offline, progress=progress)
+        tokenizer_file, network_file = fetch(NAME, files, _REVISION, progress=progress)
         self.tokenizer = Tokenizer.from_file(tokenizer_file)
         self.tokenizer.no_padding()
         self.tokenizer.no_truncation()

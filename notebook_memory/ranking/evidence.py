@@ -10,9 +10,8 @@ from notebook_memory.ranking.periods import Mention
 from notebook_memory.ranking.pool import Pool
 from notebook_memory.ranking.question import Question, Rarity
 from notebook_memory.ranking.timing import Naming, clock_times, named_periods, naming
-from notebook_memory.ranking.written_dates import Period
+from notebook_memory.ranking.written_dates import DAY, Period
 
-DAY = 86_400  # seconds
 TINY = 1e-9  # keeps a division by a sum or a maximum defined
 _LOW_BITS = np.uint64(4095)
 

@@ -8,7 +8,8 @@ from notebook_memory.index.arrays import Array
 from notebook_memory.index.columns import CONFIRMED
 from notebook_memory.notes.fields import DEFAULT_IMPORTANCE
 from notebook_memory.ranking import signals, weights
-from notebook_memory.ranking.evidence import DAY, Evidence
+from notebook_memory.ranking.evidence import Evidence
+from notebook_memory.ranking.written_dates import DAY
 
 # What an identifier adds to the one number that callers see. It is more than any relevance, so that number keeps the
 # order. Nothing reads the two parts back out of it.

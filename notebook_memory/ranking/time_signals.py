@@ -8,10 +8,10 @@ import numpy as np
 from notebook_memory.index.arrays import Array, distinct
 from notebook_memory.index.words import term_of
 from notebook_memory.notes.dates import MONTH_NAMES
-from notebook_memory.ranking.evidence import DAY, Evidence
+from notebook_memory.ranking.evidence import Evidence
 from notebook_memory.ranking.signals import first_pass
 from notebook_memory.ranking.timing import Naming
-from notebook_memory.ranking.written_dates import WEEKDAYS
+from notebook_memory.ranking.written_dates import DAY, WEEKDAYS
 
 _ASKS_WHEN = re.compile(r"\b(when|how long|(what|which) (date|day|time|month|year))\b", re.I)
 _TIME_WORDS = "yesterday today tomorrow tonight ago last next week weekend month year recently since".split()
