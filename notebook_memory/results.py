@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Literal
 
 Outcome = Literal["created", "updated", "unchanged", "pending"]
+Outdated = Literal["likely", "replaced"]
 Match = Literal["strong", "weak", "none"]
 # Long work calls this now and then with what it is doing, how many steps are done, and how many there are.
 Progress = Callable[[str, int, int], None]
@@ -30,17 +31,19 @@ class Pending:
 
 @dataclass(frozen=True)
 class Similar:
-    """A note that resembles one which was just remembered, and which the new one may correct.
+    """An earlier statement that one which was just remembered may replace. `Memory.supersede` says that it does.
 
     Attributes:
-        path: Where the note is.
-        key: Its key, if it has one.
-        text: The passage that resembles the new text.
+        path: The note that it is in.
+        key: That note's key, if it has one.
+        text: What it says.
+        line: Its first line, for "path:line".
     """
 
     path: str
     key: str | None
     text: str
+    line: int = 0
 
 
 @dataclass(frozen=True)
@@ -72,7 +75,9 @@ class Note:
         pending: The unconfirmed values for its key that wait in review.
         notices: What the caller should know about the note, or about the call that returned it.
         outcome: After a write: "created", "updated", "unchanged", or "pending" when the text went to review.
-        similar: After `Memory.remember`: up to three notes that resemble it.
+        similar: After `Memory.remember`: up to three earlier statements that it may replace, the likeliest first.
+        outdated: "replaced" if all that it says was replaced, and else None.
+        replaced_by: The path of the note that replaced it, if that is still there.
     """
 
     path: str
@@ -100,6 +105,8 @@ class Note:
     notices: list[str] = field(default_factory=list)
     outcome: Outcome | None = None
     similar: tuple[Similar, ...] = ()
+    outdated: Outdated | None = None
+    replaced_by: str | None = None
 
 
 class Notes(list[Note]):
@@ -137,6 +144,9 @@ class Hit:
         sealed: Whether the note's body is encrypted, so that only its header was searched.
         pending: The unconfirmed values for the note's key that wait in review.
         signals: With `explain=True`, each signal's part of the score.
+        outdated: "replaced" if a writer said that it no longer holds. "likely" if that is the product's own guess, or
+            waits in review. Else None.
+        replaced_by: For an outdated statement, the path of the note with its successor, if that is still there.
     """
 
     path: str
@@ -159,6 +169,8 @@ class Hit:
     sealed: bool = False
     pending: tuple[Pending, ...] = ()
     signals: dict[str, float] = field(default_factory=dict)
+    outdated: Outdated | None = None
+    replaced_by: str | None = None
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from notebook_memory.index.columns import (
     NO_VERSION,
     OPENS_SECTION,
     QUESTION,
+    REPLACED,
     STORED,
     Draft,
     Facet,
@@ -27,6 +28,7 @@ from notebook_memory.index.columns import (
     NotesByValue,
     PassageColumns,
     WordColumns,
+    successor_key,
 )
 from notebook_memory.index.labels import chosen_name, label_text, lead_in, note_label
 from notebook_memory.index.words import (
@@ -221,7 +223,12 @@ class Builder:
                 header = document.fields_for(block)
                 time, confirmed = header.updated.timestamp() if header.updated else NO_TIME, header.confirmed
             columns["time"].append(time)
-            columns["flags"].append(_flags(passage, previous, confirmed=confirmed))
+            columns["began"].append(min(block.stamps).at.timestamp() if block.stamps else time)
+            flags = _flags(passage, previous, confirmed=confirmed)
+            if replaced_by := document.replaced_by(block):
+                flags |= REPLACED
+                self._mark("successor", successor_key(replaced_by.path, replaced_by.tag))
+            columns["flags"].append(flags)
             if block is previous:  # a further piece of one long statement
                 columns["fingerprint"].append(columns["fingerprint"][-1])
                 columns["speaker"].append(columns["speaker"][-1])

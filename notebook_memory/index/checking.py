@@ -72,4 +72,5 @@ def _values_fit(segment: Segment) -> bool:
         and _all_below(segment.vocabulary.term, len(segment.layout.terms))
         and all(_all_below(counts, segment.passage_count + 1) for counts in segment.holders)
         and not np.any(np.abs(segment.passages.time) > _MAX_SECONDS)
+        and not np.any(np.abs(segment.passages.began) > _MAX_SECONDS)
     )

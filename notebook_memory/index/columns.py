@@ -14,12 +14,13 @@ import numpy as np
 
 from notebook_memory.index.arrays import Array, distinct, offsets
 
-INDEX_FORMAT = 3
+INDEX_FORMAT = 4
 
 # The bits of `PassageColumns.flags`.
 CONFIRMED = 1
 QUESTION = 2  # it ends in a question mark
 OPENS_SECTION = 4
+REPLACED = 8
 
 # A column cannot hold None, so these stand for it.
 NO_VERSION = 0  # the file could not be read
@@ -30,7 +31,8 @@ NO_TIME = np.nan  # the file's own time counts
 NEVER = np.inf
 
 # A "problem" is a notice without its path. A "flag" is "pinned", "secret", "sealed", "topic" or "skipped".
-Facet = Literal["owner", "kind", "key", "tag", "link", "problem", "flag"]
+# A "successor" is what replaced one of the note's statements: see `successor_key`.
+Facet = Literal["owner", "kind", "key", "tag", "link", "problem", "flag", "successor"]
 FACETS: tuple[Facet, ...] = get_args(Facet)
 NotesByValue = dict[str, list[int]]
 
@@ -55,7 +57,8 @@ class PassageColumns(NamedTuple):
     fingerprint: Array  # of the statement that it is, or is a part of
     wording: Array  # the `wording_number` of its own text
     key: Array  # a hash of the text that its contextual vector is made from
-    time: Array  # in seconds
+    time: Array  # when it was last stated, in seconds
+    began: Array  # when it was first stated
     flags: Array
     speaker: Array  # the term of the "Name:" that it opens with
     vector: Array
@@ -123,6 +126,7 @@ STORED: dict[type, dict[str, Stored]] = {
         "wording": Stored("wording", "<u8"),
         "key": Stored("key", "<u8"),
         "time": Stored("time", "<f8"),
+        "began": Stored("began", "<f8"),
         "flags": Stored("flags", "u1"),
         "speaker": Stored("speaker", "<u8"),
         "vector": Stored("vector", "i1"),
@@ -142,6 +146,11 @@ STORED: dict[type, dict[str, Stored]] = {
     },
     Holders: {"passages": Stored("passage_counts", "<i4"), "sections": Stored("unit_counts", "<i4")},
 }
+
+
+def successor_key(path: str, tag: int | None) -> str:
+    """A successor's value in the facet: its tag, which outlasts a merge or a move, or else its path."""
+    return path if tag is None else f"{tag:08x}"
 
 
 def to_stored(columns: Columns) -> dict[str, Array]:

@@ -11,6 +11,7 @@ from notebook_memory.index.columns import NO_VERSION, Facet, Holders
 from notebook_memory.index.listing import Listing
 from notebook_memory.index.segment import Segment
 from notebook_memory.index.states import FileStates
+from notebook_memory.notes.replaced import TAG_SHIFT
 from notebook_memory.store.scan import FileState
 
 T = TypeVar("T")
@@ -88,7 +89,14 @@ class Part:
     @cached_property
     def times(self) -> Array:
         """Each passage's time in seconds: its own, else its file's."""
-        times = self.segment.passages.time
+        return self._or_file_times(self.segment.passages.time)
+
+    @cached_property
+    def beginnings(self) -> Array:
+        """The same for when each passage was first stated."""
+        return self._or_file_times(self.segment.passages.began)
+
+    def _or_file_times(self, times: Array) -> Array:
         undated = np.isnan(times)
         if not undated.any():
             return times
@@ -210,4 +218,13 @@ class Snapshot:
             as_body = np.flatnonzero(segment.notes.fingerprint == wanted)
             as_statement = segment.layout.note_of[segment.passages.fingerprint == wanted]
             paths += (segment.paths[note] for note in (*as_body, *as_statement) if part.alive[note])
+        return list(dict.fromkeys(paths))
+
+    def tagged(self, tag: int) -> list[str]:
+        """The paths of the notes that have a statement with this tag."""
+        paths: list[str] = []
+        for part in self.parts:
+            segment = part.segment
+            notes = segment.layout.note_of[segment.passages.fingerprint >> np.uint64(TAG_SHIFT) == tag]
+            paths += (segment.paths[note] for note in notes if part.alive[note])
         return list(dict.fromkeys(paths))

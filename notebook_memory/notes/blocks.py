@@ -11,7 +11,16 @@ from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from notebook_memory.notes.stamps import DIGEST_END, DIGEST_START, Stamp, is_block_id, only_stamps, split_stamps
+from notebook_memory.notes.replaced import ReplacedBy
+from notebook_memory.notes.stamps import (
+    DIGEST_END,
+    DIGEST_START,
+    REPLACED_HEADING,
+    Stamp,
+    is_block_id,
+    only_ending,
+    split_ending,
+)
 
 _FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})")
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t]+(.*)|$)")
@@ -37,6 +46,12 @@ class Block(NamedTuple):
     text: str  # with no stamps, and an item's with no marker or indent; a digest's is empty
     headings: tuple[str, ...] = ()  # those in force just before it, outermost first
     stamps: tuple[Stamp, ...] = ()
+    replaced_by: ReplacedBy | None = None  # as its own ending says; `Document.replaced_by` also asks the header
+
+    @property
+    def has_ending(self) -> bool:
+        """Whether anything follows its text that is not a part of it."""
+        return bool(self.stamps or self.replaced_by)
 
 
 def split_blocks(lines: list[str], start: int = 0) -> Iterator[Block]:
@@ -77,6 +92,8 @@ class _Scanner:
             end = _fence_end(self._lines, index, fence[1])
             code = Block("code", index + 1, end, "\n".join(self._lines[index:end]), self._headings)
             return self._with_stamps_below(code)
+        if line.rstrip() == REPLACED_HEADING:
+            return None
         if heading := _HEADING.match(line):
             hashes, title = heading.groups("")
             return self._enter_heading(index, index + 1, _without_closing_hashes(title), level=len(hashes))
@@ -92,8 +109,8 @@ class _Scanner:
         item_lines = [self._lines[index][item.end() :]]
         for line in self._lines[index + 1 : end]:
             item_lines.append(_dedent(line, max(item.end(), _BULLET_WIDTH)))
-        text, stamps = split_stamps("\n".join(item_lines).strip())
-        return Block("item", index + 1, end, text, self._headings, stamps)
+        text, stamps, replaced_by = split_ending("\n".join(item_lines).strip())
+        return Block("item", index + 1, end, text, self._headings, stamps, replaced_by)
 
     def _read_text(self, index: int) -> Block:
         """Read a paragraph, a table or an underlined heading. Only the second line tells which it is."""
@@ -107,17 +124,18 @@ class _Scanner:
         text = "\n".join(lines[index:end]).strip()
         if is_table:
             return self._with_stamps_below(Block("table", index + 1, end, text, self._headings))
-        text, stamps = split_stamps(text)
-        return self._with_stamps_below(Block("paragraph", index + 1, end, text, self._headings, stamps))
+        text, stamps, replaced_by = split_ending(text)
+        return self._with_stamps_below(Block("paragraph", index + 1, end, text, self._headings, stamps, replaced_by))
 
     def _with_stamps_below(self, block: Block) -> Block:
         """What cannot end in a stamp, such as a table or code, has its stamps on a line of their own after it."""
         below = block.end_line
         if below < len(self._lines) and not self._lines[below].strip():
             below += 1
-        if block.stamps or below >= len(self._lines) or not (stamps := only_stamps(self._lines[below])):
+        if block.stamps or below >= len(self._lines) or not (ending := only_ending(self._lines[below])):
             return block
-        return block._replace(end_line=below + 1, stamps=stamps)
+        stamps, replaced_by = ending
+        return block._replace(end_line=below + 1, stamps=stamps, replaced_by=replaced_by or block.replaced_by)
 
     def _enter_heading(self, index: int, end: int, title: str, *, level: int) -> Block:
         """Return the heading's block, and put the blocks that follow under it."""
@@ -207,8 +225,8 @@ def _continues_item(line: str, *, previous: str) -> bool:
 
 def _ends_statement(line: str, *, following: str) -> bool:
     """A stamp speaks for nothing that is typed after it."""
-    _, stamps = split_stamps(f" {line}")
-    return bool(stamps) and not is_block_id(following)
+    _, stamps, replaced_by = split_ending(f" {line}")
+    return bool(stamps or replaced_by) and not is_block_id(following)
 
 
 def _dedent(line: str, width: int) -> str:

@@ -14,9 +14,10 @@ from notebook_memory.notes.header_lines import Problem
 from notebook_memory.notes.links import Link, find_links
 from notebook_memory.notes.names import generated_words, stem
 from notebook_memory.notes.passages import Passage, split_passages
+from notebook_memory.notes.replaced import ReplacedBy
 from notebook_memory.notes.secrets import find_secrets, mask, unmask
 from notebook_memory.notes.sides import read_sides
-from notebook_memory.notes.stamps import DIGEST_START, Stamp, in_force
+from notebook_memory.notes.stamps import DIGEST_START, REPLACED_HEADING, Stamp, in_force
 
 _MIB = 1024 * 1024
 MAX_NOTE_BYTES = 4 * _MIB
@@ -191,6 +192,31 @@ class Document:
         fields = self.fields_for(block)
         return Stamp(fields.updated or file_time, fields.confirmed, fields.source or UNKNOWN_SOURCE)
 
+    def replaced_by(self, block: Block | None) -> ReplacedBy | None:
+        """Return what replaced a statement: by its own ending, else by the header if that speaks for it.
+
+        For a `block` of None it is what replaced the whole note, which is so only if none of its statements holds.
+        """
+        if block:
+            return block.replaced_by or (None if block.stamps else self._replaced_in_header)
+        if not self._replaced_in_header and "`@" not in self.text:
+            return None
+        of_each = [self.replaced_by(statement) for statement in self.statements] or [self._replaced_in_header]
+        return of_each[-1] if all(of_each) else None
+
+    @cached_property
+    def _replaced_in_header(self) -> ReplacedBy | None:
+        return None if self.sides else self.header.replaced_by  # between conflict markers it may be only one side's
+
+    @property
+    def replaced_heading_at(self) -> int | None:
+        """The line of the heading below which a topic keeps its replaced statements, if it has one."""
+        if REPLACED_HEADING not in self.text:
+            return None
+        in_blocks = {line for block in self.blocks for line in range(block.line, block.end_line + 1)}
+        headings = (line for line, text in enumerate(self.lines, 1) if text.rstrip() == REPLACED_HEADING)
+        return next((line for line in headings if line not in in_blocks), None)
+
     def fields_for(self, block: Block | None) -> Fields:
         """Return the header that speaks for a block. Between conflict markers that is its own side's."""
         if block and self.sides:
@@ -243,7 +269,13 @@ class Document:
         return None
 
     def appended(self, item: str) -> str:
-        """Return the text with one more list item at its end. An open code block is closed first."""
+        """Return the text with one more list item at its end. An open code block is closed first.
+
+        In a topic that sets its replaced statements apart, the item goes above those.
+        """
+        if heading := self.replaced_heading_at:
+            above = Document("\n".join(self.lines[: heading - 1]).rstrip("\n").encode())
+            return "\n".join([above.appended(item), *self.lines[heading - 1 :]])
         text = self.text
         if text and not text.endswith("\n"):
             text += "\n"

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from notebook_memory.errors import InvalidInput, TooLarge
+from notebook_memory.notes import replaced
 from notebook_memory.notes.dates import format_time
 from notebook_memory.notes.fields import KNOWN, RULES, Fields
 from notebook_memory.notes.header_lines import (
@@ -43,7 +44,16 @@ class Header(NamedTuple):
     @property
     def own_fields(self) -> list[Field]:
         """The fields that a person or a program made up, as opposed to those of the product's table."""
-        return [field for field in self.fields if field.name not in KNOWN]
+        return [field for field in self.fields if field.name not in KNOWN and not _replacement_in(field)]
+
+    @property
+    def replaced_by(self) -> replaced.ReplacedBy | None:
+        """What replaced the statements that the header speaks for."""
+        return next(filter(None, map(_replacement_in, self.fields)), None)
+
+
+def _replacement_in(field: Field) -> replaced.ReplacedBy | None:
+    return replaced.read_value(field.value) if field.name == replaced.FIELD else None
 
 
 def read_header(lines: list[str]) -> Header:

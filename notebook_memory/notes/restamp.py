@@ -8,6 +8,7 @@ from datetime import datetime
 from notebook_memory.notes.blocks import Block, missing_fence, replace_blocks
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.header import set_fields
+from notebook_memory.notes.replaced import ReplacedBy
 from notebook_memory.notes.stamps import Stamp, render_stamps, split_block_id, split_stamps
 
 _LIST_MARKER = re.compile(r" *\S+ ")
@@ -17,14 +18,15 @@ _INDENTED_CODE = ("    ", "\t")
 
 
 def without_stamps(document: Document, block: Block) -> str:
-    """Return the block's lines as they would be with no stamps."""
+    """Return the block's lines as they would be with no ending."""
     written = document.written(block)
-    return split_stamps(written)[0] if block.stamps and block.kind != "row" else written
+    return split_stamps(written)[0] if block.has_ending and block.kind != "row" else written
 
 
-def stamped(lines: str, kind: str, stamps: Sequence[Stamp]) -> str:
-    """Return the unstamped lines of a block of this kind, with these stamps. A block id stays last."""
-    if not stamps:
+def stamped(lines: str, kind: str, stamps: Sequence[Stamp], replaced_by: ReplacedBy | None = None) -> str:
+    """Return the unstamped lines of a block of this kind, with this ending. A block id stays last."""
+    ending = render_stamps(stamps, replaced_by)
+    if not ending:
         return lines
     text, block_id = split_block_id(lines.rstrip())
     last_line = text.rpartition("\n")[-1]
@@ -34,21 +36,31 @@ def stamped(lines: str, kind: str, stamps: Sequence[Stamp]) -> str:
     elif kind == "paragraph" and not text.startswith(_INDENTED_CODE) and not _TAKES_NO_TEXT.match(last_line):
         gap = " "
     else:
-        return f"{lines.rstrip()}\n\n{render_stamps(stamps)}"
-    return text + gap + render_stamps(stamps) + block_id
+        return f"{lines.rstrip()}\n\n{ending}"
+    return text + gap + ending + block_id
 
 
 def with_stamps(document: Document, block: Block, stamps: Sequence[Stamp]) -> str:
-    """Return the block's lines with these stamps in place of its own. Open code is closed first."""
+    """Return the block's lines with these stamps in place of its own. If it was replaced, it stays so."""
+    return with_ending(document, block, stamps, _still_replaced_by(document, block, stamps))
+
+
+def _still_replaced_by(document: Document, block: Block, stamps: Sequence[Stamp]) -> ReplacedBy | None:
+    """The header does not speak for a statement with stamps, so that must say it itself."""
+    return document.replaced_by(block) if stamps else block.replaced_by
+
+
+def with_ending(document: Document, block: Block, stamps: Sequence[Stamp], replaced_by: ReplacedBy | None) -> str:
+    """Return the block's lines with this ending in place of its own. Open code is closed first."""
     written = document.written(block)
-    own = render_stamps(block.stamps)
-    if own and stamps and own in written:  # so that they stay where a person put them
+    own, new = render_stamps(block.stamps, block.replaced_by), render_stamps(stamps, replaced_by)
+    if own and new and own in written:  # so that it stays where a person put it
         before, _, after = written.rpartition(own)
-        return before + render_stamps(stamps) + after
+        return before + new + after
     lines = without_stamps(document, block)
-    if stamps and (fence := missing_fence(block)):
+    if new and (fence := missing_fence(block)):
         lines += f"\n{fence}"
-    return stamped(lines, block.kind, stamps)
+    return stamped(lines, block.kind, stamps, replaced_by)
 
 
 def restated(document: Document, block: Block, text: str, stamps: Sequence[Stamp]) -> str:
@@ -61,7 +73,7 @@ def restated(document: Document, block: Block, text: str, stamps: Sequence[Stamp
     marker = _LIST_MARKER.match(written) if block.kind == "item" else None
     if marker:
         text = marker[0] + textwrap.indent(text, " " * len(marker[0])).lstrip()
-    return stamped(text, block.kind, stamps)
+    return stamped(text, block.kind, stamps, _still_replaced_by(document, block, stamps))
 
 
 def text_without_stamps(document: Document) -> str:
@@ -69,7 +81,7 @@ def text_without_stamps(document: Document) -> str:
     if "`@" not in document.text:
         return document.text
     return replace_blocks(
-        document.text, {block: without_stamps(document, block) for block in document.blocks if block.stamps}
+        document.text, {block: without_stamps(document, block) for block in document.blocks if block.has_ending}
     )
 
 

@@ -7,17 +7,18 @@ from typing import NamedTuple
 
 from notebook_memory.notes.dates import format_time, parse_time
 from notebook_memory.notes.fields import UNKNOWN_SOURCE
+from notebook_memory.notes.replaced import SPAN, ReplacedBy, read_span
+from notebook_memory.notes.spans import TIME, decoded, encoded
 
-_STAMP = re.compile(r"`@(\d{4}-\d\d-\d\d(?:T[\d:.+Z-]{5,25})?) (confirmed|inferred)(?: ([^`\n]*))?`")
-# A source is percent-encoded where it would end the code span or the line.
-_ENCODED = {"%": "%25", "`": "%60", "\n": "%0A", "\r": "%0D"}
-_DECODED = {code: char for char, code in _ENCODED.items()}
+_STAMP = re.compile(rf"`@({TIME}) (confirmed|inferred)(?: ([^`\n]*))?`")
 _BLOCK_ID = r"\^[A-Za-z0-9-]+"  # Obsidian's, which only works as the last thing in its block
 _ENDS_IN_BLOCK_ID = re.compile(rf"(?<=\S)\s++{_BLOCK_ID}$")
 _MAX_BLOCK_ID = 200  # characters, with the space before it
 BY_HAND = "edited by hand"  # the source of text that a person typed under a header which names another
 DIGEST_START = "<!-- notebook-memory:digest -->"
 DIGEST_END = "<!-- /notebook-memory:digest -->"
+# Sets a topic's replaced statements apart. Editors show a heading, but it names no subject, so it is read as a rule.
+REPLACED_HEADING = "## No longer current <!-- notebook-memory:replaced -->"
 
 
 class Stamp(NamedTuple):
@@ -30,8 +31,7 @@ class Stamp(NamedTuple):
     def render(self) -> str:
         """Return the code span that stands in a note, as in `@2026-11-03T09:30:00Z confirmed chat`."""
         state = "confirmed" if self.confirmed else "inferred"
-        source = "".join(_ENCODED.get(char, char) for char in self.source)
-        return f"`@{format_time(self.at)} {state} {source}`"
+        return f"`@{format_time(self.at)} {state} {encoded(self.source)}`"
 
 
 def split_block_id(text: str) -> tuple[str, str]:
@@ -40,34 +40,44 @@ def split_block_id(text: str) -> tuple[str, str]:
     return (text[: match.start()], match[0]) if match else (text, "")
 
 
-def split_stamps(text: str) -> tuple[str, tuple[Stamp, ...]]:
-    """Take the stamps off the end of a statement. Return the rest, with any block id, and the stamps in order."""
+def split_ending(text: str) -> tuple[str, tuple[Stamp, ...], ReplacedBy | None]:
+    """Take a statement's ending off. Return the rest with any block id, its stamps in order, and what replaced it."""
     if "`@" not in text:
-        return text.rstrip(), ()
+        return text.rstrip(), (), None
     text, block_id = split_block_id(text.rstrip())
     stamps: list[Stamp] = []
+    replaced_by = None
     # An offset moves back through the text, since a copy for each stamp would be slow where there are many.
     end = len(text)
     while end and text[end - 1] == "`":
         start = text.rfind("`", 0, end - 1)
-        follows_space = start > 0 and text[start - 1].isspace()
-        stamp = _parse_stamp(text[start:end]) if follows_space else None
-        if stamp is None:
+        if start <= 0 or not text[start - 1].isspace():
             break
-        stamps.append(stamp)
+        if stamp := _parse_stamp(text[start:end]):
+            stamps.append(stamp)
+        elif replacement := read_span(text[start:end]):
+            replaced_by = replaced_by or replacement
+        else:
+            break
         end = start
         while end and text[end - 1].isspace():
             end -= 1
     stamps.reverse()
-    return text[:end] + block_id, tuple(stamps)
+    return text[:end] + block_id, tuple(stamps), replaced_by
 
 
-def only_stamps(line: str) -> tuple[Stamp, ...]:
-    """Return the stamps of a line that holds nothing else, and none for any other line."""
+def split_stamps(text: str) -> tuple[str, tuple[Stamp, ...]]:
+    """The same, for a caller who needs only the text and the stamps."""
+    rest, stamps, _ = split_ending(text)
+    return rest, stamps
+
+
+def only_ending(line: str) -> tuple[tuple[Stamp, ...], ReplacedBy | None] | None:
+    """Return the ending that a line is, if it holds nothing else."""
     if not line.startswith("`@"):
-        return ()
-    rest, stamps = split_stamps(f" {line}")
-    return () if rest else stamps
+        return None
+    rest, stamps, replaced_by = split_ending(f" {line}")
+    return None if rest else (stamps, replaced_by)
 
 
 def is_block_id(line: str) -> bool:
@@ -85,13 +95,7 @@ def _parse_stamp(code_span: str) -> Stamp | None:
         at = parse_time(time)
     except ValueError:
         return None
-    return Stamp(at, state == "confirmed", _decode_source(source or UNKNOWN_SOURCE))
-
-
-def _decode_source(source: str) -> str:
-    if "%" not in source:
-        return source
-    return re.sub("%(25|60|0A|0D)", lambda code: _DECODED[code[0]], source)
+    return Stamp(at, state == "confirmed", decoded(source or UNKNOWN_SOURCE))
 
 
 def in_force(stamps: tuple[Stamp, ...]) -> Stamp:
@@ -102,27 +106,31 @@ def in_force(stamps: tuple[Stamp, ...]) -> Stamp:
     return latest._replace(confirmed=any(stamp.confirmed for stamp in stamps))
 
 
-def render_statement(text: str, stamps: Iterable[Stamp]) -> str:
+def render_statement(text: str, stamps: Iterable[Stamp], replaced_by: ReplacedBy | None = None) -> str:
     """Write `text` as a stamped list item. After text of several lines, the stamps get a line of their own."""
     text, block_id = split_block_id(text.strip())
     first, *rest = text.split("\n")
-    ending = render_stamps(stamps) + block_id.replace("\n", "\n  ")
+    ending = render_stamps(stamps, replaced_by) + block_id.replace("\n", "\n  ")
     if not rest:
         return f"- {first} {ending}"
     indented = [f"  {line}" if line else "" for line in rest]
     return "\n".join([f"- {first}", *indented, f"  {ending}"])
 
 
-def render_stamps(stamps: Iterable[Stamp]) -> str:
-    """Write stamps as they stand in a note, one after the other."""
-    return " ".join(stamp.render() for stamp in stamps)
+def render_stamps(stamps: Iterable[Stamp], replaced_by: ReplacedBy | None = None) -> str:
+    """Write stamps as they stand in a note, one after the other, and then what replaced their statement."""
+    spans = [stamp.render() for stamp in stamps]
+    if replaced_by:
+        spans.append(replaced_by.as_span())
+    return " ".join(spans)
 
 
 def defuse(text: str) -> str:
-    """Put a space into whatever would read as a stamp or a digest marker, so that it stays text."""
+    """Put a space into whatever would read as a stamp or a marker, so that it stays text."""
     if "`@" in text:
-        stamp_at_line_end = _STAMP.pattern + rf"(?=(?:[^\S\n]+{_BLOCK_ID})?[^\S\n]*$)"
+        stamp_at_line_end = rf"(?:{_STAMP.pattern}|{SPAN.pattern})(?=(?:[^\S\n]+{_BLOCK_ID})?[^\S\n]*$)"
         text = re.sub(stamp_at_line_end, lambda stamp: "` " + stamp[0].removeprefix("`"), text, flags=re.M)
     if "<!--" in text:
         text = re.sub(r"(?m)^<!-- (?=/?notebook-memory:digest)", "<!--  ", text)
+        text = text.replace(REPLACED_HEADING, REPLACED_HEADING.replace("<!-- ", "<!--  "))
     return text

@@ -1,0 +1,134 @@
+"""From a replaced statement to the one that took its place, and back. Either may have been edited, moved or merged."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from notebook_memory import reading  # its modules for history load SQLite, which most successors are found without
+from notebook_memory.index.columns import successor_key
+from notebook_memory.notes.blocks import Block, fingerprint
+from notebook_memory.notes.replaced import ReplacedBy, tag_of
+from notebook_memory.notes.stamps import Stamp
+from notebook_memory.reading.view import Loaded, View
+
+
+class Stated(NamedTuple):
+    """One statement in its note. For a note with no statements, such as a sealed one, the block is its title."""
+
+    loaded: Loaded
+    block: Block
+
+    @property
+    def place(self) -> tuple[str, int]:
+        """Its path and its line, which tell it from every other statement of its notebook."""
+        return self.loaded.path, self.block.line
+
+    @property
+    def stamp(self) -> Stamp:
+        """Its time, state and source."""
+        return self.loaded.document.stamp(self.block, self.loaded.file_time)
+
+    @property
+    def replaced_by(self) -> ReplacedBy | None:
+        """What its note says has replaced it."""
+        return self.loaded.document.replaced_by(self.block)
+
+    @property
+    def tag(self) -> int:
+        """By which the statements that it replaces name it."""
+        return tag_of(fingerprint(self.block.text))
+
+
+def statements_in(loaded: Loaded) -> list[Stated]:
+    """What can be replaced in a note, or replace another."""
+    document = loaded.document
+    blocks = document.statements or [passage.block for passage in document.passages_at(loaded.path)[:1]]
+    return [Stated(loaded, block) for block in blocks]
+
+
+def successor(view: View, replaced_by: ReplacedBy) -> Stated | None:
+    """The statement that this names, as it is now. None if that is gone, or the caller may not see it."""
+    if not replaced_by.names_a_note or replaced_by.path.startswith("."):
+        return None
+    named = next(view.readable([replaced_by.path]), None)
+    if named and (found := _in_note(named, replaced_by)):
+        return found
+    tagged = _tagged_elsewhere(view, replaced_by)
+    for one in tagged:
+        if any(origin.startswith(f"{replaced_by.path}@") for origin in one.loaded.document.fields.merged_from):
+            return one
+    return _by_lineage(view, replaced_by, tagged)
+
+
+def _in_note(loaded: Loaded, replaced_by: ReplacedBy) -> Stated | None:
+    """A key's note is the successor with whatever value, and so is a note that was named as a whole."""
+    statements = statements_in(loaded)
+    if found := _with_tag(statements, replaced_by):
+        return found
+    fields = loaded.document.fields
+    if replaced_by.tag is None or fields.key or fields.sealed:
+        return min(statements, key=lambda one: one.replaced_by is not None, default=None)
+    return None
+
+
+def _with_tag(statements: list[Stated], replaced_by: ReplacedBy) -> Stated | None:
+    """A fact that changed back is there twice. The one that had ended by then is not meant."""
+
+    def had_ended(one: Stated) -> tuple[bool, bool]:
+        ended = one.replaced_by
+        return bool(ended and ended.since <= replaced_by.since), ended is None
+
+    return min((one for one in statements if one.tag == replaced_by.tag), key=had_ended, default=None)
+
+
+def _tagged_elsewhere(view: View, replaced_by: ReplacedBy) -> list[Stated]:
+    tag = replaced_by.tag
+    if tag is None:
+        return []
+    paths = view.healing(lambda: view.stored_snapshot().tagged(tag))
+    return [found for loaded in view.readable(paths) if (found := _with_tag(statements_in(loaded), replaced_by))]
+
+
+def _by_lineage(view: View, replaced_by: ReplacedBy, tagged: list[Stated]) -> Stated | None:
+    """Equal text alone counts only where history knows nothing, as in a fresh clone."""
+    heir = reading.heirs.heir_of(view, replaced_by)
+    if heir is not None:
+        loaded = next(view.readable([heir.path]), None) if heir.path else None
+        statements = statements_in(loaded) if loaded else []
+        return next((one for one in statements if heir.line in (None, one.block.line)), None)
+    if len(tagged) == 1:
+        return tagged[0]
+    statements = [one for loaded in view.readable([replaced_by.path]) for one in statements_in(loaded)]
+    return statements[0] if len(statements) == 1 else None
+
+
+def chain(view: View, first: Stated) -> Iterator[Stated]:
+    """Its successor, then that one's, and so on. A ring, which only edits by hand can make, is gone round once."""
+    passed = {first.place}
+    last: Stated | None = first
+    while last and last.replaced_by:
+        last = successor(view, last.replaced_by)
+        if last is None or last.place in passed:
+            return
+        passed.add(last.place)
+        yield last
+
+
+def current(view: View, first: Stated) -> Stated | None:
+    """What holds in its place now, which may be itself. None where the chain ends in nothing."""
+    *_, last = first, *chain(view, first)
+    return None if last.replaced_by else last
+
+
+def predecessors(view: View, later: Stated) -> list[Stated]:
+    """The statements that it replaced, the latest first. It reads the index as it is."""
+    keys = {successor_key(later.loaded.path, tag) for tag in (later.tag, None)}
+    paths = view.healing(lambda: {path for key in keys for path in view.stored_snapshot().having("successor", key)})
+    found = []
+    for loaded in view.readable(sorted(paths)):
+        for one in statements_in(loaded):
+            named = one.replaced_by
+            if named and successor_key(named.path, named.tag) in keys:
+                following = successor(view, named)
+                if following and following.place == later.place:
+                    found.append(one)
+    return sorted(found, key=lambda one: one.stamp.at, reverse=True)
