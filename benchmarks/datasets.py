@@ -34,6 +34,7 @@ class Corpus:
     notes: dict[str, tuple[str, datetime, bool]] = field(default_factory=dict)  # path -> body, date, confirmed
     questions: list[Question] = field(default_factory=list)
     unanswerable: list[str] = field(default_factory=list)
+    replaces: dict[str, list[str]] = field(default_factory=dict)  # by a note's name, those that it replaces
 
     @property
     def kind(self) -> str:
@@ -223,6 +224,8 @@ def _agents_notebook(file: Path, dataset: str) -> Corpus:
     texts = {one["id"]: one["text"] for one in loaded["memories"]}
     for one in loaded["memories"]:
         corpus.notes[one["id"]] = one["text"], datetime.fromisoformat(one["date"]).replace(tzinfo=UTC), False
+        if replaced := one.get("replaces"):
+            corpus.replaces[one["id"]] = [replaced] if isinstance(replaced, str) else replaced
     for asked in loaded["questions"]:
         expected, stale = (tuple(texts[name] for name in asked[labels]) for labels in ("expect", "stale"))
         if expected:
@@ -240,6 +243,32 @@ def notebooks(data: Path) -> list[Corpus]:
         APART: OWN_NOTEBOOKS / "apart",
     }
     return [_agents_notebook(file, name) for name, folder in folders.items() for file in sorted(folder.glob("*.json"))]
+
+
+def changing_notebooks() -> list[Corpus]:
+    """The project's own notebooks and chats with many changes, and with many look-alikes that both hold."""
+    corpora = []
+    for folder, suffix in (("fitted", ""), ("apart", " kept apart")):
+        for file in sorted((OWN_NOTEBOOKS / "changes" / folder).glob("*.json")):
+            corpora.append(_agents_notebook(file, ("turns" if file.stem.startswith("chat-") else "traps") + suffix))
+    return corpora
+
+
+def labelled_pairs() -> list[Corpus]:
+    """Notebooks of two notes: the later replaces the earlier, or only resembles it. Every fifth is kept apart."""
+    corpora: list[Corpus] = []
+    for number, pair in enumerate(json.loads((OWN_NOTEBOOKS / "changes/pairs.json").read_bytes())):
+        corpus = AgentsNotebook("pairs" if number % 5 else "pairs kept apart", str(number))
+        for month, name in enumerate(("earlier", "later"), 1):
+            corpus.notes[name] = pair[name], datetime(2026, month, 1, tzinfo=UTC), False
+        if pair["replaces"]:
+            corpus.replaces["later"] = ["earlier"]
+            asked = Question(pair["question"], "changed", (pair["later"],), frozenset(), (pair["earlier"],))
+        else:
+            asked = Question(pair["question"], "coexist", (pair["earlier"],), frozenset())
+        corpus.questions.append(asked)
+        corpora.append(corpus)
+    return corpora
 
 
 def all_corpora(data: Path) -> list[Corpus]:

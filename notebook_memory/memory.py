@@ -114,6 +114,8 @@ class Memory:
         until: When = None,
         confirmed: bool | None = None,
         under: str = "",
+        as_of: When = None,
+        outdated: bool = False,
         deep: bool = False,
         trim: bool = False,
         explain: bool = False,
@@ -135,6 +137,8 @@ class Memory:
             until: Only statements up to this time. A date includes the whole day.
             confirmed: Only confirmed statements for True, and only unconfirmed ones for False.
             under: Only notes in this folder.
+            as_of: Answer with what held at this time, by the statements' dates. A date includes the whole day.
+            outdated: Give replaced statements too, each after what holds in its place.
             deep: Have larger models read the best hits. The order and `match` get better, in some tenths of a second.
             trim: Leave out the hits that are far behind the best, or unrelated. Use it for what a model will read.
             explain: Fill each hit's `signals` with the parts of its score.
@@ -142,16 +146,21 @@ class Memory:
 
         Returns:
             The hits, best first, and how sure they are. When its `match` is "none", any hits are only the closest.
+            A replaced statement gives way to its successor, unless the question asks what held before. One that is
+            only likely replaced comes right after its successor. `Hit.outdated` says so in either case.
 
         Raises:
             InvalidInput: The question is empty, or a filter cannot be used.
             TooLarge: The question is over 1 MiB.
         """
         views = self._views()
+        zone = self._zone(views)
         filters = read_filters(
-            kind=kind, tags=tags, since=since, until=until, confirmed=confirmed, under=under, zone=self._zone(views)
+            kind=kind, tags=tags, since=since, until=until, confirmed=confirmed, under=under, as_of=as_of, zone=zone
         )
-        query = Query(question, limit=limit, filters=filters, deep=deep, explain=explain, progress=progress)
+        query = Query(
+            question, limit=limit, filters=filters, outdated=outdated, deep=deep, explain=explain, progress=progress
+        )
         return search(views, query._replace(trim="close") if trim else query)
 
     def context(
@@ -162,6 +171,8 @@ class Memory:
         under: str = "",
         count: Callable[[str], int] | None = None,
         deep: bool = False,
+        as_of: When = None,
+        outdated: bool = False,
     ) -> recall.context.Context:
         """Give text for a prompt: the pinned notes, then the statements that matter most, each with its source.
 
@@ -171,6 +182,8 @@ class Memory:
             under: Only notes in this folder.
             count: Your model's token counter. By default an estimate that errs high is used.
             deep: As in `search`.
+            as_of: As in `search`.
+            outdated: As in `search`.
 
         Returns:
             The `text`, with the hits that are in it and how many were left out.
@@ -179,7 +192,9 @@ class Memory:
             InvalidInput: The budget is out of range.
             TooLarge: The question is over 1 MiB.
         """
-        return recall.context.context(self._views(), question, tokens, read_filters(under=under), count, deep=deep)
+        views = self._views()
+        filters = read_filters(under=under, as_of=as_of, zone=self._zone(views))
+        return recall.context.context(views, question, tokens, filters, count, deep=deep, outdated=outdated)
 
     def get(self, key: str, *, as_of: When = None, applies_to: str | None = None) -> Note | None:
         """Give the current value of a key. The caller's own notebook is asked before the shared ones.
@@ -390,7 +405,7 @@ class Memory:
         note = changes.remember.remember(view, statement, stamp, header)
         if note.sealed:
             return note
-        similar = recall.related.similar_to([view], statement, note.path)
+        similar = recall.similar.replaced_by_it(view, statement, note)
         return replace(note, similar=similar, notices=list(dict.fromkeys(note.notices + view.told)))
 
     def write(

@@ -104,6 +104,8 @@ def recall(
     kind: Annotated[str, "Only fact, preference, decision, lesson, episode or procedure."] = "",
     since: Annotated[str, "Only from this date on, as 2026-11-03."] = "",
     confirmed_only: Annotated[bool, "Leave out what nobody has checked."] = False,
+    as_of: Annotated[str, "Answer with what held on this date, as 2026-11-03."] = "",
+    outdated: Annotated[bool, "Give replaced facts too."] = False,
 ) -> Answer:
     """Search long-term memory. Do this before you ask the user something that they may have told you already.
     If no note answers it, say so; do not guess from one that is merely close. Where a hit has a verify hint, or is
@@ -114,6 +116,8 @@ def recall(
         kind=kind,
         since=since or None,
         confirmed=confirmed_only or None,
+        as_of=as_of or None,
+        outdated=outdated,
         deep=bound.searches_deeply,
         trim=True,
     )

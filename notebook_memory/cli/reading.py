@@ -11,7 +11,7 @@ import click
 from notebook_memory.cli.command import Call, command
 from notebook_memory.cli.output import clock_reading, harmless, indented, progress_bars, state, styled
 from notebook_memory.notes.zones import Zone, day_of, in_zone
-from notebook_memory.recall.prompt import caveat, subject_of
+from notebook_memory.recall.prompt import caveat, outdated_remark, subject_of
 
 if TYPE_CHECKING:
     from notebook_memory.reading.past import Revision
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 as_of_option = click.option("--as-of", metavar="TIME", help="As it was then.")
 deep_option = click.option("--deep", is_flag=True, help="Have larger models read the best hits: better, and slower.")
+outdated_option = click.option("--outdated", is_flag=True, help="Give replaced statements too, labelled.")
 under_option = click.option("--under", default="", metavar="FOLDER", help="Only notes in this folder.")
 
 
@@ -55,6 +56,8 @@ def _hit_lines(hit: Hit, zone: Zone) -> Iterator[str]:
     if hit.headings:
         yield styled(indented(subject_of(hit)), dim=True)
     yield harmless(indented(hit.text))
+    if hit.outdated:
+        yield styled(harmless(indented(outdated_remark(hit))), fg="yellow")
     yield from _hint_lines(hit)
     if hit.signals:
         yield styled(f"  score {hit.score:.2f}: {_shares(hit)}", dim=True)
@@ -79,6 +82,8 @@ def _shares(hit: Hit) -> str:
 @click.option("--until", metavar="TIME", help="Only statements up to then.")
 @click.option("--confirmed/--unconfirmed", default=None, help="Only statements in this state.")
 @under_option
+@as_of_option
+@outdated_option
 @deep_option
 @click.option("--trim/--all", default=True, help="Whether to leave out hits far behind the best (yes).")
 @click.option("--explain", is_flag=True, help="Show each signal's share of a score.")
@@ -93,6 +98,8 @@ def search(call: Call, question: tuple[str, ...], tags: tuple[str, ...], **optio
 @click.argument("question", nargs=-1)
 @click.option("--tokens", type=click.IntRange(1), default=1000, help="The budget (1000).")
 @under_option
+@as_of_option
+@outdated_option
 @deep_option
 def context(call: Call, question: tuple[str, ...], **options: Any) -> None:
     """Print what an agent should know; with no question, an overview."""

@@ -1,6 +1,5 @@
 """Find what contradicts itself. The pass only points; a person picks."""
 
-import hashlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -12,10 +11,10 @@ from notebook_memory.notes.fields import Slot, slot_of
 from notebook_memory.notes.header import compose
 from notebook_memory.notes.statements import Subject, exact_wording, movable_blocks, statements_of, whole_statement
 from notebook_memory.notes.values import value_of
+from notebook_memory.reading.verdicts import pair_id
 from notebook_memory.reading.view import Loaded
 
 _MAX_STATEMENT_LENGTH = 300
-_ID_LENGTH = 10
 # These do not keep statements from contradicting: tags are given loosely, and an LLM's quote only bears its fact out.
 _LOOSE_FIELDS = ("tags", "quote")
 _NO_SUBJECTS: frozenset[Subject] = frozenset()
@@ -24,14 +23,13 @@ _NO_SUBJECTS: frozenset[Subject] = frozenset()
 class Found(NamedTuple):
     """One conflict, which a pass may send to review."""
 
-    kind: str  # markers, copy, key, negation, number or name
+    kind: str  # markers, copy, key, negation, number, name or change
     sides: tuple[Pointer, ...]  # two, or for git's markers the one note that holds both
 
     @property
     def id(self) -> str:
         """Its id in review, which is the same for the same two texts, wherever they are moved or merged to."""
-        fingerprints = sorted(side.fingerprint for side in self.sides)
-        return hashlib.sha256(repr(fingerprints).encode()).hexdigest()[:_ID_LENGTH]
+        return pair_id(side.fingerprint for side in self.sides)
 
 
 class _Text(NamedTuple):
@@ -64,7 +62,7 @@ class Conflicts:
             return
         if original_of(path):
             return  # a conflict copy is compared only with its original
-        if slot := slot_of(document.fields):
+        if (slot := slot_of(document.fields)) and not document.replaced_by(None):
             self._values.setdefault((owner, slot), []).append(_text(body, value_of(document)))
         self._statements.extend(_remembered(loaded, owner))
 
@@ -116,7 +114,8 @@ def _claims(document: Document) -> list[Block]:
     if document.fields.kind == "episode":
         return []
     with_source = (block for block in movable_blocks(document) if block.stamps or document.fields.source)
-    return [block for block in with_source if len(block.text) <= _MAX_STATEMENT_LENGTH]
+    holding = (block for block in with_source if not document.replaced_by(block))
+    return [block for block in holding if len(block.text) <= _MAX_STATEMENT_LENGTH]
 
 
 def _inner_subjects(text: str) -> frozenset[Subject]:

@@ -33,7 +33,7 @@ def listing(view: View, loaded: Loaded) -> Listed | None:
     fields = document.fields
     if not (fields.pinned or fields.merged_from):
         return None
-    if view.expired(loaded) or not may_see(fields.owners, view.owner, view.owner):
+    if view.expired(loaded) or document.replaced_by(None) or not may_see(fields.owners, view.owner, view.owner):
         return None
 
     state = "" if fields.confirmed else "unconfirmed: "
@@ -48,8 +48,9 @@ def _label(path: str, document: Document) -> str:
     fields = document.fields
     label = document.title(path)
     is_untitled = bool(generated_words(path)) and not fields.title
-    if fields.pinned and is_untitled and document.statements:
-        label = document.statements[0].text
+    holding = [block for block in document.statements if not document.replaced_by(block)]
+    if fields.pinned and is_untitled and holding:
+        label = holding[0].text
     label = " ".join(label.split())
     if len(label) > _MAX_LABEL_LENGTH:
         label = label[: _MAX_LABEL_LENGTH - 1] + "…"

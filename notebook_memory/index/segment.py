@@ -48,29 +48,36 @@ class TermPlaces(NamedTuple):
 
 def write_segment(folder: str, draft: Draft) -> None:
     """Write the draft into a new folder."""
-    terms = distinct(draft.vocabulary.term)
-    vocabulary = draft.vocabulary._replace(term=np.searchsorted(terms, draft.vocabulary.term).astype(np.int32))
-    layout = layout_of(draft.notes, draft.passages, terms)
-    term_of_word = vocabulary.term[draft.words]
-    count = len(draft.passages.size)
+    vocabulary, layout = _laid_out(draft)
+    is_large = len(draft.passages.size) > SMALL
 
     os.mkdir(folder, 0o700)
-    keywords = writing_keywords(os.path.join(folder, KEYWORDS_FOLDER), term_of_word, layout.word_start)
-    with keywords if count > SMALL else nullcontext():
-        holders = count_holders(term_of_word, np.repeat(np.arange(count), draft.passages.size), layout)
-        arrays = {
-            **to_stored(draft.notes),
-            **to_stored(draft.passages),
-            **to_stored(vocabulary),
-            **to_stored(layout),
-            **to_stored(holders),
-            **{f"facet_{facet}": _packed(draft.facets[facet]) for facet in FACETS},
-            "words": draft.words,
-            "paths": _packed(draft.paths),
-        }
-        if count > SMALL:
+    keywords = writing_keywords(os.path.join(folder, KEYWORDS_FOLDER), vocabulary.term[draft.words], layout.word_start)
+    with keywords if is_large else nullcontext():
+        arrays = _arrays_of(draft, vocabulary, layout)
+        if is_large:
             arrays["bits"] = sign_bits(draft.passages.vector)
         save_arrays(os.path.join(folder, COLUMNS_FILE), arrays)
+
+
+def _laid_out(draft: Draft) -> tuple[WordColumns, Layout]:
+    terms = distinct(draft.vocabulary.term)
+    vocabulary = draft.vocabulary._replace(term=np.searchsorted(terms, draft.vocabulary.term).astype(np.int32))
+    return vocabulary, layout_of(draft.notes, draft.passages, terms)
+
+
+def _arrays_of(draft: Draft, vocabulary: WordColumns, layout: Layout) -> dict[str, Array]:
+    passage_of_word = np.repeat(np.arange(len(draft.passages.size)), draft.passages.size)
+    return {
+        **to_stored(draft.notes),
+        **to_stored(draft.passages),
+        **to_stored(vocabulary),
+        **to_stored(layout),
+        **to_stored(count_holders(vocabulary.term[draft.words], passage_of_word, layout)),
+        **{f"facet_{facet}": _packed(draft.facets[facet]) for facet in FACETS},
+        "words": draft.words,
+        "paths": _packed(draft.paths),
+    }
 
 
 def _packed(value: object) -> Array:
@@ -84,10 +91,10 @@ class Segment:
     Notes and passages go by their row numbers. Whatever reads its files raises DamagedIndex where it cannot.
     """
 
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, arrays: dict[str, Array] | None = None) -> None:
         self.folder = folder
         with reading_index(folder):
-            self._arrays = map_arrays(os.path.join(folder, COLUMNS_FILE))
+            self._arrays = arrays or map_arrays(os.path.join(folder, COLUMNS_FILE))
             self.notes = from_stored(NoteColumns, self._arrays)
             self.passages = from_stored(PassageColumns, self._arrays)
             self.vocabulary = from_stored(WordColumns, self._arrays)
@@ -96,10 +103,15 @@ class Segment:
             self.words = self._arrays["words"]
             self.note_count = len(self.notes.size)
             self.passage_count = len(self.passages.size)
-            self.is_small = self.passage_count <= SMALL
+            self.is_small = self.passage_count <= SMALL or arrays is not None
             self.bits = None if self.is_small else self._arrays["bits"]
         self.keywords = None if self.is_small else Keywords(os.path.join(folder, KEYWORDS_FOLDER), self.passage_count)
         self._facets: dict[Facet, NotesByValue] = {}
+
+    @classmethod
+    def in_memory(cls, draft: Draft) -> "Segment":
+        """A segment that is in no file. It counts as small whatever its size, so all of its passages are scored."""
+        return cls("", _arrays_of(draft, *_laid_out(draft)))
 
     def _unpacked(self, name: str) -> Any:
         return json.loads(zlib.decompressobj().decompress(self._arrays[name].data, _MAX_UNPACKED))

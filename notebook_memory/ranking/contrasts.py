@@ -3,6 +3,7 @@
 So a passage about one of them looks like a good answer to a question about another, and is the worst kind of wrong one.
 """
 
+from collections.abc import Collection
 from functools import cache
 
 import numpy as np
@@ -45,6 +46,12 @@ class _Table:
 
 
 _table = cache(_Table)
+
+
+def exclude_each_other(one: Collection[int], other: Collection[int]) -> bool:
+    """Whether these two sets of terms make different choices on one line."""
+    excluded = _table().others
+    return any(rival in other for term in one if term in excluded for rival in excluded[term].tolist())
 
 
 def choice(evidence: Evidence) -> Array:

@@ -40,10 +40,7 @@ def worth_showing(evidence: Evidence, hits: Sequence[tuple[int, Score]], match: 
     def is_close(row: int, score: Score) -> bool:
         return score >= floor and not _is_unrelated(evidence, row)
 
-    return [
-        bool(row == first or is_named[row] or is_close(row, score) or _may_update(evidence, row, first))
-        for row, score in hits
-    ]
+    return [bool(row == first or is_named[row] or is_close(row, score)) for row, score in hits]
 
 
 def _is_near_miss(evidence: Evidence, row: int) -> bool:
@@ -60,12 +57,3 @@ def _is_unrelated(evidence: Evidence, row: int) -> bool:
         return False
     is_in_period = bool(question.periods) and evidence.days_outside[row] == 0
     return not is_in_period and evidence.likeness_nearby[row].max() < 1
-
-
-def _may_update(evidence: Evidence, row: int, first: int) -> bool:
-    """A later note on the subject may be what holds now, however few of the question's words it has."""
-    pool, question = evidence.pool, evidence.question
-    if question.periods or question.serial_slots:
-        return False
-    is_on_subject = pool.contextual[row] >= _ON_SUBJECT if pool.contextual[row] else pool.counts[row].any()
-    return bool(is_on_subject and pool.time[row] > pool.time[first])

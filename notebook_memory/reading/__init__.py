@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 from notebook_memory.lazy import modules_on_demand
 
 if TYPE_CHECKING:
-    from notebook_memory.reading import heirs, links, past, provenance
+    from notebook_memory.reading import former_values, heirs, links, past, provenance
 
-    __all__ = ["heirs", "links", "past", "provenance"]
+    __all__ = ["former_values", "heirs", "links", "past", "provenance"]
 else:
     __getattr__ = modules_on_demand(__name__)

@@ -26,6 +26,7 @@ class Filters(NamedTuple):
     confirmed: bool | None = None
     under: str = ""
     zone: Zone = UTC  # the caller's, which says on which dates `since` and `until` fall
+    as_of: datetime | None = None  # only what had been stated by then
 
     def in_time(self, times: Array) -> Array:
         """Which of these times, in seconds, are within `since` and `until`. A bare date goes by the caller's clock."""
@@ -36,6 +37,14 @@ class Filters(NamedTuple):
         if self.until:
             passing &= times <= np.where(is_bare, self._on_clock(self.until), self.until.timestamp())
         return passing
+
+    def were_stated(self, times: Array) -> Array:
+        """Which of these times, in seconds, are no later than `as_of`."""
+        return Filters(until=self.as_of, zone=self.zone).in_time(times)
+
+    def had_happened(self, moment: datetime) -> bool:
+        """The same for one time."""
+        return self.as_of is None or bool(self.were_stated(np.array([moment.timestamp()]))[0])
 
     def _on_clock(self, moment: datetime) -> float:
         return on_the_clock(moment, self.zone).timestamp()
@@ -63,6 +72,7 @@ def read_filters(
     until: object = None,
     confirmed: object = None,
     under: object = "",
+    as_of: object = None,
     zone: Zone = UTC,
 ) -> Filters:
     """A caller's arguments as filters. Raises InvalidInput."""
@@ -76,6 +86,7 @@ def read_filters(
         confirmed=confirmed,
         under=clean_path(under, folder=True) if under else "",
         zone=zone,
+        as_of=None if as_of is None else as_time(as_of, "as_of", end_of_day=True, zone=zone),
     )
 
 

@@ -76,7 +76,7 @@ def _moves_in(entries: list[Entry]) -> list[Entry]:
     return [entry for entry in entries if entry.verb == "move" and entry.after and not entry.before]
 
 
-def _trail(view: View, history: History, path: str) -> list[Entry]:
+def trail(view: View, history: History, path: str) -> list[Entry]:
     """A note's entries, oldest first, with those under the names that it had before."""
     if _is_closed(view, path):
         return []
@@ -94,7 +94,7 @@ def _trail(view: View, history: History, path: str) -> list[Entry]:
 def revisions(view: View, path: str) -> list[Revision]:
     """A note's history, newest first. Raises NotFound where there is neither a note nor a history."""
     with open_history(view.notebook) as history:
-        entries = _trail(view, history, path)
+        entries = trail(view, history, path)
         if view.caller:
             hidden = _withheld_commits(view, history, {entry.path for entry in entries})
             entries = [entry for entry in entries if entry.commit not in hidden]
@@ -137,7 +137,7 @@ def note_at(view: View, path: str, version: str) -> Loaded:
     if current and current.document.version == version:
         return current
     with open_history(view.notebook) as history:
-        entry = next((entry for entry in _trail(view, history, path) if entry.after == version), None)
+        entry = next((entry for entry in trail(view, history, path) if entry.after == version), None)
         if entry and (loaded := load_version(view, history, entry, version)):
             return loaded
     raise NotFound(f"{view.shown(path)}: no version {version[:40]} in its history; `history` lists the versions")
@@ -151,7 +151,7 @@ def diff(old: Note, new: Note) -> str:
 def note_as_of(view: View, path: str, moment: datetime) -> Loaded:
     """A note as it was at that moment. Raises NotFound."""
     with open_history(view.notebook) as history:
-        if loaded := _as_of(view, history, path, _trail(view, history, path), moment):
+        if loaded := _as_of(view, history, path, trail(view, history, path), moment):
             return loaded
     raise NotFound(f"{view.shown(path)}: no such note at that time; `history` lists its versions")
 

@@ -1,6 +1,7 @@
 """From a replaced statement to the one that took its place, and back. Either may have been edited, moved or merged."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from typing import NamedTuple
 
 from notebook_memory import reading  # its modules for history load SQLite, which most successors are found without
@@ -26,6 +27,11 @@ class Stated(NamedTuple):
     def stamp(self) -> Stamp:
         """Its time, state and source."""
         return self.loaded.document.stamp(self.block, self.loaded.file_time)
+
+    @property
+    def began(self) -> datetime:
+        """When it was first stated."""
+        return min(self.block.stamps or [self.stamp]).at
 
     @property
     def replaced_by(self) -> ReplacedBy | None:

@@ -79,6 +79,8 @@ def allowed_passages(view: View, part: Part, filters: Filters) -> Array:
         allowed = (notes & _notes_passing(view, part, filters))[part.segment.layout.note_of]
     if filters.since or filters.until:
         allowed = allowed & filters.in_time(part.times)
+    if filters.as_of:
+        allowed = allowed & filters.were_stated(part.beginnings)
     if filters.confirmed is not None:
         is_confirmed = part.segment.passages.flags & CONFIRMED > 0
         allowed = allowed & (is_confirmed == filters.confirmed)

@@ -13,6 +13,7 @@ from notebook_memory.reading.view import View
 from notebook_memory.reading.visibility import allowed_passages
 from notebook_memory.recall.asking import rarity_of, read_question
 from notebook_memory.recall.contextual import Nearness, question_vector
+from notebook_memory.recall.keys_past import KeysPast, keys_past
 from notebook_memory.recall.measuring import measure
 from notebook_memory.recall.named_times import mentions_of, with_dates_matched
 from notebook_memory.recall.query import Query
@@ -34,6 +35,7 @@ class SearchedPart(NamedTuple):
 
     view: View
     part: Part
+    past: KeysPast | None = None  # where the part is that of its keys' former values
 
 
 class Candidates(NamedTuple):
@@ -48,6 +50,8 @@ def find_candidates(notebooks: Sequence[Searched], query: Query) -> Candidates |
     searched = [SearchedPart(one.view, part) for one in notebooks for part in one.snapshot.parts]
     if not searched:
         return None
+    for view, snapshot, _ in notebooks:
+        searched += [SearchedPart(view, past.part, past) for past in keys_past(view, snapshot, query)]
     parts = [one.part for one in searched]
     own_view = notebooks[0].view  # they all have the same models, and the caller's zone
     question = read_question(query.text, parts, own_view.index.choice.model, own_view.now, own_view.zone)
@@ -59,9 +63,12 @@ def find_candidates(notebooks: Sequence[Searched], query: Query) -> Candidates |
     count = max(_LEAST_BY_WORDS, query.depth * 3 // 2)
     pools = []
     mentions: list[Sequence[Mention]] = []
-    for number, (view, part) in enumerate(searched):
+    for number, (view, part, past) in enumerate(searched):
         nearness = nearness_in.get(view)
-        rows = Shortlister(question, part, nearness, count=count).pick(allowed_passages(view, part, query.filters))
+        allowed = allowed_passages(view, part, query.filters)
+        rows = Shortlister(question, part, nearness, count=count).pick(
+            allowed & past.allowed(query) if past else allowed
+        )
         if not len(rows):
             continue
         pools.append(measure(number, part, rows, question, nearness))

@@ -1,7 +1,7 @@
 """What an agent should know, within a budget of tokens."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from notebook_memory.errors import InvalidInput
@@ -13,6 +13,7 @@ from notebook_memory.recall.overview import Statements, overview, pinned_stateme
 from notebook_memory.recall.prompt import caveat, describe, estimate_tokens, fenced
 from notebook_memory.recall.query import MAX_LIMIT, Query
 from notebook_memory.recall.search import find
+from notebook_memory.recall.verify import Found
 from notebook_memory.results import Hit, Match
 
 MAX_TOKENS = 200_000
@@ -62,6 +63,7 @@ def context(
     count: CountTokens | None = None,
     *,
     deep: bool = False,
+    outdated: bool = False,
 ) -> Context:
     """Pinned statements first, then those that answer the question or, with none, an overview."""
     if not isinstance(tokens, int) or not 0 < tokens <= MAX_TOKENS:
@@ -71,9 +73,9 @@ def context(
         query = Query(
             question, limit=min(wanted, MAX_LIMIT), filters=filters, deep=deep, trim="related", from_caller=True
         )
-        offer = _for_question(views, query)
+        offer = _for_question(views, query._replace(outdated=outdated))
     else:
-        offer = healing(views, lambda: _for_no_question(views, filters, wanted))
+        offer = healing(views, lambda: _for_no_question(views, filters, wanted, outdated=outdated))
     pinned = healing(views, lambda: pinned_statements(views, filters))
     notices = offer.notices + [notice for view in views for notice in view.told]
     return _fitted(pinned, offer._replace(notices=notices), tokens, count or estimate_tokens)
@@ -82,13 +84,35 @@ def context(
 def _for_question(views: Sequence[View], query: Query) -> _Offer:
     findings = find(views, query)
     found = [one for one in findings.found if not one.is_repeat]
-    hits = [one.view.hit(one.loaded, whole_statement(one.passage), one.hit.score) for one in found]
-    return _Offer(Statements(hits, hits), more=0, match=findings.judgement.match, notices=findings.notices)
+    hits = [_with_whole_statement(one) for one in found]
+    statements = Statements(shown=hits, preferred=_confirmed_before_guessed_successors(hits))
+    return _Offer(statements, more=0, match=findings.judgement.match, notices=findings.notices)
 
 
-def _for_no_question(views: Sequence[View], filters: Filters, wanted: int) -> _Offer:
+def _with_whole_statement(one: Found) -> Hit:
+    whole = whole_statement(one.passage)
+    return replace(one.hit, line=whole.line, end_line=whole.end_line, text=whole.text)
+
+
+def _confirmed_before_guessed_successors(hits: list[Hit]) -> list[Hit]:
+    """Where only one of the two fits, it must be the one that a person vouches for."""
+    preferred: list[Hit] = []
+    for hit in hits:
+        at = len(preferred)
+        if hit.confirmed and hit.outdated == "likely":
+            while at and not preferred[at - 1].confirmed:
+                at -= 1
+                if not preferred[at].outdated:
+                    break
+        preferred.insert(at, hit)
+    return preferred
+
+
+def _for_no_question(views: Sequence[View], filters: Filters, wanted: int, *, outdated: bool) -> _Offer:
     notices = [notice for view in views for notice in notices_of(view, view.snapshot())]
-    statements, more = overview(views, filters, wanted)
+    if filters.as_of:
+        notices.append("an overview of the past lacks the former values of keys; ask a question to get those too")
+    statements, more = overview(views, filters, wanted, outdated=outdated)
     return _Offer(statements, more=more, match=None, notices=notices)
 
 
@@ -143,10 +167,11 @@ def _fitted(pinned: Statements, offer: _Offer, tokens: int, count: CountTokens) 
     """Take the preferred statements that fit, and show them in their own order."""
     shown: dict[_Identity, Hit] = {}
     for hit in pinned.shown + offer.statements.shown:
-        shown.setdefault(_identity(hit), hit)
+        if hit.outdated or _identity(hit) not in shown:  # a pinned statement keeps its place, and gets the label
+            shown[_identity(hit)] = hit
     total = len(shown) + offer.more
     budget = _Budget(tokens - count(_render([], total, offer)), count)
-    _share_out(budget, pinned.preferred, offer)
+    _share_out(budget, [shown[_identity(hit)] for hit in pinned.preferred], offer)
     while True:
         kept = [hit for identity, hit in shown.items() if identity in budget.taken]
         text = _render(kept, total - len(kept), offer)

@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from notebook_memory.index.columns import CONFIRMED
+from notebook_memory.index.columns import CONFIRMED, REPLACED
 from notebook_memory.index.snapshot import Part
 from notebook_memory.notes.passages import Passage
 from notebook_memory.reading.filters import Filters
+from notebook_memory.reading.successors import Stated, statements_in
 from notebook_memory.reading.view import Loaded, View
 from notebook_memory.reading.visibility import searchable
+from notebook_memory.recall.holding import ending_of
 from notebook_memory.results import Hit
 
 _WHOLE_STATEMENT = 2000  # characters; of longer prose, one passage stands for it
@@ -52,14 +54,41 @@ def whole_statement(passage: Passage) -> Passage:
     return passage
 
 
-def _statements(view: View, loaded: Loaded, filters: Filters, most: int | None = None) -> Overview:
-    """Those of one note, or the `most` preferred of them."""
+def _statements(
+    view: View, loaded: Loaded, filters: Filters, most: int | None = None, *, outdated: bool = False
+) -> Overview:
+    """Those of one note, or the `most` preferred of them. Replaced ones are left out, unless `outdated` is set."""
     passages = [] if view.expired(loaded) else loaded.document.passages_at(loaded.path)
-    hits = {passage: view.hit(loaded, passage, 0.0) for passage in map(whole_statement, passages)}
+    hits = {}
+    for passage in map(whole_statement, passages):
+        stated = Stated(loaded, passage.block)
+        if filters.had_happened(stated.began) and (outdated or not _had_ended(stated, filters)):
+            hits[passage] = _hit(view, stated, passage)
     accepted = [passage for passage, hit in hits.items() if filters.accepts(hit)]
     places = _newest_first(accepted, [hits[passage].updated for passage in accepted])[:most]
     shown = [hits[accepted[place]] for place in sorted(places)]
     return Overview(Statements(shown, [hits[accepted[place]] for place in places]), more=len(accepted) - len(places))
+
+
+def _had_ended(stated: Stated, filters: Filters) -> bool:
+    return stated.replaced_by is not None and filters.had_happened(stated.replaced_by.since)
+
+
+def _hit(view: View, stated: Stated, passage: Passage) -> Hit:
+    hit = view.hit(stated.loaded, passage, 0.0)
+    ending = ending_of(view, stated)
+    return ending.label(view, hit) if ending else hit
+
+
+def _pinned(view: View, loaded: Loaded, filters: Filters) -> Statements:
+    """Someone wanted a pinned fact to be known always, so what replaces it takes its place."""
+    own = _statements(view, loaded, filters).statements
+    replaced = [] if view.expired(loaded) else [one for one in statements_in(loaded) if _had_ended(one, filters)]
+    endings = filter(None, (ending_of(view, one) for one in replaced))
+    holders = filter(None, (ending.holder(view, filters) for ending in endings))
+    hits = [_hit(view, one, Passage(one.block.line, one.block.end_line, one.block.text, one.block)) for one in holders]
+    successors = list(filter(filters.accepts, hits))
+    return Statements(own.shown + successors, own.preferred + successors)
 
 
 def _newest_first(passages: list[Passage], times: list[datetime]) -> list[int]:
@@ -96,15 +125,18 @@ def pinned_statements(views: Sequence[View], filters: Filters) -> Statements:
         _, loaded = note
         return -loaded.document.fields.importance, loaded.path
 
-    return _in_turns([_statements(view, loaded, filters).statements for view, loaded in sorted(notes, key=order)])
+    return _in_turns([_pinned(view, loaded, filters) for view, loaded in sorted(notes, key=order)])
 
 
-def overview(views: Sequence[View], filters: Filters, count: int) -> Overview:
+def overview(views: Sequence[View], filters: Filters, count: int, *, outdated: bool = False) -> Overview:
     """Enough of the notes that are not pinned to choose `count` statements from. It reads the indexes as they are."""
+    with_replaced = outdated or filters.as_of is not None
     ranks: list[_Rank] = []
     for number, view in enumerate(views):
         for part in view.stored_snapshot().parts:
-            ranks += (rank for rank in _ranks(view, number, part) if filters.covers(view.shown(rank.path)))
+            ranks += (
+                rank for rank in _ranks(view, number, part, with_replaced) if filters.covers(view.shown(rank.path))
+            )
 
     notes: list[Statements] = []
     in_first_turn = more = 0
@@ -115,22 +147,25 @@ def overview(views: Sequence[View], filters: Filters, count: int) -> Overview:
         view = views[rank.view_number]
         loaded = next(view.readable([rank.path]), None)
         if loaded and not loaded.document.fields.pinned:
-            statements, others = _statements(view, loaded, filters, most=count)
+            statements, others = _statements(view, loaded, filters, most=count, outdated=outdated)
             notes.append(statements)
             in_first_turn += min(len(statements.shown), _PER_NOTE)
             more += others
     return Overview(_in_turns(notes), more)
 
 
-def _ranks(view: View, view_number: int, part: Part) -> Iterator[_Rank]:
+def _ranks(view: View, view_number: int, part: Part, with_replaced: bool) -> Iterator[_Rank]:
     segment = part.segment
-    notes = np.flatnonzero(searchable(view, part).notes & (segment.notes.size > 0))
+    sizes = segment.notes.size
+    if not with_replaced:
+        sizes = np.bincount(segment.layout.note_of[segment.passages.flags & REPLACED == 0], minlength=len(sizes))
+    notes = np.flatnonzero(searchable(view, part).notes & (sizes > 0))
     columns = (
         notes,
         segment.notes.importance[notes],
         segment.passages.flags[segment.layout.note_start[notes]] & CONFIRMED > 0,
         part.note_times[notes],
-        segment.notes.size[notes],
+        sizes[notes],
     )
     for note, importance, confirmed, time, size in zip(*(column.tolist() for column in columns), strict=True):
         path = segment.paths[note]

@@ -48,6 +48,8 @@ def describe(hit: Hit) -> str:
     if subject and subject != text:
         text = f"{_one_line(subject)[:_MAX_SUBJECT]}: {text}"
     lines = [*text.splitlines(), f"({_provenance(hit)})"]
+    if hit.outdated:
+        lines.append(_one_line(outdated_remark(hit)))
     if hit.applies_to:
         lines.append(f"applies to: {_one_line(hit.applies_to)}")
     if hit.verify:
@@ -55,6 +57,15 @@ def describe(hit: Hit) -> str:
     for pending in hit.pending:
         lines.append(f"pending, unconfirmed: {_one_line(pending.text)} ({_one_line(pending.source)}, id {pending.id})")
     return as_data("- " + "\n  ".join(lines))
+
+
+def outdated_remark(hit: Hit) -> str:
+    """What to say under a hit that no longer holds, or likely does not."""
+    if hit.outdated == "likely":
+        return f"likely outdated: see the later {hit.replaced_by}"
+    if hit.replaced_by == hit.path and hit.key:
+        return "no longer holds: a former value of this key"
+    return f"no longer holds: replaced by {hit.replaced_by}" if hit.replaced_by else "no longer holds"
 
 
 def _one_line(text: str) -> str:

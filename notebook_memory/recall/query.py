@@ -29,6 +29,7 @@ class Query(NamedTuple):
     scan: bool = True  # False takes the index as it is, for a caller who has just brought it up to date
     progress: Progress | None = None  # for any indexing that comes first
     from_caller: bool = False  # False for the product's own searches, which compare whole texts as written
+    outdated: bool = False  # give replaced statements too, labelled
 
     @property
     def depth(self) -> int:
@@ -43,4 +44,6 @@ class Query(NamedTuple):
             raise InvalidInput("the question is empty; say in words what to look for")
         if not isinstance(self.limit, int) or not 0 <= self.limit <= MAX_LIMIT:
             raise InvalidInput(f"limit must be a whole number from 0 to {MAX_LIMIT}")
+        if not isinstance(self.outdated, bool):
+            raise InvalidInput("outdated must be True or False")
         return self._replace(text=self.text.encode(errors="replace").decode())

@@ -9,7 +9,6 @@ from notebook_memory.reading.links import Graph
 from notebook_memory.reading.view import Loaded, View
 from notebook_memory.recall.query import Query
 from notebook_memory.recall.search import find
-from notebook_memory.results import Similar
 
 _LEAST_COVERAGE = 0.3
 _ASKED_LENGTH = 1000  # characters; the opening of a text stands for it
@@ -38,16 +37,13 @@ class Links:
     notices: list[str] = field(default_factory=list)
 
 
-def similar_to(views: Sequence[View], text: str, own_path: str) -> tuple[Similar, ...]:
+def _resembling(views: Sequence[View], text: str, own_path: str) -> list[str]:
     """Up to three other notes that share a good part of this text's words or their meaning, by the index as it is."""
     if not text.strip():
-        return ()
-    similar: dict[str, Similar] = {}
-    for one in find(views, Query(text[:_ASKED_LENGTH], limit=_HITS, scan=False)).found:
-        hit = one.hit
-        if hit.path != own_path and one.coverage >= _LEAST_COVERAGE:
-            similar.setdefault(hit.path, Similar(path=hit.path, key=hit.key, text=hit.text))
-    return tuple(similar.values())[:_MAX_SIMILAR]
+        return []
+    found = find(views, Query(text[:_ASKED_LENGTH], limit=_HITS, scan=False)).found
+    paths = (one.hit.path for one in found if one.hit.path != own_path and one.coverage >= _LEAST_COVERAGE)
+    return list(dict.fromkeys(paths))[:_MAX_SIMILAR]
 
 
 def links_of(views: Sequence[View], view: View, loaded: Loaded) -> Links:
@@ -74,7 +70,7 @@ def _links_of(views: Sequence[View], view: View, loaded: Loaded) -> Links:
         path=own_path,
         links=list(dict.fromkeys(targets)),
         backlinks=[source for source in graph.backlinks(view, path) if source != own_path],
-        similar=[one.path for one in similar_to(views, text, own_path)],
+        similar=_resembling(views, text, own_path),
         missing=list(dict.fromkeys(missing)),
         notices=[notice for one in views for notice in one.told],
     )

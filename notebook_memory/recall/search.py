@@ -1,4 +1,4 @@
-"""A search is one query that passes through five steps. `_run_steps` lists them."""
+"""A search is one query that passes through six steps. `_run_steps` lists them."""
 
 from collections.abc import Sequence
 from itertools import compress
@@ -15,9 +15,12 @@ from notebook_memory.reading.notices import notices_of, sealed_notice
 from notebook_memory.reading.view import View
 from notebook_memory.recall.candidates import Candidates, Searched, find_candidates
 from notebook_memory.recall.compounds import with_known_words
+from notebook_memory.recall.files import Files, Misindexed
 from notebook_memory.recall.query import MAX_SEARCHED, Query
 from notebook_memory.recall.rerank import rate, read
-from notebook_memory.recall.verify import Files, Found, Outdated, verify
+from notebook_memory.recall.succession import in_succession, within_limit
+from notebook_memory.recall.timeframe import Timeframe
+from notebook_memory.recall.verify import Found, verify
 from notebook_memory.results import SearchResult
 
 _MAX_QUOTED = 80  # characters of a question that a notice repeats
@@ -29,7 +32,7 @@ class Findings(NamedTuple):
     found: list[Found]
     judgement: Judgement
     notices: list[str]
-    outdated: list[Outdated]
+    misindexed: list[Misindexed]
 
 
 def search(views: Sequence[View], query: Query) -> SearchResult:
@@ -47,10 +50,10 @@ def find(views: Sequence[View], query: Query) -> Findings:
     """Run the steps. If they meet notes that the index has wrong, index those again and run them once more."""
     query = query.checked()
     findings = healing(views, lambda: _attempt(views, query))
-    if not findings.outdated:
+    if not findings.misindexed:
         return findings
     for view in views:
-        view.refresh({one.path for one in findings.outdated if one.view is view}, reread="all")
+        view.refresh({one.path for one in findings.misindexed if one.view is view}, reread="all")
     again = healing(views, lambda: _attempt(views, query._replace(scan=False)))
     return again._replace(notices=list(dict.fromkeys(findings.notices + again.notices)))
 
@@ -91,7 +94,7 @@ def _run_steps(notebooks: Sequence[Searched], query: Query) -> Findings:
     # 1. Candidates: which passages are worth scoring, and what the index knows of them.
     candidates = find_candidates(notebooks, query)
     if candidates is None:
-        return Findings([], NO_MATCH, notices=[], outdated=[])
+        return Findings([], NO_MATCH, notices=[], misindexed=[])
     evidence = candidates.evidence
 
     # 2. Score: a weighted sum of signals for each.
@@ -99,28 +102,33 @@ def _run_steps(notebooks: Sequence[Searched], query: Query) -> Findings:
 
     # 3. Verify: take them in order, and read each from its file.
     files = Files()
-    found = verify(candidates, scores, query, files)
+    timeframe = Timeframe.of(query, evidence.question, notebooks[0].view.now)
+    found = verify(candidates, scores, query, timeframe, files)
 
     # 4. Rerank: on request, slower models read the best hits, and the order is made again.
     reading = None
     if query.deep and found and (rated := rate(found, evidence, query)):
         scores = reranked(evidence, scores, rated.rows, rated.logits)
-        found = verify(candidates, scores, query, files)
+        found = verify(candidates, scores, query, timeframe, files)
         reading = read(found[0], rated, evidence, query)
     if not found:
-        return Findings([], NO_MATCH, notices=[], outdated=files.outdated)
+        return Findings([], NO_MATCH, notices=[], misindexed=files.misindexed)
 
     # 5. Judge: whether the question has an answer at all, and which hits are worth showing.
     judgement = judge(evidence, scores, found[0].row, reading)
     if query.trim:
         is_worth = worth_showing(evidence, [(one.row, one.score) for one in found], judgement.match, query.trim)
         found = list(compress(found, is_worth))
-    return Findings(found[: query.limit], judgement, notices=[], outdated=files.outdated)
+
+    # 6. Succession: what holds now goes ahead of what it replaced, or takes its place.
+    if query.from_caller:
+        found = within_limit(in_succession(found, notebooks, timeframe, files), query.limit)
+    return Findings(found[: query.limit], judgement, notices=[], misindexed=files.misindexed)
 
 
 def _fading(candidates: Candidates) -> Fading | None:
     """Each notebook has its own setting for it."""
-    half_lives = [view.settings.fade_half_life_days for view, _ in candidates.parts]
+    half_lives = [view.settings.fade_half_life_days for view, *_ in candidates.parts]
     if not any(half_lives):
         return None
     by_part = np.array([days or np.inf for days in half_lives])

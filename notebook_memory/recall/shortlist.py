@@ -39,7 +39,7 @@ class Shortlister:
     def pick(self, allowed: Array) -> Array:
         """The rows of the chosen passages, in order."""
         count = self._count
-        if np.count_nonzero(allowed) <= max(SMALL, count):
+        if self._segment.is_small or np.count_nonzero(allowed) <= max(SMALL, count):
             return np.flatnonzero(allowed)
 
         by_words = self._by_words(allowed, self._question.terms, count)
@@ -85,13 +85,13 @@ class Shortlister:
             products: Array = segment.passages.vector.take(rows, axis=0).astype(np.float32) @ meaning.vector
             return products
 
-        return _nearest(distances(segment.bits, sign_bits(meaning.vector[None])), allowed, cosines, count)
+        return nearest_rows(distances(segment.bits, sign_bits(meaning.vector[None])), allowed, cosines, count)
 
     def _by_context(self, allowed: Array, count: int) -> Array:
         """The same by their contextual vectors."""
         if self._nearness is None:
             return _NONE
-        return _nearest(self._contextual_distances, allowed, partial(self._nearness.cosines, self._part), count)
+        return nearest_rows(self._contextual_distances, allowed, partial(self._nearness.cosines, self._part), count)
 
     @cached_property
     def _contextual_distances(self) -> Array:
@@ -159,7 +159,7 @@ class Shortlister:
         return in_same_section
 
 
-def _nearest(distance: Array, allowed: Array, cosines_of: Callable[[Array], Array], count: int) -> Array:
+def nearest_rows(distance: Array, allowed: Array, cosines_of: Callable[[Array], Array], count: int) -> Array:
     """The rows with the highest cosines, highest first, among those whose sign bits are near."""
     if not allowed.all():
         distance = np.where(allowed, distance, FARTHEST)

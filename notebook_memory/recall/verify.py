@@ -1,18 +1,23 @@
-"""Read the best candidates from their files. The index only says where to look, and the file has the last word."""
+"""Read the best candidates from their files, and learn there whether each still holds."""
 
+from datetime import datetime
 from typing import NamedTuple
 
-from notebook_memory.errors import NotebookError
-from notebook_memory.index.damage import damage_in
 from notebook_memory.notes.passages import Passage
 from notebook_memory.ranking.ordering import Ranked, in_order
 from notebook_memory.ranking.scoring import Score, Scores
+from notebook_memory.reading.successors import Stated
 from notebook_memory.reading.view import Loaded, View
 from notebook_memory.recall.candidates import Candidates, SearchedPart
+from notebook_memory.recall.files import Files
+from notebook_memory.recall.holding import Ending, ending_of, ending_of_value
 from notebook_memory.recall.query import Query
+from notebook_memory.recall.timeframe import Timeframe
 from notebook_memory.results import Hit
 
 _NOTICEABLE = 1e-3  # a smaller move of a score is only rounding
+
+Place = tuple[str, str, int]  # a hit's path, its note's version, and its place among that one's passages
 
 
 class Found(NamedTuple):
@@ -24,26 +29,32 @@ class Found(NamedTuple):
     loaded: Loaded
     passage: Passage
     number: int  # its place among its note's passages
-    row: int  # in the pool
+    row: int  # in the pool; for a statement that another brought along, that one's
     coverage: float  # the share of the question's words that it has, or has a like word for
     is_repeat: bool = False  # whether an earlier hit says the same
+    ended: datetime | None = None  # when it was replaced, by a writer's word
+    holder: Stated | None = None  # what then holds in its place
+    successor: Place | None = None  # the hit that likely replaces it
+
+    @property
+    def place(self) -> Place:
+        """What tells it from every other hit."""
+        return self.hit.path, self.hit.version, self.number
 
 
-class Outdated(NamedTuple):
-    """A note whose file is not what the index says."""
+def verify(candidates: Candidates, scores: Scores, query: Query, timeframe: Timeframe, files: Files) -> list[Found]:
+    """Take candidates in their order until there are enough hits. Even a limit of 0 takes one, to judge by.
 
-    view: View
-    path: str
-
-
-def verify(candidates: Candidates, scores: Scores, query: Query, files: "Files") -> list[Found]:
-    """Take candidates in their order until there are enough hits. Even a limit of 0 takes one, to judge by."""
+    A replaced statement is taken for the sake of its successor, which `succession.py` puts in its place.
+    """
     pool = candidates.evidence.pool
     coverage = pool.likeness.mean(axis=1)
     found: list[Found] = []
+    holders: set[tuple[View, str, int]] = set()
+    spare = 0  # hits that will turn out to be the same, as a statement and those that it replaced do
     for ranked in in_order(candidates.evidence, scores):
-        searched = candidates.parts[pool.part[ranked.row]]
-        located = files.locate(searched, int(pool.passage[ranked.row]))
+        searched, row = candidates.parts[pool.part[ranked.row]], int(pool.passage[ranked.row])
+        located = files.locate(searched, row)
         if located is None:
             continue
         loaded, number = located
@@ -54,22 +65,51 @@ def verify(candidates: Candidates, scores: Scores, query: Query, files: "Files")
         hit = searched.view.hit(loaded, passage, ranked.score.shown, signals)
         if not query.filters.accepts(hit):
             continue
-        found.append(
-            Found(
-                hit=hit,
-                score=ranked.score,
-                view=searched.view,
-                loaded=loaded,
-                passage=passage,
-                number=number,
-                row=ranked.row,
-                coverage=float(coverage[ranked.row]),
-                is_repeat=ranked.stepped_back == "repeat",
-            )
+        one = Found(
+            hit=hit,
+            score=ranked.score,
+            view=searched.view,
+            loaded=loaded,
+            passage=passage,
+            number=number,
+            row=ranked.row,
+            coverage=float(coverage[ranked.row]),
+            is_repeat=ranked.stepped_back == "repeat",
         )
-        if len(found) >= query.depth:
+        if query.from_caller and (ending := _ending(searched, row, one)):
+            one = labelled(one, ending, timeframe)
+            if not (one.holder or timeframe.with_outdated or timeframe.is_about(ending.at)):
+                if ending.awaits_review and len(found) < query.limit:
+                    _tell_of_gap(one)
+                continue
+        found.append(one)
+        holder = (one.view, *(one.holder or Stated(loaded, passage.block)).place)
+        spare += holder in holders and any(other.holder for other in found)
+        holders.add(holder)
+        if len(found) - spare >= query.depth:
             break
     return found
+
+
+def _ending(searched: SearchedPart, row: int, one: Found) -> Ending | None:
+    if searched.past:
+        return ending_of_value(one.view, searched.past.values[searched.part.segment.layout.note_of[row]])
+    return ending_of(one.view, Stated(one.loaded, one.passage.block))
+
+
+def labelled(one: Found, ending: Ending | None, timeframe: Timeframe) -> Found:
+    """The hit with what is known of its end, if it has one."""
+    if ending is None:
+        return one
+    holder = ending.holder(one.view, timeframe.filters) if timeframe.had_ended(ending.at) else None
+    return one._replace(hit=ending.label(one.view, one.hit), ended=ending.at, holder=holder)
+
+
+def _tell_of_gap(one: Found) -> None:
+    one.view.tell(
+        f"{one.hit.path}:{one.hit.line} may bear on this, but was replaced by a note that is gone; "
+        "say in `review` whether it holds again"
+    )
 
 
 def _explanation(scores: Scores, ranked: Ranked) -> dict[str, float]:
@@ -80,45 +120,3 @@ def _explanation(scores: Scores, ranked: Ranked) -> dict[str, float]:
     elif moved > _NOTICEABLE:
         signals["newer_or_confirmed"] = round(moved, 4)
     return signals
-
-
-class Files:
-    """The notes behind the candidates, each read once.
-
-    Attributes:
-        outdated: Those that had to be passed over.
-    """
-
-    def __init__(self) -> None:
-        self._loaded: dict[tuple[SearchedPart, int], Loaded | None] = {}
-        self.outdated: list[Outdated] = []
-
-    def locate(self, searched: SearchedPart, row: int) -> tuple[Loaded, int] | None:
-        """The note at this row of a part, and the passage's place in it. None if it is changed, withheld or expired."""
-        segment = searched.part.segment
-        note = int(segment.layout.note_of[row])
-        if (searched, note) not in self._loaded:
-            self._loaded[searched, note] = self._load(searched.view, segment.paths[note], segment.version(note))
-        loaded = self._loaded[searched, note]
-        if loaded is None:
-            return None
-        passages = loaded.document.passages_at(loaded.path)
-        if len(passages) != segment.notes.size[note]:
-            raise damage_in(segment.folder, "it has other passages for a note than its file")
-        return loaded, row - int(segment.layout.note_start[note])
-
-    def _load(self, view: View, path: str, version: str) -> Loaded | None:
-        loaded = _load_note(view, path)
-        if loaded is None or loaded.document.version != version:
-            self.outdated.append(Outdated(view, path))
-            return None
-        return None if view.expired(loaded) else loaded
-
-
-def _load_note(view: View, path: str) -> Loaded | None:
-    if path.startswith("."):
-        return None  # only a forged pack names the product's own files
-    try:
-        return view.load(path)
-    except NotebookError:
-        return None

@@ -1,0 +1,60 @@
+"""How likely it is that a later statement replaces an earlier one: a logistic model, and rules that overrule it."""
+
+import math
+import os
+from functools import cache
+from operator import mul
+from typing import Literal, get_args
+
+from notebook_memory.ranking.change.clues import Clues, Pair, clues
+
+LIKELY = 0.35  # search says so, and puts the later one first
+WORTH_ASKING = 0.45  # the nightly pass asks a person
+POSSIBLE = 0.08  # search only brings the later one along
+WORTH_SHOWING = 0.04  # `remember` shows the earlier one to its caller, who can tell at a glance
+
+# Which vectors the nearness is by. "words" is for where there is no model, or none for the script.
+Stage = Literal["contextual", "static", "words"]
+STAGES: tuple[Stage, ...] = get_args(Stage)
+# A row for each clue, and for each stage a column for each of its `factors`. `benchmarks.fit_changes` writes it.
+WEIGHTS_FILE = os.path.join(os.path.dirname(__file__), "weights.txt")
+_SAME_SENTENCE = 0.5  # the share of words that two forms of one sentence have in common
+
+
+def chance_of_change(pair: Pair, stage: Stage) -> float:
+    """From 0 to 1. It is 0 where either side asserts nothing."""
+    if not (pair.earlier.terms and pair.later.terms):
+        return 0.0
+    found = clues(pair)
+    weights, scales = _weights(stage), factors(found)
+    odds = sum(value * sum(map(mul, weights[name], scales)) for name, value in found.items() if value)
+    chance = 1 / (1 + math.exp(min(-odds, 50)))
+    return min(chance, WORTH_SHOWING) if both_hold(found) else chance
+
+
+def factors(found: Clues) -> tuple[float, float, float]:
+    """A clue has a weight in any pair, one between two forms of a sentence, and one beside a word of change."""
+    return 1.0, found["same_sentence"], found["change"]
+
+
+def both_hold(found: Clues) -> bool:
+    """Whether the later one is plainly about someone or something else, or is one more of a kind."""
+    if found["gives_up_its_name"]:
+        return False
+    is_same_sentence = found["same_sentence"] >= _SAME_SENTENCE
+    if found["other_person"] or (found["other_owner"] and is_same_sentence):
+        return True
+    if is_same_sentence and found["other_place"] and not found["one_edit"]:
+        return True
+    if found["change"] or found["negation"]:
+        return False
+    is_one_more = found["both_of_many"] and not found["other_value"] and not found["only_one"]
+    has_other_subject = found["other_serial"] or (is_same_sentence and found["subject_and_value"])
+    return bool(found["addition"] or is_one_more or has_other_subject)
+
+
+@cache
+def _weights(stage: Stage) -> dict[str, list[float]]:
+    with open(WEIGHTS_FILE, encoding="utf-8") as file:
+        rows = [line.split("|") for line in file if not line.startswith("#")]
+    return {name.strip(): list(map(float, columns[STAGES.index(stage)].split())) for name, *columns in rows}

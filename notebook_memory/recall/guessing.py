@@ -1,0 +1,186 @@
+"""Guess which statements of a notebook replace which, where no writer has said so."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from notebook_memory.index.arrays import Array
+from notebook_memory.index.snapshot import Part
+from notebook_memory.index.voices import ASSISTANT, NO_VOICE
+from notebook_memory.models.static import SCALE
+from notebook_memory.notes.passages import MAX_PASSAGE, Passage
+from notebook_memory.notes.statements import wording
+from notebook_memory.ranking.change.claims import Claim, read_claim
+from notebook_memory.ranking.change.clues import Lexicon, Pair
+from notebook_memory.ranking.change.judging import chance_of_change
+from notebook_memory.ranking.change.whereabouts import Whereabouts, may_replace, names_what_it_replaces, whereabouts
+from notebook_memory.reading.filters import Filters
+from notebook_memory.reading.successors import Stated
+from notebook_memory.reading.verdicts import id_of, settled_ids
+from notebook_memory.reading.visibility import allowed_passages
+from notebook_memory.recall.asking import rarity_of
+from notebook_memory.recall.candidates import Searched, SearchedPart
+from notebook_memory.recall.files import Files
+from notebook_memory.recall.neighbours import Around, Member, around
+
+MAX_LENGTH = 500  # characters; a longer statement, but for a turn of a chat, is prose and not one fact
+_SUCCESSORS_TRIED = 4
+_PREDECESSORS_TRIED = 8
+_MOST_NEARER = 3  # a statement with more earlier ones nearer to it is hardly ever a successor of this one
+_LEAST_COSINE = 0.1
+
+
+class Guess(NamedTuple):
+    """A statement that may replace another, or be replaced by it."""
+
+    stated: Stated
+    passage: Passage
+    member: Member
+    chance: float
+
+
+class _Read(NamedTuple):
+    """A neighbour, once it has been read from its file."""
+
+    stated: Stated
+    passage: Passage
+    member: Member
+    claim: Claim
+    whereabouts: Whereabouts
+
+    @property
+    def is_undated(self) -> bool:
+        """Whether only its file's time dates it, which an edit to any other line or a fresh clone moves."""
+        return bool(np.isnan(self.member.part.segment.passages.time[self.member.row]))
+
+
+class Guesser:
+    """Guesses within one notebook, for the length of one call. It leaves out the pairs that a person has settled."""
+
+    def __init__(self, searched: Searched, files: Files, filters: Filters | None = None) -> None:
+        self._view, self._snapshot, self._vectors = searched
+        self._files = files
+        self._filters = filters or Filters()
+        self._read_before: dict[Member, _Read | None] = {}
+
+    @cached_property
+    def _allowed(self) -> dict[Part, Array]:
+        only_time = Filters(as_of=self._filters.as_of, zone=self._filters.zone)
+        return {part: allowed_passages(self._view, part, only_time) for part in self._snapshot.parts}
+
+    @cached_property
+    def _settled(self) -> set[str]:
+        return settled_ids(self._view)
+
+    def member_for(self, stated: Stated) -> Member | None:
+        """Where a statement starts in the index. None if the index has another version of its note."""
+        path, document, _ = stated.loaded
+        indexed = self._snapshot.find(path)
+        blocks = [passage.block for passage in document.passages_at(path)]
+        if indexed is None or indexed.version != document.version or stated.block not in blocks:
+            return None
+        first = int(indexed.part.segment.layout.note_start[indexed.note])
+        return Member(indexed.part, first + blocks.index(stated.block))
+
+    def stated(self, member: Member) -> Stated | None:
+        """The statement that a passage is of. None where that is no single fact."""
+        read = self._read(member)
+        return read.stated if read else None
+
+    def successor(self, member: Member) -> Guess | None:
+        """The later statement that most likely replaces this one, however unlikely that is."""
+        earlier = self._read(member)
+        if earlier is None:
+            return None
+        near = around(member, self._allowed, self._vectors)
+        guesses = self._successors(near, earlier)
+        if earlier.is_undated and not earlier.claim.tells_of_change:
+            any_time = self._successors(near.with_anchor_first(), earlier)
+            guesses += [guess for guess in any_time if self._names(guess.member, earlier)]
+        return max(guesses, key=lambda guess: guess.chance, default=None)
+
+    def _names(self, member: Member, earlier: _Read) -> bool:
+        later = self._read(member)
+        return later is not None and later.claim.tells_of_change and names_what_it_replaces(later.claim, earlier.claim)
+
+    def _successors(self, near: Around, earlier: _Read) -> list[Guess]:
+        guesses = []
+        for number in near.neighbourhood.nearest_after(near.anchor, _SUCCESSORS_TRIED):
+            cosines = near.neighbourhood.cosines(number)
+            if np.count_nonzero(cosines[:number] > cosines[near.anchor]) > _MOST_NEARER:
+                continue
+            if chance := self._chance(near, near.anchor, number):
+                guesses.append(self._guess(near.member(number), chance))
+        return guesses
+
+    def predecessors(self, member: Member, tried: int = _PREDECESSORS_TRIED) -> list[Guess]:
+        """Those of the nearest earlier statements that this one may replace, the likeliest first."""
+        if self._read(member) is None:
+            return []
+        near = around(member, self._allowed, self._vectors)
+        guesses = [
+            self._guess(near.member(number), chance)
+            for number in near.neighbourhood.nearest_before(near.anchor, tried)
+            if (chance := self._chance(near, number, near.anchor))
+        ]
+        return sorted(guesses, key=lambda guess: -guess.chance)
+
+    def _guess(self, member: Member, chance: float) -> Guess:
+        read = self._read(member)
+        assert read is not None
+        return Guess(read.stated, read.passage, member, chance)
+
+    def _chance(self, near: Around, first: int, second: int) -> float:
+        if near.neighbourhood.cosines(second)[first] < _LEAST_COSINE:
+            return 0.0
+        earlier, later = self._read(near.member(first)), self._read(near.member(second))
+        if earlier is None or later is None or not self._may_be_a_change(earlier, later):
+            return 0.0
+        members = (earlier.member, later.member)
+        are_turns = any(member.voice != NO_VOICE for member in members)
+        nearness = near.neighbourhood.nearness(first, second)
+        return chance_of_change(
+            Pair(earlier.claim, later.claim, nearness, self._lexicon(members), are_turns), near.stage
+        )
+
+    def _may_be_a_change(self, earlier: _Read, later: _Read) -> bool:
+        if earlier.stated.place == later.stated.place or wording(earlier.passage.text) == wording(later.passage.text):
+            return False
+        if later.is_undated and not later.claim.tells_of_change and self._names(earlier.member, later):
+            return False  # it is the other way round
+        if not may_replace(later.claim, later.whereabouts, earlier.claim, earlier.whereabouts):
+            return False
+        return id_of(earlier.stated, later.stated) not in self._settled
+
+    def _read(self, member: Member) -> _Read | None:
+        """None for a passage that is no single fact, or whose file is not as it was indexed."""
+        if member not in self._read_before:
+            self._read_before[member] = self._from_file(member) if member.voice != ASSISTANT else None
+        return self._read_before[member]
+
+    def _from_file(self, member: Member) -> _Read | None:
+        located = self._files.locate(SearchedPart(self._view, member.part), member.row)
+        if located is None:
+            return None
+        loaded, number = located
+        passage = loaded.document.passages_at(loaded.path)[number]
+        block, is_turn = passage.block, member.voice != NO_VOICE
+        is_prose = len(passage.text) > MAX_PASSAGE if is_turn else len(block.text) > MAX_LENGTH
+        if block.kind not in ("paragraph", "item") or is_prose or loaded.document.sides:
+            return None
+        at = whereabouts(loaded.path, loaded.document, block, is_turn=is_turn, owner=self._view.owner)
+        return _Read(Stated(loaded, block), passage, member, read_claim(passage.text, is_turn), at)
+
+    def _lexicon(self, members: Sequence[Member]) -> Lexicon:
+        terms = np.concatenate([member.terms for member in members])
+        rarity = rarity_of(self._snapshot.parts, terms)
+        model = self._view.index.choice.model
+        vectors = np.concatenate([member.part.segment.vocabulary.vector[member.words] for member in members])
+        return Lexicon(
+            passages=rarity.passages,
+            holders=dict(zip(terms.tolist(), rarity.holders.tolist(), strict=True)),
+            vectors=dict(zip(terms.tolist(), vectors / np.float32(SCALE), strict=True)) if model else {},
+            chance=model.chance if model else 0.0,
+        )

@@ -1,0 +1,174 @@
+"""The last step of a search: put what holds now ahead of what it replaced, and label what is outdated."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from notebook_memory.notes.passages import Passage
+from notebook_memory.ranking.change.judging import LIKELY, POSSIBLE
+from notebook_memory.reading.successors import Stated, predecessors
+from notebook_memory.reading.verdicts import waiting_claims
+from notebook_memory.reading.view import View
+from notebook_memory.recall.candidates import Searched
+from notebook_memory.recall.files import Files
+from notebook_memory.recall.guessing import Guess, Guesser
+from notebook_memory.recall.holding import ending_of
+from notebook_memory.recall.neighbours import Member
+from notebook_memory.recall.timeframe import Timeframe
+from notebook_memory.recall.verify import Found, Place, labelled
+
+CHECKED = 10  # the hits for which a successor is looked for
+_CLOSE = 4.0  # of those, only the ones whose relevance is no further behind the best
+_WITH_DOUBTFUL = 1  # the hits that also bring a successor which is merely possible
+_WITH_PREDECESSORS = 2  # the hits that bring what they replaced, for a question that looks back
+_LONGEST_LINE = 4  # statements that likely replace one another in turn
+
+
+def in_succession(
+    found: Sequence[Found], notebooks: Sequence[Searched], timeframe: Timeframe, files: Files
+) -> list[Found]:
+    """The hits with their successors. There may be more of them than before: `within_limit` cuts them."""
+    guessers = {one.view: Guesser(one, files, timeframe.filters) for one in notebooks}
+    lines = {one.view: _Lines(one.view, guessers[one.view], timeframe) for one in notebooks}
+    order = _Order()
+    for place, one in enumerate(found):
+        is_close = one.score.relevance >= found[0].score.relevance - _CLOSE
+        order.add(lines[one.view].of(one, place if is_close else CHECKED))
+    return order.found
+
+
+class _Lines:
+    """Gives each hit of one notebook with the statements that came before or after it, in the order to show them."""
+
+    def __init__(self, view: View, guesser: Guesser, timeframe: Timeframe) -> None:
+        self._view = view
+        self._guesser = guesser
+        self._timeframe = timeframe
+        self._claimed = {earlier.place: later for earlier, later in waiting_claims(view)}
+
+    def of(self, one: Found, place: int) -> list[Found]:
+        """`place` is its place among the hits."""
+        timeframe = self._timeframe
+        if one.ended is None:
+            before = self._before(one) if timeframe.looks_back and place < _WITH_PREDECESSORS else []
+            return before + self._with_successors(one, place)
+        holder = self._brought(one, one.holder) if one.holder else None
+        if timeframe.is_about(one.ended):
+            return [one, holder] if holder and timeframe.had_ended(one.ended) else [one]
+        line = self._with_successors(holder, place) if holder else []
+        return [*line, one] if timeframe.with_outdated else line
+
+    def _with_successors(self, one: Found, place: int) -> list[Found]:
+        line = [one]
+        while len(line) < _LONGEST_LINE:
+            later, chance = self._successor(line[0], may_guess=place < CHECKED)
+            if later is None or later.place in {known.place for known in line}:
+                break
+            if chance < LIKELY:
+                if chance >= POSSIBLE and place < _WITH_DOUBTFUL:
+                    line.insert(1, later)
+                break
+            line[0] = line[0]._replace(
+                hit=replace(line[0].hit, outdated="likely", replaced_by=later.hit.path), successor=later.place
+            )
+            line.insert(0, later)
+        is_about_past = line[0] is not one and self._timeframe.is_about(line[0].hit.updated)
+        return sorted(line, key=lambda found: found.place != one.place) if is_about_past else line
+
+    def _successor(self, one: Found, *, may_guess: bool) -> tuple[Found | None, float]:
+        stated = Stated(one.loaded, one.passage.block)
+        if claimed := self._claimed.get(stated.place):
+            is_stated = self._timeframe.filters.had_happened(claimed.stamp.at)
+            return self._brought(one, claimed) if is_stated else None, 1.0
+        member = self._member(one) if may_guess else None
+        guess = self._guesser.successor(member) if member else None
+        if guess is None:
+            return None, 0.0
+        ending = ending_of(self._view, guess.stated)
+        if ending is None or not self._timeframe.had_ended(ending.at):
+            return self._brought(one, guess.stated, guess.passage), guess.chance
+        holder = ending.holder(self._view, self._timeframe.filters)
+        return self._brought(one, holder) if holder else None, guess.chance
+
+    def _before(self, one: Found) -> list[Found]:
+        """What it replaced, by a writer's word or else by a guess."""
+        told = predecessors(self._view, Stated(one.loaded, one.passage.block))
+        if told:
+            return [found for stated in told if (found := self._brought(one, stated))]
+        member = self._member(one)
+        guesses: list[Guess] = self._guesser.predecessors(member) if member else []
+        found = self._brought(one, guesses[0].stated, guesses[0].passage) if guesses else None
+        if found is None or guesses[0].chance < LIKELY:
+            return []
+        if found.hit.outdated:
+            return [found]
+        return [found._replace(hit=replace(found.hit, outdated="likely", replaced_by=one.hit.path))]
+
+    def _member(self, one: Found) -> Member | None:
+        first = self._guesser.member_for(Stated(one.loaded, one.passage.block))
+        if first is None:
+            return None
+        return first._replace(row=first.row + one.number - _first_passage(Stated(one.loaded, one.passage.block)))
+
+    def _brought(self, by: Found, stated: Stated, passage: Passage | None = None) -> Found | None:
+        """A statement as a hit in the place of another. None where the caller's filters leave it out."""
+        loaded = stated.loaded
+        passages = loaded.document.passages_at(loaded.path)
+        number = passages.index(passage) if passage else _first_passage(stated)
+        signals = {"succession": by.hit.score} if by.hit.signals else None
+        hit = self._view.hit(loaded, passages[number], by.hit.score, signals)
+        if not self._timeframe.filters.accepts(hit) or self._view.expired(loaded):
+            return None
+        found = Found(hit, by.score, self._view, loaded, passages[number], number, by.row, by.coverage)
+        return labelled(found, ending_of(self._view, stated), self._timeframe)
+
+
+def _first_passage(stated: Stated) -> int:
+    path, document, _ = stated.loaded
+    return next((at for at, passage in enumerate(document.passages_at(path)) if passage.block == stated.block), 0)
+
+
+class _Order:
+    """Takes in lines of hits. Each statement is shown once, and what is likely outdated right after its successor."""
+
+    def __init__(self) -> None:
+        self.found: list[Found] = []
+        self._places: set[Place] = set()
+
+    def add(self, line: list[Found]) -> None:
+        for one in line:
+            if one.place in self._places:
+                self._relabel(one)
+                continue
+            at = self._index(one.successor) + 1 if one.successor in self._places else len(self.found)
+            if at and one.hit.score != self.found[at - 1].hit.score and at < len(self.found):
+                one = _scored_as(one, self.found[at - 1])
+            self.found.insert(at, one)
+            self._places.add(one.place)
+
+    def _relabel(self, one: Found) -> None:
+        """It was brought along as it stood, and has a likely successor of its own."""
+        at = self._index(one.place)
+        if one.successor and not self.found[at].hit.outdated:
+            hit = replace(self.found[at].hit, outdated=one.hit.outdated, replaced_by=one.hit.replaced_by)
+            self.found[at] = self.found[at]._replace(hit=hit, successor=one.successor)
+
+    def _index(self, place: Place | None) -> int:
+        return next(at for at, one in enumerate(self.found) if one.place == place)
+
+
+def _scored_as(one: Found, above: Found) -> Found:
+    """Scores never rise down the list."""
+    gain = round(above.hit.score - one.hit.score, 4)
+    signals = one.hit.signals | {"succession": gain} if one.hit.signals else {}
+    return one._replace(hit=replace(one.hit, score=above.hit.score, signals=signals), score=above.score)
+
+
+def within_limit(arranged: Sequence[Found], limit: int) -> list[Found]:
+    """The first hits. Where the limit parts a confirmed statement from its unconfirmed successor, that one goes."""
+    kept = list(arranged[:limit])
+    for cut_off in arranged[limit:]:
+        if not kept or cut_off.hit.outdated != "likely":
+            break
+        if cut_off.hit.confirmed and not kept[-1].hit.confirmed:
+            return [*kept[:-1], cut_off]
+    return kept

@@ -1,0 +1,45 @@
+"""Which time a search is about, and so which replaced statements are answers in their own right."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from notebook_memory.notes.zones import on_the_clock
+from notebook_memory.ranking.question import Question
+from notebook_memory.ranking.tense import asks_for_event, looks_back
+from notebook_memory.ranking.written_dates import Period
+from notebook_memory.reading.filters import Filters
+from notebook_memory.recall.query import Query
+
+
+class Timeframe(NamedTuple):
+    """By default a search is about now."""
+
+    filters: Filters  # with any `as_of`
+    with_outdated: bool  # the caller asked for replaced statements beside the current ones
+    looks_back: bool  # the question asks for what held before
+    asks_for_event: bool
+    periods: list[Period]  # those that the question names, if they are all over
+
+    @classmethod
+    def of(cls, query: Query, question: Question, now: datetime) -> "Timeframe":
+        """The timeframe that a query's arguments and its wording give."""
+        clock = on_the_clock(now, question.zone).timestamp()
+        are_over = all(period.end <= clock for period in question.periods)
+        return cls(
+            filters=query.filters,
+            with_outdated=query.outdated,
+            looks_back=looks_back(query.text),
+            asks_for_event=asks_for_event(query.text),
+            periods=question.periods if are_over else [],
+        )
+
+    def had_ended(self, ended: datetime) -> bool:
+        """Whether a statement that was replaced at that time is outdated at the time of the search."""
+        return self.filters.had_happened(ended)
+
+    def is_about(self, ended: datetime) -> bool:
+        """Whether the question is about a time when a statement held that was replaced then."""
+        if self.looks_back or self.asks_for_event or not self.had_ended(ended):
+            return True
+        clock = on_the_clock(ended, self.filters.zone).timestamp()
+        return any(period.start < clock for period in self.periods)
