@@ -28,11 +28,11 @@ from notebook_memory.ranking.change.nearness import Neighbourhood, unit_vectors,
 FOLDS = 5
 FITTED_CONVERSATIONS = 2  # of LoCoMo's, whose turns and observations are taken to replace nothing
 # What one pair counts in each group: where it is a replacement, and where it is none.
-_WORTH = {"pairs": (0.5, 0.8), "padded": (0.5, 0.8), "observations": (0, 0.7), "locomo": (0, 0.7)}
+_WORTH = {"pairs": (1, 1.6), "padded": (1, 1.6), "observations": (0, 0.7), "locomo": (0, 0.7)}
 _EARLIER_TRIED = {"padded": 1, "observations": 3, "locomo": 2}
 _USUALLY_TRIED = 8
 _PADDING = (3, 8, 20)  # notes
-_DECAY = 5.0
+_DECAY = 10.0
 _FACTOR_SCALES = np.array([1, 1, 0.5])  # a smaller one holds that factor's weights back more
 
 
@@ -91,25 +91,33 @@ def _vectors(texts: list[str], index: Index, stage: Stage) -> Array:
     return np.array([vector_of_terms(some) for some in terms])
 
 
-def _lexicon(texts: list[str], index: Index, stage: Stage) -> Lexicon:
-    holders = Counter(term for text in texts for term in set(map(cached_term, words_of(text))))
-    if stage == "words":
-        return Lexicon(len(texts), holders, {}, 0.0)
-    words, model = sorted({word for text in texts for word in words_of(text)}), index.choice.model
-    vectors = dict(zip(map(cached_term, words), model.encode([meant_by(word) for word in words]), strict=True))
-    return Lexicon(len(texts), holders, vectors, model.chance)
+def _word_vectors(texts: list[str], index: Index) -> dict[int, Array]:
+    words = sorted({word for text in texts for word in words_of(text)})
+    vectors = index.choice.model.encode([meant_by(word) for word in words])
+    return dict(zip(map(cached_term, words), vectors, strict=True))
 
 
 def examples(story: Story, fold: int, index: Index, stage: Stage) -> Iterator[Example]:
+    """Each statement is judged twice: when it has just been written, and when the notebook is complete."""
     are_turns = story.group in ("turns", "locomo")
-    near = Neighbourhood(unit_vectors(_vectors(story.texts, index, stage)))
-    lexicon = _lexicon(story.texts, index, stage)
     claims = [read_claim(text, are_turns) for text in story.texts]
+    terms = [set(map(cached_term, words_of(text))) for text in story.texts]
+    whole = Neighbourhood(unit_vectors(_vectors(story.texts, index, stage)))
+    at_the_end = Lexicon(len(terms), Counter(term for some in terms for term in some), {}, 0.0)
+    if stage != "words":
+        at_the_end = at_the_end._replace(vectors=_word_vectors(story.texts, index), chance=index.choice.model.chance)
+
+    so_far = Counter(term for some in terms[: story.first_judged] for term in some)
     for later in range(story.first_judged, len(claims)):
-        for earlier in near.nearest_before(later, _EARLIER_TRIED.get(story.group, _USUALLY_TRIED)):
-            if claims[earlier].terms and claims[later].terms:
-                pair = Pair(claims[earlier], claims[later], near.nearness(earlier, later), lexicon, are_turns)
-                yield Example(story.group, fold, earlier in story.outdates.get(later, ()), clues(pair))
+        so_far.update(terms[later])
+        moments = [(Neighbourhood(whole.vectors[: later + 1]), at_the_end._replace(passages=later + 1, holders=so_far))]
+        if later + 1 < len(claims):
+            moments.append((whole, at_the_end))
+        for near, lexicon in moments:
+            for earlier in near.nearest_before(later, _EARLIER_TRIED.get(story.group, _USUALLY_TRIED)):
+                if claims[earlier].terms and claims[later].terms:
+                    pair = Pair(claims[earlier], claims[later], near.nearness(earlier, later), lexicon, are_turns)
+                    yield Example(story.group, fold, earlier in story.outdates.get(later, ()), clues(pair))
 
 
 class Table:

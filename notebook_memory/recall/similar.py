@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from notebook_memory.notes.blocks import fingerprint
-from notebook_memory.ranking.change.judging import WORTH_SHOWING
+from notebook_memory.ranking.change.judging import WORTH_ADDING, WORTH_SHOWING
 from notebook_memory.reading.successors import Stated, current, statements_in
 from notebook_memory.reading.verdicts import waiting_claims
 from notebook_memory.reading.view import View
@@ -28,9 +28,11 @@ def replaced_by_it(view: View, text: str, note: Note) -> tuple[Similar, ...]:
     guesses = view.healing(lambda: list(_guesses(view, text, own[:_MAX_STATEMENTS])))
     own_places = {stated.place for stated in own}
     passed = own_places | {earlier.place for earlier, later in waiting_claims(view) if later.place in own_places}
-    similar = []
+    similar: list[Similar] = []
     for guess in sorted(guesses, key=lambda guess: -guess.chance):
-        holder = current(view, guess.stated) if guess.chance >= WORTH_SHOWING else None
+        if guess.chance < (WORTH_ADDING if similar else WORTH_SHOWING):
+            break
+        holder = current(view, guess.stated)
         if holder and holder.place not in passed:
             passed.add(holder.place)
             similar.append(_as_similar(view, holder))

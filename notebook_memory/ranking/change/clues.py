@@ -86,6 +86,7 @@ def _by_vectors(nearness: Nearness) -> Clues:
     return nearness._asdict() | {
         "nearer_before": math.log1p(nearness.nearer_before),
         "nearer_after": math.log1p(nearness.nearer_after),
+        "is_newest": float(nearness.is_newest),
         "on_subject": min(nearness.cosine, _ON_SUBJECT),
     }
 

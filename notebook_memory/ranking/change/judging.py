@@ -12,6 +12,7 @@ LIKELY = 0.35  # search says so, and puts the later one first
 WORTH_ASKING = 0.45  # the nightly pass asks a person
 POSSIBLE = 0.08  # search only brings the later one along
 WORTH_SHOWING = 0.04  # `remember` shows the earlier one to its caller, who can tell at a glance
+WORTH_ADDING = 0.003  # once it shows one, it adds the next likeliest down to this
 
 # Which vectors the nearness is by. "words" is for where there is no model, or none for the script.
 Stage = Literal["contextual", "static", "words"]
@@ -29,7 +30,7 @@ def chance_of_change(pair: Pair, stage: Stage) -> float:
     weights, scales = _weights(stage), factors(found)
     odds = sum(value * sum(map(mul, weights[name], scales)) for name, value in found.items() if value)
     chance = 1 / (1 + math.exp(min(-odds, 50)))
-    return min(chance, WORTH_SHOWING) if both_hold(found) else chance
+    return min(chance, WORTH_ADDING) if both_hold(found) else chance
 
 
 def factors(found: Clues) -> tuple[float, float, float]:

@@ -26,6 +26,7 @@ class Nearness(NamedTuple):
     lead_of_earlier: float
     crowd_of_later: float  # the mean cosine of its nearest other neighbours
     crowd_of_earlier: float
+    is_newest: bool  # nothing came after the later one, so it has had fewer rivals for the place of successor
 
 
 class Neighbourhood:
@@ -70,6 +71,7 @@ class Neighbourhood:
             lead_of_earlier=cosine - around_earlier[0],
             crowd_of_later=sum(around_later) / _AROUND,
             crowd_of_earlier=sum(around_earlier) / _AROUND,
+            is_newest=later == len(to_later) - 1,
         )
 
 
