@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from notebook_memory.consolidate.runs import Report, Run, RunChange
     from notebook_memory.drive import Drive
     from notebook_memory.memory import Memory
+    from notebook_memory.reading.chains import ChainLink
     from notebook_memory.reading.past import Revision
     from notebook_memory.reading.provenance import Origin, Provenance
     from notebook_memory.recall.context import Context
@@ -55,11 +56,11 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
-    "AccessDenied", "Checkup", "Conflict", "Context", "Deleted", "Drive", "DriveUnavailable", "Finding", "Forgotten",
-    "Hit", "InvalidInput", "InvalidPath", "Links", "Llm", "Memory", "MissingExtra", "ModelUnavailable", "NotFound",
-    "Note", "NotebookError", "NotebookStatus", "Notes", "Origin", "Pending", "Provenance", "Quote", "Report",
-    "ReviewItem", "Revision", "Run", "RunChange", "SearchResult", "SecretRefused", "SettingsError", "Side", "Similar",
-    "Status", "StorageError", "Synced", "TooLarge", "Undone", "Watcher", "WriteRefused",
+    "AccessDenied", "ChainLink", "Checkup", "Conflict", "Context", "Deleted", "Drive", "DriveUnavailable", "Finding",
+    "Forgotten", "Hit", "InvalidInput", "InvalidPath", "Links", "Llm", "Memory", "MissingExtra", "ModelUnavailable",
+    "NotFound", "Note", "NotebookError", "NotebookStatus", "Notes", "Origin", "Pending", "Provenance", "Quote",
+    "Report", "ReviewItem", "Revision", "Run", "RunChange", "SearchResult", "SecretRefused", "SettingsError", "Side",
+    "Similar", "Status", "StorageError", "Synced", "TooLarge", "Undone", "Watcher", "WriteRefused",
 ]  # fmt: skip
 
 # These modules are imported when one of their names is first used, so that importing the package loads nothing heavy.
@@ -72,6 +73,7 @@ _NAMES_BY_MODULE = {
     "consolidate.runs": ["Report", "Run", "RunChange"],
     "drive": ["Drive"],
     "memory": ["Memory"],
+    "reading.chains": ["ChainLink"],
     "reading.provenance": ["Origin", "Provenance"],
     "reading.past": ["Revision"],
     "recall.context": ["Context"],

@@ -27,6 +27,7 @@ from notebook_memory.store.paths import clean_path
 
 When = date | str | None  # a date, a datetime, or text such as "2026-11-03"
 Words = str | Iterable[str] | None  # a list, or one text with commas
+Places = str | Sequence[str]  # a path, "path:line", or a list of them
 
 
 class Memory:
@@ -206,7 +207,8 @@ class Memory:
                 holds everywhere comes first, and notices name the others.
 
         Returns:
-            The note, whose `body` is the value. None if there is no value, or if it has expired.
+            The note, whose `body` is the value. None if there is no value, or if it has expired. For a value that was
+            replaced it is the successor, with a notice, or None if that is gone or is only a part of a note.
 
         Raises:
             InvalidInput: The key or `applies_to` is not text, or `as_of` is not a time.
@@ -303,7 +305,8 @@ class Memory:
             path: The note. For one that was merged, it gives the statements that it brought into its topic.
 
         Returns:
-            Each statement with its source, and with the notes that it was in before as its `origins`.
+            Each statement with its source, and with the notes that it was in before as its `origins`. Its
+            `replaces` and `replaced_by` are the statements that came before and after it.
 
         Raises:
             NotFound: There is no such note.
@@ -342,6 +345,7 @@ class Memory:
         updated: When = None,
         fields: Mapping[str, str | builtins.list[str]] | None = None,
         notebook: str | None = None,
+        replaces: Places | None = None,
     ) -> Note:
         """Store one fact. It is on disk, and can be found, when this returns.
 
@@ -373,13 +377,17 @@ class Memory:
             updated: When it was said, if not now. It does not replace a key's newer value.
             fields: Header fields of your own, with lower-case names. They are searched too.
             notebook: A shared notebook to store it in, in place of the caller's own.
+            replaces: What no longer holds because of it: a path, "path:line", or a list of them. It works as
+                `supersede` does, in the same commit.
 
         Returns:
             The note that holds the fact. Its `outcome` is "created", "updated", "unchanged" or "pending", and its
-            `similar` has up to three notes that it may correct. With "pending" it is the note that stays as it was.
+            `similar` has up to three statements that it may replace. "pending" means that something waits in review:
+            a key's new value, and then this is the note that stays as it was, or its claim to replace a statement.
 
         Raises:
-            InvalidInput: The text is empty, or a field cannot be used.
+            InvalidInput: The text is empty, or a field or `replaces` cannot be used.
+            NotFound: `replaces` names no note or statement.
             SecretRefused: The text or a field holds a credential.
             Conflict: Twenty corrections of this key wait in review already.
         """
@@ -402,11 +410,44 @@ class Memory:
         header = changes.arguments.checked_fields(given, fields)
         statement = changes.arguments.checked_statement(text, is_value="key" in header)
         stamp = changes.arguments.new_stamp(view, source, confirmed=confirmed)
-        note = changes.remember.remember(view, statement, stamp, header)
+        replaced = changes.targets.addresses(replaces, self._route, argument="replaces")
+        note = changes.remember.remember(view, statement, stamp, header, replaced)
         if note.sealed:
             return note
         similar = recall.similar.replaced_by_it(view, statement, note)
         return replace(note, similar=similar, notices=list(dict.fromkeys(note.notices + view.told)))
+
+    def supersede(self, old: Places, *, by: str, source: str | None = None, expect: str | None = None) -> Note:
+        """Say that a statement no longer holds, and which one has taken its place.
+
+            memory.supersede("alice/jest.md", by="alice/vitest.md")
+
+        The old statement stays in its note, marked as replaced, and search gives its successor instead. An unconfirmed
+        statement replaces no confirmed one: that claim waits in `review`. So does a second successor for a statement
+        that has one. Where `by` was itself replaced by `old`, the fact has changed back, and `by` holds again.
+
+        Args:
+            old: A path for a whole note, "path:line" for one statement, or a list of them. The path of a note that was
+                merged stands for the statements that it brought into its topic.
+            by: The successor, as a path or "path:line", in the same notebook.
+            source: On what ground it is replaced. That goes into history.
+            expect: The version that the note of `old` must be at.
+
+        Returns:
+            The successor's note. Its `outcome` is "updated", "unchanged", or "pending" if a claim waits in review.
+
+        Raises:
+            NotFound: There is no such note, or no statement on that line.
+            InvalidInput: The two are the same or are in different notebooks, a topic is named with no line, the line
+                is a table's row, or a note has git's conflict markers.
+            Conflict: The note is not at `expect`.
+        """
+        replaced = changes.targets.addresses(old, self._route, argument="old")
+        if not replaced or not isinstance(by, str):
+            raise InvalidInput('name what is replaced as old, and its one successor as by: a path or "path:line"')
+        (successor,) = changes.targets.addresses(by, self._route, argument="by")
+        ground = changes.arguments.checked_source(source)
+        return changes.superseding.supersede(replaced[0].view, replaced, successor, source=ground, expect=expect)
 
     def write(
         self,
@@ -690,7 +731,7 @@ class Memory:
     # Review
 
     def review(self, *, rejected: bool = False) -> builtins.list[changes.review.ReviewItem]:
-        """List what waits for a person: unconfirmed corrections, and the conflicts that the nightly pass found.
+        """List what waits for a person: unconfirmed corrections, conflicts, and facts that may have changed.
 
         Args:
             rejected: List instead the rejected corrections that history still has. `forget` takes their ids.
@@ -706,10 +747,13 @@ class Memory:
     ) -> Note:
         """Take a proposed correction, with every field that it states, or keep one side of a conflict.
 
+        For a "change" or a "replacement" it means "replaces it": the second side is confirmed and replaces the first.
+        For an "orphan" it means "holds again".
+
         Args:
             item: The `id` of a `ReviewItem` or a `Pending`.
             keep: For a conflict, the side that is right: 1 or 2. It becomes confirmed. The other one is deleted, and
-                can be restored.
+                can be restored. In a "change" or a "replacement", the other one stays, marked as replaced.
             source: On what ground it is accepted. That goes into history.
             expect: For a correction whose note has changed since it was proposed, that note's present version.
 
@@ -726,6 +770,8 @@ class Memory:
 
     def reject(self, item: str, *, source: str | None = None) -> None:
         """Drop a proposed correction, or keep both sides of a conflict and never raise it again.
+
+        For a "change" or a "replacement" it means "both hold". For an "orphan" it means "stays replaced".
 
         Args:
             item: The `id` of a `ReviewItem` or a `Pending`.

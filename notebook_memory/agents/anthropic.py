@@ -93,8 +93,8 @@ class MemoryTool(BetaAbstractMemoryTool):
         """
         with self._changing():
             self._files.check_free(command.path)
-            self._store(self._files.note_path(command.path), command.file_text, expect=None)
-        return f"File created successfully at: {command.path}"
+            told = self._store(self._files.note_path(command.path), command.file_text, expect=None)
+        return f"File created successfully at: {command.path}{told}"
 
     def str_replace(self, command: Any) -> str:
         """Replace text that is in a file exactly once.
@@ -115,8 +115,8 @@ class MemoryTool(BetaAbstractMemoryTool):
             content = content_of(note)
             line = _only_line_with(old, content, command.path)
             changed = content.replace(old, new)
-            self._store(note.path, changed, expect=note.version)
-        snippet = _numbered(changed, first=line - _LINES_AROUND, last=line + _LINES_AROUND)
+            told = self._store(note.path, changed, expect=note.version)
+        snippet = _numbered(changed, first=line - _LINES_AROUND, last=line + _LINES_AROUND) + told
         return (
             f"The memory file has been edited. Here is the snippet showing the change (with line numbers):\n{snippet}"
         )
@@ -136,8 +136,8 @@ class MemoryTool(BetaAbstractMemoryTool):
         with self._changing():
             note = self._files.existing(command.path)
             changed = _inserted(content_of(note), command.insert_text, after=command.insert_line)
-            self._store(note.path, changed, expect=note.version)
-        return f"The file {command.path} has been edited."
+            told = self._store(note.path, changed, expect=note.version)
+        return f"The file {command.path} has been edited.{told}"
 
     def delete(self, command: Any) -> str:
         """Delete a file, or a directory with all in it. `Memory.restore` brings each note back.
@@ -201,8 +201,10 @@ class MemoryTool(BetaAbstractMemoryTool):
         with _for_the_model():
             yield
 
-    def _store(self, note_path: str, body: str, *, expect: str | None) -> None:
-        self._memory.write(note_path, body, source=self._source, confirmed=False, expect=expect, body_only=True)
+    def _store(self, note_path: str, body: str, *, expect: str | None) -> str:
+        """Return what to add to the reply: a line for each notice about what is replaced."""
+        note = self._memory.write(note_path, body, source=self._source, confirmed=False, expect=expect, body_only=True)
+        return "".join(f"\nNotice: {notice}" for notice in note.notices if " replaced" in notice)
 
 
 class AsyncMemoryTool(BetaAsyncAbstractMemoryTool):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from notebook_memory.errors import InvalidPath, MissingExtra, NotFound
 from notebook_memory.memory import Memory
 from notebook_memory.notes.document import Document
-from notebook_memory.notes.restamp import body_without_stamps
+from notebook_memory.notes.restamp import body_with_successors
 from notebook_memory.results import Note
 from notebook_memory.store.paths import clean_path, is_note_name
 
@@ -50,11 +50,12 @@ def shown_name(name: str) -> str:
 def content_of(note: Note) -> str:
     """What the model sees of a note: all below its header, with its blank lines as they are and with no stamps.
 
-    A write puts the stamps back on the statements that it leaves as they were.
+    A write puts the stamps back on the statements that it leaves as they were. A replaced statement ends in the
+    span that says so, also where the header does, or the model would take it for current.
     """
     if note.sealed:
         return note.body
-    return body_without_stamps(Document(note.text.encode()))
+    return body_with_successors(Document(note.text.encode()))
 
 
 def inner_path(path: object) -> str:

@@ -84,16 +84,31 @@ def _key_remark(key: str | None) -> str:
     return f" (key {key})" if key else ""
 
 
-def _written(note: Note, remark: str | None = None) -> Answer:
+def _written(note: Note, *remarks: str) -> Answer:
     """The answer of every tool that writes a note."""
-    lines = [f"{note.outcome}: {note.path} (version {note.version})"]
-    if remark:
-        lines.append(remark)
-    if note.similar:
-        similar = [f"- {one.path}{_key_remark(one.key)}: {one.text[:_SIMILAR_CHARACTERS]!r}" for one in note.similar]
-        lines += ["Similar notes follow. If this corrects one, reuse its key or edit it.", fenced(similar)]
+    lines = [f"{note.outcome}: {note.path} (version {note.version})", *remarks]
     data = {"outcome": note.outcome, "path": note.path, "version": note.version, "similar": note.similar}
     return Answer(_with_notices("\n".join(lines), note.notices), data)
+
+
+def _may_replace(note: Note, text: str) -> list[str]:
+    """The statements that a new fact may replace, and the call for each. The calls are ours, so not in the fence."""
+    if not note.similar or note.outcome == "pending":
+        return []
+    by = changes.targets.name_of_fact(note, text)
+    quotes, calls = [], []
+    for number, one in enumerate(note.similar, 1):
+        old = f"{one.path}:{one.line}" if one.line else one.path
+        quotes.append(f"{number}. {old}{_key_remark(one.key)}: {one.text[:_SIMILAR_CHARACTERS]!r}")
+        calls.append(f"{number}. {changes.targets.supersede_call(old, by)}")
+    advice = "For each that is no longer true, make its call now. Leave any that still holds beside the new fact."
+    return ["This may replace what was stored earlier:", fenced(quotes), advice, *calls]
+
+
+def _replaced_remark(note: Note) -> str:
+    if not note.outdated:
+        return ""
+    return f" (replaced by {note.replaced_by})" if note.replaced_by else " (replaced)"
 
 
 def recall(
@@ -151,10 +166,12 @@ def remember(
     verify: Annotated[str, "How to check it live."] = "",
     expires: Annotated[str, "The date from which it no longer holds, as 2026-11-03."] = "",
     notebook: Annotated[str, "A shared notebook, only if the user wants others to know this."] = "",
+    replaces: Annotated[str, "The path or path:line of a stored fact that this one makes untrue."] = "",
 ) -> Answer:
     """Store one lasting fact, preference, decision or lesson. One fact to a call. Give a key to whatever can change,
-    and reuse the keys that recall shows. Name the source, and mark an inference as unconfirmed. Never store a
-    password, key or token; store where it is kept."""
+    and reuse the keys that recall shows. If it makes a stored fact untrue, name that as replaces. If the reply lists
+    facts that it may replace, make the supersede call shown for each that is no longer true. Name the source, and mark
+    an inference as unconfirmed. Never store a password, key or token; store where it is kept."""
     counts_as_confirmed = confirmed and bound.may_confirm(bound.view_for(notebook=notebook))
     note = bound.memory.remember(
         text,
@@ -166,10 +183,25 @@ def remember(
         verify=verify or None,
         expires=expires or None,
         notebook=notebook or None,
+        replaces=replaces or None,
     )
+    remarks = _may_replace(note, text)
     if confirmed and not counts_as_confirmed:
-        return _written(note, "Stored as unconfirmed: here only people confirm.")
-    return _written(note)
+        remarks.insert(0, "Stored as unconfirmed: here only people confirm.")
+    return _written(note, *remarks)
+
+
+def supersede(
+    bound: Binding,
+    *,
+    old: Annotated[str, "The fact that is no longer true: its path, or path:line for one statement of a note."],
+    by: Annotated[str, "The stored fact that is true instead: its path or path:line."],
+    version: Version = "",
+) -> Answer:
+    """Say that a stored fact is no longer true because a newer one has taken its place, so that recall gives the newer
+    one. Use it when remember offers the call, or recall shows both an outdated fact and its update. Not for facts that
+    both hold, such as a second hobby, or those about another person or project. Nothing is deleted."""
+    return _written(bound.memory.supersede(old, by=by, source=bound.source, expect=version or None))
 
 
 def read(
@@ -190,12 +222,13 @@ def read(
     first_line = text.count("\n", 0, start) + 1
     lines = [f"{number}\t{line}" for number, line in enumerate(page.splitlines(), first_line)]
     lines += [f"pending, unconfirmed: {one.text[:_PENDING_CHARACTERS]!r} (id {one.id})" for one in note.pending]
-    shown = f"{note.path} (version {note.version})\n{fenced(lines)}"
+    shown = f"{note.path} (version {note.version}){as_data(_replaced_remark(note))}\n{fenced(lines)}"
     next_offset = None
     if end < len(text):
         next_offset = end
         shown += f"\nMore follows; read again with offset={end}."
     data = {"path": note.path, "version": note.version, "text": page, "next_offset": next_offset}
+    data |= {"outdated": note.outdated, "replaced_by": note.replaced_by}
     return Answer(_with_notices(shown, note.notices), data)
 
 
@@ -229,7 +262,7 @@ def edit(
     version: Version = "",
 ) -> Answer:
     """Change part of a note, or add a statement to it. What you write is unconfirmed until someone confirms it.
-    To change a keyed fact, use remember with its key."""
+    When a fact has changed, use remember instead, with its key or with replaces."""
     memory = bound.memory
     source = bound.source_of(source)
     if not old:
@@ -246,13 +279,14 @@ def list_notes(bound: Binding, *, under: Annotated[str, "Only this folder."] = "
     """List notes with their keys. To find something, use recall instead."""
     notes = bound.memory.list(under=under)
     start = max(offset, 0)
-    page = [
-        {"path": note.path, "key": note.key, "title": note.title[:_TITLE_CHARACTERS]}
-        for note in notes[start : start + _PAGE_NOTES]
-    ]
+    page, lines = [], []
+    for note in notes[start : start + _PAGE_NOTES]:
+        title = note.title[:_TITLE_CHARACTERS]
+        replacement = {"outdated": note.outdated, "replaced_by": note.replaced_by} if note.outdated else {}
+        page.append({"path": note.path, "key": note.key, "title": title, **replacement})
+        lines.append(f"- {note.path}: {title!r}{_key_remark(note.key)}{_replaced_remark(note)}")
     end = start + len(page)
 
-    lines = [f"- {one['path']}: {one['title']!r}{_key_remark(one['key'])}" for one in page]
     shown = fenced(lines) if page else "No notes there."
     next_offset = None
     if end < len(notes):
@@ -268,9 +302,9 @@ def confirm(
     evidence: Annotated[str, "The source that confirms it: who said so and where, or what you checked."],
     path: Path = "",
     line: Line = 0,
-    pending_id: Annotated[str, "In place of a path: the pending correction to accept."] = "",
+    pending_id: Annotated[str, "In place of a path: the pending correction or replacement to accept."] = "",
 ) -> Answer:
-    """Mark a note as confirmed, or accept a pending correction. Only after a person said that it is right,
+    """Mark a note as confirmed, or accept what waits in review. Only after a person said that it is right,
     or you checked it at its origin. Never confirm your own inference."""
     names_one_target = bool(path) != bool(pending_id)
     if not evidence.strip() or not names_one_target:
@@ -298,7 +332,8 @@ def forget(
         out_of_reach = "; ".join(report.out_of_reach[:_MAX_OUT_OF_REACH])
         return Answer(f"Erased for good. Out of reach: {out_of_reach}", {"path": path, "erased": True})
     gone = bound.memory.delete(path, line=line or None, expect=version or None)
-    return Answer(f"Deleted from {gone.path}. It stays restorable for a time.", {"path": gone.path, "erased": False})
+    text = _with_notices(f"Deleted from {gone.path}. It stays restorable for a time.", gone.notices)
+    return Answer(text, {"path": gone.path, "erased": False})
 
 
 class Tool(NamedTuple):
@@ -313,6 +348,7 @@ TOOLS = {
     "recall": Tool(recall),
     "context": Tool(context),
     "remember": Tool(remember, writes=True),
+    "supersede": Tool(supersede, writes=True),
     "read": Tool(read),
     "edit": Tool(edit, writes=True, destructive=True),
     "list": Tool(list_notes),

@@ -12,6 +12,7 @@ from notebook_memory.notes.document import MAX_NOTE_BYTES
 from notebook_memory.notes.encoding import clean_text
 from notebook_memory.notes.fields import KNOWN, RULES, UNKNOWN_SOURCE
 from notebook_memory.notes.header import Value
+from notebook_memory.notes.replaced import defused_value
 from notebook_memory.notes.stamps import Stamp, defuse
 from notebook_memory.reading.view import View
 
@@ -98,7 +99,7 @@ def _own_value(name: str, value: object) -> Value:
         raise InvalidInput(f"{str(name)[:70]!r} cannot be a field of your own; use a new, lower-case name")
     if isinstance(value, list | tuple):
         return [_short_text(item, name) for item in value]
-    return _short_text(value, name)
+    return defused_value(name, _short_text(value, name))
 
 
 def _short_text(value: object, name: str) -> str:

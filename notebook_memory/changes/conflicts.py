@@ -10,15 +10,20 @@ from typing import NamedTuple
 from notebook_memory.changes import saving
 from notebook_memory.notes.blocks import Block, fingerprint, replace_blocks
 from notebook_memory.notes.conflicts import split_conflict
-from notebook_memory.notes.document import Document
+from notebook_memory.notes.document import Document, version_of
 from notebook_memory.notes.header import Value, compose
 from notebook_memory.notes.restamp import with_confirmation
 from notebook_memory.notes.statements import movable_blocks
-from notebook_memory.reading import provenance
-from notebook_memory.reading.view import REVIEW, Loaded, View
+from notebook_memory.notes.values import value_replaced_by
+from notebook_memory.reading import provenance, verdicts
+from notebook_memory.reading.view import REVIEW, Loaded, View, review_id
 from notebook_memory.store.swaps import Change
 
 DISMISSED = f"{REVIEW}dismissed/"
+CHANGE = "change"  # the pass takes the later side to replace the earlier one
+REPLACEMENT = "replacement"  # a writer says that it does
+SUCCESSIONS = (CHANGE, REPLACEMENT)  # `verdicts.sides_of` finds their sides, and `answers.py` settles them
+_ACCEPTED = b"accepted\n"
 _BETWEEN_WHOLE_NOTES = ("key", "markers", "copy")  # the other kinds are between statements
 
 
@@ -80,7 +85,7 @@ def _pointers(item: Document) -> list[_Pointer]:
 
 
 def locate(view: View, item: Document) -> list[Place]:
-    """Return where each side of a conflict stands. A side that was changed or removed is missing."""
+    """Return where each side of a conflict stands. A side that was changed, replaced or removed is missing."""
     whole_notes = kind_of(item) in _BETWEEN_WHOLE_NOTES
     places = []
     for pointer in _pointers(item):
@@ -88,9 +93,16 @@ def locate(view: View, item: Document) -> list[Place]:
         if loaded is None:
             continue
         place = _place_in(loaded, pointer.mark, whole_note=whole_notes)
-        if place:
+        if place and not _is_replaced(place):
             places.append(place)
     return places
+
+
+def _is_replaced(place: Place) -> bool:
+    document = place.loaded.document
+    if place.block is None and document.fields.key and not document.sides:
+        return value_replaced_by(document) is not None
+    return not document.sides and document.replaced_by(place.block) is not None
 
 
 def _note_or_topic(view: View, path: str) -> Loaded | None:
@@ -178,13 +190,28 @@ def _removal(place: Place) -> Change:
     return Change(path, document.version, None)
 
 
-def dismissing(view: View, item: Loaded) -> list[Change]:
+def dismissing(view: View, item: Loaded, *, is_accepted: bool = False) -> list[Change]:
     """Return the change that keeps later passes from raising this conflict, or none if that is recorded already.
 
-    The record lists the fingerprints of the sides, so that a forget of either one finds it.
+    The record lists the fingerprints of the sides, so that a forget of either one finds it. `is_accepted` says that
+    the second side has replaced the first.
     """
-    path = DISMISSED + item.path.removeprefix(REVIEW)
-    if view.notebook.bytes_at(path) is not None:
+    marks = [pointer.mark for pointer in _pointers(item.document)]
+    name = item.path.removeprefix(REVIEW)
+    if kind_of(item.document) == REPLACEMENT:
+        name = f"{verdicts.pair_of_claim(review_id(item.path))}.md"
+    record = _record(marks) + (_ACCEPTED if is_accepted else b"")
+    recorded = view.notebook.bytes_at(DISMISSED + name)
+    if recorded == record:
         return []
-    marks = "".join(f"{pointer.mark}\n" for pointer in _pointers(item.document))
-    return [Change(path, None, marks.encode())]
+    return [Change(DISMISSED + name, None if recorded is None else version_of(recorded), record)]
+
+
+def was_turned_down(view: View, fingerprints: Sequence[int]) -> bool:
+    """Tell whether a person has answered that the second of these two texts does not replace the first."""
+    recorded = view.notebook.bytes_at(f"{DISMISSED}{verdicts.pair_id(fingerprints)}.md")
+    return recorded == _record([mark_of(one) for one in fingerprints])
+
+
+def _record(marks: Sequence[str]) -> bytes:
+    return "".join(f"{mark}\n" for mark in marks).encode()

@@ -2,55 +2,105 @@
 
 from notebook_memory.changes import saving
 from notebook_memory.changes.deciding import Decision, Value, decide_for_key
-from notebook_memory.changes.intents import Intent, differing, echo_notices, without_guessed_expiry
+from notebook_memory.changes.intents import (
+    Held,
+    Intent,
+    differing,
+    echo_notices,
+    predating_notice,
+    without_guessed_expiry,
+)
 from notebook_memory.changes.proposals import clear_proposals, demote, propose
 from notebook_memory.changes.sealing import replace_with_sealed
+from notebook_memory.changes.targets import name_of, supersede_call
 from notebook_memory.notes import header
 from notebook_memory.notes.dates import format_time
+from notebook_memory.notes.document import Document
 from notebook_memory.notes.header import set_fields
 from notebook_memory.notes.statements import same_fact
-from notebook_memory.notes.values import appended_to_value, stamp_of_value, value_statement, with_value, without_value
-from notebook_memory.reading.view import Loaded, View
-from notebook_memory.results import Note
+from notebook_memory.notes.values import (
+    appended_to_value,
+    stamp_of_value,
+    value_replaced_by,
+    value_statement,
+    with_value,
+    without_value,
+)
+from notebook_memory.reading.successors import current, has_confirmed_successor, statements_in
+from notebook_memory.reading.view import Loaded, View, parse
 from notebook_memory.store.swaps import Change
 
 
-def correct(view: View, holders: list[Loaded], intent: Intent) -> Note:
+def correct(view: View, holders: list[Loaded], intent: Intent) -> Held:
     """Act on a claim for the slot of these notes, under `saving.changing`. The first takes it, and the others go."""
-    holder, *duplicates = holders
+    holder, *others = holders
     old = holder.document
     intent = _as_spelt_by(holder, intent)
+    replaced_by = value_replaced_by(old)
+    if replaced_by and intent.predates(replaced_by):
+        view.tell(predating_notice(view.shown(holder.path), replaced_by))
+        return Held(holder, "unchanged", _places_of_value(old) if _holds_same_value(holder, intent) else ())
     value = Value(
         stamp=stamp_of_value(old, holder.file_time),
         is_same=_holds_same_value(holder, intent),
-        is_protected=any(one.document.has_confirmed and not view.expired(one) for one in holders),
-        has_expired=view.expired(holder),
+        is_protected=any(_is_protected(view, one) for one in holders),
+        has_expired=view.expired(holder) or replaced_by is not None,
     )
     decision = decide_for_key(value, intent.claim_on(old))
     if decision is Decision.PROPOSE:
-        return propose(view, holder, body=intent.body(view), plain=intent.text, fields=intent.header(view))
+        propose(view, holder, body=intent.body(view), plain=intent.text, fields=intent.header(view))
+        return Held(holder, "pending")
     if decision is Decision.ECHO:
         view.tell(*echo_notices(view, holder, intent))
-        return saving.result(view, holder, "unchanged")
+        return Held(holder, "unchanged", _places_of_value(old))
     if decision is Decision.OUTDATED:
         newer = f"{view.shown(holder.path)} has a newer value, from {format_time(value.stamp.at)}"
         view.tell(f"{newer}, so this one was not stored; to replace it all the same, leave out updated")
-        return saving.result(view, holder, "unchanged")
+        return Held(holder, "unchanged")
+    duplicates = [other for other in others if not value_replaced_by(other.document)]
+    return _take_value(view, holder, duplicates, intent, decision)
 
+
+def _take_value(view: View, holder: Loaded, duplicates: list[Loaded], intent: Intent, decision: Decision) -> Held:
+    old = holder.document
     text = _corrected_text(view, holder, intent, decision)
     if text == old.text and not duplicates:
-        return saving.result(view, holder, "unchanged")
-    change = saving.screen(view, holder.path, old.revised(text), old, plain=intent.text)
+        return Held(holder, "unchanged", _places_of_value(old))
+    data = old.revised(text)
+    change = saving.screen(view, holder.path, data, old, plain=intent.text)
+    places = _places_of_value(parse(data))
     if intent.sealed and not old.fields.sealed:
         for duplicate in duplicates:
             view.tell(f"{view.shown(duplicate.path)} has this key too; seal or forget it")
-        return replace_with_sealed(view, change)
+        sealed = replace_with_sealed(view, change)
+        return Held(view.load(sealed.path.removeprefix(view.notebook.prefix)), "updated", places)
     changes = [change, *map(_retired, duplicates), *clear_proposals(view, old, intent.text)]
     if decision is Decision.DISPLACE:
         changes.append(demote(view, holder, successor=change))
-    saving.save(view, "remember", changes, intent.stamp.source)
-    view.reload_pending()
-    return saving.written(view, change)
+    return Held.after(view, changes, places)
+
+
+def _places_of_value(document: Document) -> range:
+    """A sealed value has no statements, and its title stands for it."""
+    return range(max(len(document.statements) - len(appended_to_value(document)), 1))
+
+
+def _is_protected(view: View, holder: Loaded) -> bool:
+    """A value that was replaced is none, but a guess must not undo what a person said has replaced it."""
+    if not holder.document.has_confirmed or view.expired(holder):
+        return False
+    return not value_replaced_by(holder.document) or has_confirmed_successor(view, statements_in(holder)[0])
+
+
+def rival_notice(view: View, holder: Loaded) -> str | None:
+    """Return what to tell a caller who has given a new value to a key whose old one was replaced."""
+    rival = current(view, statements_in(holder)[0]) if value_replaced_by(holder.document) else None
+    if rival is None or rival.loaded.path == holder.path:
+        return None
+    call = supersede_call(name_of(view, rival), view.shown(holder.path))
+    return (
+        f"{name_of(view, rival)} had replaced this key's old value, and still holds; if it no longer does, call {call}"
+    )
 
 
 def _as_spelt_by(holder: Loaded, intent: Intent) -> Intent:

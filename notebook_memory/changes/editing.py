@@ -2,6 +2,7 @@
 
 from notebook_memory.changes import saving
 from notebook_memory.changes.repeats import with_one_more_stamp
+from notebook_memory.changes.retyping import with_true_successors
 from notebook_memory.errors import Conflict, InvalidInput, NotFound
 from notebook_memory.notes.blocks import Block, replace_blocks
 from notebook_memory.notes.dates import format_time
@@ -84,6 +85,7 @@ def write(
         draft = _draft(view, path, text, old)
         comparison = compare(old, draft, loaded.file_time if loaded else view.now)
         text = _written(view, comparison, old, stamp, confirmed=confirmed)
+        text = with_true_successors(view, path, text, comparison, old=loaded, confirmed=bool(confirmed))
         return _store(view, "write", path, text, draft=draft, old=loaded, source=stamp.source)
 
 
@@ -186,7 +188,7 @@ def append(view: View, path: str, text: str, stamp: Stamp, expect: str | None) -
 
 
 def _repeated_from_new_source(loaded: Loaded, text: str, stamp: Stamp) -> Block | None:
-    """From the same source it is a new line, as in a log."""
+    """From the same source it is a new line, as in a log. So are the words of a statement that was replaced."""
     path, document, _ = loaded
     statements = statements_of(path, document)
     if not statements or statements[-1].block != document.blocks[-1]:
@@ -196,7 +198,7 @@ def _repeated_from_new_source(loaded: Loaded, text: str, stamp: Stamp) -> Block 
         block = statement.block
         if statement.subject != new.subject:
             break
-        if block and block.stamps and same_fact(statement, new):
+        if block and block.stamps and not block.replaced_by and same_fact(statement, new):
             return block if all(one.source != stamp.source for one in block.stamps) else None
     return None
 
@@ -222,7 +224,9 @@ def edit(view: View, path: str, old_text: str, new_text: str, *, stamp: Stamp, e
         if any(not _same(name, draft, old) for name in _NOT_BY_EDIT):
             advice = "an edit cannot change who wrote a note, its source or its state; use `confirm` or `write`"
             raise InvalidInput(f"{view.shown(path)}: {advice}")
-        text = _edited(view, loaded, compare(old, draft, loaded.file_time), stamp)
+        comparison = compare(old, draft, loaded.file_time)
+        text = _edited(view, loaded, comparison, stamp)
+        text = with_true_successors(view, path, text, comparison, old=loaded, confirmed=stamp.confirmed)
         return _store(view, "edit", path, text, draft=draft, old=loaded, source=stamp.source)
 
 

@@ -11,6 +11,7 @@ from notebook_memory.changes.inventory import Inventory
 from notebook_memory.changes.leftovers import Leftovers
 from notebook_memory.changes.marking import mark_statements
 from notebook_memory.changes.references import Successors, cleaned_run_reports, points_at_trace, without_references
+from notebook_memory.changes.relinking import Relinker
 from notebook_memory.changes.scrub import Scrubber
 from notebook_memory.changes.scrub_body import pieces_with_fates
 from notebook_memory.changes.traces import Traces
@@ -19,6 +20,8 @@ from notebook_memory.notes.blocks import Block, fingerprint
 from notebook_memory.notes.digest import DIGEST_PATH
 from notebook_memory.notes.document import Document, version_of
 from notebook_memory.notes.names import file_name, generated_words
+from notebook_memory.notes.replaced import ReplacedBy
+from notebook_memory.notes.replacing import successors_named, with_successors_renamed
 from notebook_memory.reading.lineage import EMPTIED
 from notebook_memory.reading.view import REVIEW, View, parse
 from notebook_memory.store.epochs import Erased, history_clues, source_clue, version_clue
@@ -94,23 +97,36 @@ class Erasure:
         fates = traces.fates
         for lineage in inventory.lineages:
             fates.follow(lineage)
-        gone = {form.piece.text for form in fates.gone if form.piece.kind != "heading"}
-        reworded = fates.lost_wordings
+        self._view = inventory.view
+        self._inventory = inventory
+        self._traces = traces
+        wordings = traces.texts | fates.lost_wordings
+        self._scrubber = Scrubber(fates, wordings)
+        self._marks = {mark_of(fingerprint(text)) for text in wordings}
+        self._brought_lost_text = {
+            form.entry.commit for form in fates.gone if any(stamp.source == form.entry.why for stamp in form.stamps)
+        }
+        self._new_paths: dict[str, str | None] = {}
+        self._named: set[ReplacedBy] = set()  # the successors that the versions which stay have named
+        self._relinked: dict[ReplacedBy, ReplacedBy] = {}
+        self._plan()
 
+        # A note may name a successor whose fate comes after its own, so that takes a second round.
+        relinker = Relinker(inventory, traces, self._successors.paths, wordings)
+        self._relinked = {old: new for old in self._named if (new := relinker.relinked(old)) != old}
+        if self._relinked:
+            self._plan()
+
+    def _plan(self) -> None:
+        traces = self._traces
+        fates = traces.fates
+        gone = {form.piece.text for form in fates.gone if form.piece.kind != "heading"}
         self.losses: list[Loss] = []
         self.renamed: dict[str, str] = {}
         self.versions = 0
         self.review_items = 0
         self.lost: list[Lost] = []
-        self.leftovers = Leftovers(inventory.view, traces.texts | gone, traces.files)
-        self._view = inventory.view
-        self._inventory = inventory
-        self._traces = traces
-        self._scrubber = Scrubber(fates, traces.texts | reworded)
-        self._marks = {mark_of(fingerprint(text)) for text in traces.texts | reworded}
-        self._brought_lost_text = {
-            form.entry.commit for form in fates.gone if any(stamp.source == form.entry.why for stamp in form.stamps)
-        }
+        self.leftovers = Leftovers(self._view, traces.texts | gone, traces.files)
         self._pieces_lost: dict[str, list[Block]] = {}  # by path: the pieces that its file loses whole
         self._quoted: set[tuple[str, str]] = set()  # the path and text of what is in `lost`, or must not get there
         self._erased = Erased(at=self._view.now)
@@ -118,10 +134,11 @@ class Erasure:
         self._changes: list[Change] = []
         self._new_history: dict[str, list[Entry]] = {}  # by the path whose entries these replace
 
-        for path in sorted(inventory.timeline.paths, key=self._turn_of):
+        timeline = self._inventory.timeline
+        for path in sorted(timeline.paths, key=self._turn_of):
             self._clean_path(path)
         self._changes += cleaned_run_reports(self._view.notebook, self._successors)
-        self.leftovers.look_outside_notes(inventory.timeline.present, fates)
+        self.leftovers.look_outside_notes(timeline.present, fates)
         if fates.source:
             self._erased.cited = {fates.source}
             self._erased.clues.add(source_clue(fates.source))
@@ -139,6 +156,7 @@ class Erasure:
         view = self._view
         kept = [entry for entries in self._new_history.values() for entry in entries]
         missed = erase(view.notebook, self._changes, paths=self._new_history.keys(), kept=kept, erased=self._erased)
+        view.ancestry = None
         for folder in {posixpath.dirname(path) for path in self._successors.paths}:
             _remove_empty_folders(view, folder)
         if missed:
@@ -166,7 +184,9 @@ class Erasure:
         if current and data is None:
             past = _ended_by_deletion(past, self._view)
 
-        new_path = self._new_path(path, current, data, past)
+        if path not in self._new_paths:  # a new name is drawn by lot, and must be the same in the second round
+            self._new_paths[path] = self._new_path(path, current, data, past)
+        new_path = self._new_paths[path]
         home = new_path or path
         if past.is_rewritten or new_path != path:
             self._replace_history(path, past.entries_at(home))
@@ -210,9 +230,17 @@ class Erasure:
             return None
         rest = document if data == document.data else parse(data)
         has_lost_text = rest is not document
+        rest = self._with_new_links(rest)
         return without_references(
             rest, self._successors, lambda words: has_lost_text and bool(self._scrubber.gives_away(words, rest.body))
         )
+
+    def _with_new_links(self, document: Document) -> Document:
+        named = successors_named(document)
+        self._named |= named
+        if named.isdisjoint(self._relinked):
+            return document
+        return parse(document.revised(with_successors_renamed(document, lambda old: self._relinked.get(old, old))))
 
     def _record_loss(self, path: str, document: Document, left: dict[Block, str | None], *, is_present: bool) -> None:
         if is_present:
@@ -301,7 +329,7 @@ class Erasure:
             self._changes += [Change(home, None, data), Change(path, current.version, None)]
             self.renamed[path] = home
         else:
-            self._changes.append(Change(path, current.version, data))
+            self._changes.append(Change(path, current.version, data, self._time_to_keep(path, current)))
         if is_note:
             self.losses.append(_loss(path, current, data, self._pieces_lost.get(path, [])))
             self.leftovers.look_for_editor_copies(path)
@@ -309,6 +337,12 @@ class Erasure:
                 self.leftovers.point_out_labels(home, self._scrubber.labels_without_forgotten_words(parse(data)))
         else:
             self.review_items += 1
+
+    def _time_to_keep(self, path: str, current: Document) -> float | None:
+        """A note that is dated by its file does not get younger because its successor has another name."""
+        if current.fields.updated or successors_named(current).isdisjoint(self._relinked):
+            return None
+        return self._view.load(path).file_time.timestamp()
 
 
 def _link(versions: list[_Version], version: _Version, *, follows_gap: bool) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from notebook_memory.changes import saving
 from notebook_memory.changes.editing import statement_at
+from notebook_memory.changes.targets import name_of
 from notebook_memory.changes.traces import MOVED_IN
 from notebook_memory.errors import Conflict, NotFound
 from notebook_memory.notes.blocks import Block, replace_blocks
@@ -12,8 +13,11 @@ from notebook_memory.notes.fields import slot_of
 from notebook_memory.notes.header import Value, set_fields
 from notebook_memory.notes.links import keys_for
 from notebook_memory.notes.names import name_words, title_without
+from notebook_memory.notes.replaced import NOTHING, ReplacedBy
+from notebook_memory.notes.replacing import with_successors_renamed
 from notebook_memory.reading import past
 from notebook_memory.reading.lookup import holders_of
+from notebook_memory.reading.successors import Stated, predecessors_in, statements_in, successor
 from notebook_memory.reading.view import Loaded, View
 from notebook_memory.results import Note
 from notebook_memory.store.swaps import Change
@@ -66,7 +70,8 @@ def move_across(view: View, path: str, target: View, to: str, expect: str | None
     """
     saving.check_writable(view)
     document = saving.expecting(view, path, expect).document
-    text = set_fields(_without_its_past(document), saving.authorship(target))
+    alone = Document(_without_other_notes(view, path, document, to).encode())
+    text = set_fields(_without_its_past(alone), saving.authorship(target))
     with saving.changing(target):
         _check_path_free(target, to)
         _check_key_free(target, document, to)
@@ -75,6 +80,18 @@ def move_across(view: View, path: str, target: View, to: str, expect: str | None
     deleted = delete(view, path, line=None, expect=document.version)
     target.tell(*deleted.notices)
     return saving.written(target, arrival, "updated")
+
+
+def _without_other_notes(view: View, path: str, document: Document, to: str) -> str:
+    """What was replaced stays so, but must not take the name of a successor that stays behind to other readers."""
+
+    def renamed(replaced_by: ReplacedBy) -> ReplacedBy:
+        following = successor(view, replaced_by)
+        if following and following.loaded.path == path:
+            return ReplacedBy(replaced_by.since, to, following.tag)
+        return ReplacedBy(replaced_by.since, NOTHING)
+
+    return with_successors_renamed(document, renamed)
 
 
 def _without_its_past(document: Document) -> str:
@@ -97,8 +114,20 @@ def delete(view: View, path: str, line: int | None, expect: str | None) -> Delet
         loaded = saving.expecting(view, path, expect)
         document = loaded.document
         data = None if line is None else _without(document, statement_at(view, loaded, line))
+        replaced = [one for earlier in predecessors_in(view, loaded).values() for one in earlier]
         saving.save(view, "delete", [Change(path, document.version, data)])
+        _tell_of_orphans(view, replaced)
         return Deleted(path=view.shown(path), version=document.version, line=line, notices=view.told)
+
+
+def _tell_of_orphans(view: View, replaced: list[Stated]) -> None:
+    """`replaced` has the statements that had a successor in the note, as they were before the deletion."""
+    named = {one.replaced_by for one in replaced}
+    lost = {replaced_by for replaced_by in named if replaced_by and successor(view, replaced_by) is None}
+    for loaded in view.readable(dict.fromkeys(one.loaded.path for one in replaced)):
+        for one in statements_in(loaded):
+            if one.replaced_by in lost:
+                view.tell(f"{name_of(view, one)} has lost its successor, and stays replaced; `review` asks if it holds")
 
 
 def _without(document: Document, block: Block) -> bytes | None:

@@ -1,18 +1,22 @@
 """What a caller wants remembered, and how that compares with a note."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from notebook_memory.changes import saving
 from notebook_memory.changes.deciding import Claim
+from notebook_memory.notes.dates import format_time
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.header import Value, compose
 from notebook_memory.notes.names import file_name
+from notebook_memory.notes.replaced import ReplacedBy
 from notebook_memory.notes.sealing import seal
 from notebook_memory.notes.stamps import Stamp
 from notebook_memory.notes.statements import Statement, whole_statement
-from notebook_memory.reading.view import Loaded, View
+from notebook_memory.reading.view import Loaded, View, parse
+from notebook_memory.results import Outcome
+from notebook_memory.store.swaps import Change
 
 
 class Intent(NamedTuple):
@@ -56,6 +60,35 @@ class Intent(NamedTuple):
     def claim_on(self, document: Document) -> Claim:
         """Return what a decision needs to know of it, with respect to one note."""
         return Claim(self.stamp, self.is_dated, frozenset(differing(document, self.fields)))
+
+    def predates(self, replaced_by: ReplacedBy) -> bool:
+        """Whether the caller dated it no later than this replacement, which it then cannot undo."""
+        return self.is_dated and self.stamp.at <= replaced_by.since
+
+
+class Held(NamedTuple):
+    """Where an intent's fact is, once the changes that are still to be made are saved."""
+
+    loaded: Loaded
+    outcome: Outcome
+    places: Sequence[int] = ()  # of the statements that say it, among their note's; none if it was not stored
+    changes: Sequence[Change] = ()
+
+    @classmethod
+    def after(cls, view: View, changes: Sequence[Change], places: Sequence[int]) -> "Held":
+        """Make one for the note that the first of these changes writes."""
+        change = changes[0]
+        assert change.data is not None
+        loaded = Loaded(change.path, parse(change.data), view.now)
+        return cls(loaded, "updated" if change.before else "created", places, changes)
+
+
+def predating_notice(where: str, replaced_by: ReplacedBy) -> str:
+    """Return what to tell a caller whose text is dated before the replacement of what stands at `where`."""
+    return (
+        f"{where} was replaced at {format_time(replaced_by.since)}, and this text is dated no later, so it was not "
+        "stored; if it holds now, leave out updated"
+    )
 
 
 def differing(old: Document, fields: Mapping[str, Value]) -> dict[str, Value]:

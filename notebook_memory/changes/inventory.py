@@ -65,6 +65,10 @@ class Inventory:
         """Those that have been worked out."""
         return list(dict.fromkeys(self._lineages.values()))
 
+    def is_traced(self, path: str) -> bool:
+        """Tell whether the path's lineage has been worked out."""
+        return path in self._lineages
+
     def traced(self, path: str, document: Document) -> Version | None:
         """Return a version's forms, or None if nothing has asked for its lineage.
 

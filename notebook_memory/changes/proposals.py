@@ -4,7 +4,6 @@ A proposal is a note in the review folder. Its `replaces` field has the "path@ve
 """
 
 import os
-from dataclasses import replace
 
 from notebook_memory.changes import saving
 from notebook_memory.errors import Conflict
@@ -15,7 +14,6 @@ from notebook_memory.notes.statements import exact_wording
 from notebook_memory.notes.values import value_of, with_value
 from notebook_memory.reading.lookup import holders_of
 from notebook_memory.reading.view import REVIEW, Loaded, View, review_id
-from notebook_memory.results import Note
 from notebook_memory.store.swaps import Change
 
 MAX_PROPOSALS = 20  # for one key
@@ -23,7 +21,7 @@ _ID_BYTES = 4
 _GO_WITH_OLD_VALUE = names_where(lambda rule: rule.on_accept == "replaced")
 
 
-def propose(view: View, holder: Loaded, body: str, plain: str, fields: dict[str, Value]) -> Note:
+def propose(view: View, holder: Loaded, body: str, plain: str, fields: dict[str, Value]) -> None:
     """Put a value into review, unless it waits there already, under `saving.changing`.
 
     Args:
@@ -32,9 +30,6 @@ def propose(view: View, holder: Loaded, body: str, plain: str, fields: dict[str,
         body: The proposed value as it is stored, which may be encrypted.
         plain: That value as plain text.
         fields: The proposal's header.
-
-    Returns:
-        The holder as it was, with the outcome "pending".
 
     Raises:
         Conflict: `MAX_PROPOSALS` other values wait for this key.
@@ -49,9 +44,8 @@ def propose(view: View, holder: Loaded, body: str, plain: str, fields: dict[str,
         data = compose(fields | {"replaces": f"{holder.path}@{holder.document.version}"}, body).encode()
         saving.save(view, "propose", [saving.screen(view, path, data, plain=plain)], str(fields["source"]))
     view.reload_pending()
-    note = saving.result(view, holder, "pending")
-    told = f"{note.path} is confirmed, so the new value waits in review as {review_id(path)} until a person accepts it"
-    return replace(note, notices=[told, *note.notices])
+    shown = view.shown(holder.path)
+    view.tell(f"{shown} is confirmed, so the new value waits in review as {review_id(path)} until a person accepts it")
 
 
 def _new_path() -> str:

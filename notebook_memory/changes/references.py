@@ -1,12 +1,14 @@
 """Mend what points at a note after a forget, since a name that was made from forgotten text gives that text away.
 
-Names stand in `merged_from`, in the digest, in the files in review, and in the reports of runs.
+Names stand in `merged_from`, in the digest, in the files in review, and in the reports of runs. For the names
+of the statements that replaced others, see `relinking.py`.
 """
 
 import re
 from collections.abc import Callable, Container
 from dataclasses import dataclass, field
 
+from notebook_memory.changes.conflicts import REPLACEMENT, kind_of
 from notebook_memory.notes.digest import without_links_to
 from notebook_memory.notes.document import Document, version_of
 from notebook_memory.notes.header import Value, set_fields
@@ -68,13 +70,16 @@ def _words_of(origin: str) -> str:
 def points_at_trace(item: Document, successors: Successors, marks: Container[str]) -> bool:
     """Tell whether a conflict names a touched note, or has one of these marks of forgotten statements.
 
-    A conflict points with "path#mark", and a dismissal with the mark alone.
+    A conflict points with "path#mark", and a dismissal with the mark alone. No pass would raise a writer's claim
+    again, so that outlasts a change to the rest of its notes.
     """
+    is_claim = kind_of(item) == REPLACEMENT
     for line in item.lines:
         pointer = line.strip().removeprefix("- ").strip('"')
         mark = pointer[-_HASH_LENGTH:]
         path = pointer[: -_HASH_LENGTH - 1]
-        if mark in marks or path in successors.paths:
+        is_touched = successors.paths.get(path, path) != path if is_claim else path in successors.paths
+        if mark in marks or is_touched:
             return True
     return False
 

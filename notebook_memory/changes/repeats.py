@@ -8,19 +8,26 @@ from typing import NamedTuple
 from notebook_memory.changes import saving
 from notebook_memory.changes.corrections import correct
 from notebook_memory.changes.deciding import Decision, Known, decide_for_repeat
-from notebook_memory.changes.intents import Intent, differing, echo_notices, without_guessed_expiry
+from notebook_memory.changes.intents import (
+    Held,
+    Intent,
+    differing,
+    echo_notices,
+    predating_notice,
+    without_guessed_expiry,
+)
 from notebook_memory.index.snapshot import Snapshot
 from notebook_memory.notes.blocks import Block, fingerprint, replace_blocks
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.header import Value, set_fields
+from notebook_memory.notes.replaced import ReplacedBy
 from notebook_memory.notes.restamp import with_stamps
 from notebook_memory.notes.stamps import Stamp
 from notebook_memory.notes.statements import Statement, exact_wording, same_fact, statements_of, whole_statement
-from notebook_memory.notes.values import value_statement
+from notebook_memory.notes.values import appended_to_value, value_statement
 from notebook_memory.reading.view import Loaded, View
 from notebook_memory.recall.query import MAX_QUESTION, Query
 from notebook_memory.recall.search import find
-from notebook_memory.results import Note
 
 MAX_STAMPS = 12  # past this, a repeat takes the place of the one before it
 _QUICK_SCAN_SECONDS = 0.005
@@ -40,6 +47,17 @@ class _Match(NamedTuple):
         """Whether the note says nothing else."""
         return self.blocks == self.loaded.document.statements
 
+    @property
+    def places(self) -> list[int]:
+        """Those of its blocks among the note's statements."""
+        blocks = set(self.blocks)
+        return [place for place, block in enumerate(self.loaded.document.statements) if block in blocks]
+
+    @property
+    def replaced_by(self) -> ReplacedBy | None:
+        """What replaced it, or any part of it."""
+        return next(filter(None, map(self.loaded.document.replaced_by, self.blocks)), None)
+
     def stamps_of(self, block: Block) -> tuple[Stamp, ...]:
         """Return a block's own stamps, or else the header's."""
         return block.stamps or (self.loaded.document.stamp(None, self.loaded.file_time),)
@@ -53,21 +71,26 @@ class _Moment(NamedTuple):
     line: int
 
 
-def repeat(view: View, intent: Intent) -> Note | None:
-    """Act on a fact that is known already, under `saving.changing`. Return None if it needs a note of its own."""
+def repeat(view: View, intent: Intent) -> Held | None:
+    """Act on a fact that is known already, under `saving.changing`. Return None if it needs a note of its own.
+
+    The words of a replaced statement do need one, so that each time that the fact held keeps its dates.
+    """
     wanted = intent.statement()
-    for loaded in notes_stating(view, intent.text):
-        document = loaded.document
-        if view.expired(loaded) or document.sides:
+    notes = [one for one in notes_stating(view, intent.text) if not view.expired(one) and not one.document.sides]
+    matches = [match for loaded in notes for match in _matches_in(loaded, wanted)]
+    for match in matches:
+        if match.replaced_by and intent.predates(match.replaced_by):
+            view.tell(predating_notice(f"{view.shown(match.loaded.path)}:{match.blocks[0].line}", match.replaced_by))
+            return Held(match.loaded, "unchanged", match.places)
+    for match in matches:
+        loaded = match.loaded
+        if match.replaced_by:
             continue
-        if document.fields.key:
-            value = value_statement(loaded.path, document)
-            if same_fact(value, wanted):  # so the claim has no key, and is no correction of a letter or a full stop
-                return correct(view, [loaded], intent._replace(text=value.text))
-        elif blocks := _blocks_stating(loaded, wanted):
-            note = _repeat_in(view, _Match(loaded, blocks), intent)
-            if note:
-                return note
+        if loaded.document.fields.key:  # so the claim has no key, and is no correction of a letter or a full stop
+            return correct(view, [loaded], intent._replace(text=value_statement(loaded.path, loaded.document).text))
+        if held := _repeat_in(view, match, intent):
+            return held
     return None
 
 
@@ -88,16 +111,29 @@ def _recent_index(view: View) -> Snapshot:
     return view.snapshot(patient=True)
 
 
-def _blocks_stating(loaded: Loaded, wanted: Statement) -> list[Block]:
+def _matches_in(loaded: Loaded, wanted: Statement) -> Iterator[_Match]:
+    """A note has several where the fact was replaced, and came back."""
     path, document, _ = loaded
-    for statement in (whole_statement(path, document), *statements_of(path, document)):
-        is_exact = exact_wording(statement.text) == exact_wording(wanted.text)
-        if same_fact(statement, wanted) and (is_exact or not wanted.slot):  # a key's value counts to the letter
-            return [statement.block] if statement.block else document.statements
-    return []
+    if document.fields.key:
+        value = document.statements[: len(document.statements) - len(appended_to_value(document))]
+        if value and same_fact(value_statement(path, document), wanted):
+            yield _Match(loaded, value)
+        return
+    whole = whole_statement(path, document)
+    if _states(whole, wanted) and document.statements:
+        yield _Match(loaded, document.statements)
+        return
+    for statement in statements_of(path, document):
+        if statement.block and _states(statement, wanted):
+            yield _Match(loaded, [statement.block])
 
 
-def _repeat_in(view: View, match: _Match, intent: Intent) -> Note | None:
+def _states(statement: Statement, wanted: Statement) -> bool:
+    is_exact = exact_wording(statement.text) == exact_wording(wanted.text)
+    return same_fact(statement, wanted) and (is_exact or not wanted.slot)  # a key's value counts to the letter
+
+
+def _repeat_in(view: View, match: _Match, intent: Intent) -> Held | None:
     loaded = match.loaded
     old = loaded.document
     least_sure = min(match.blocks, key=lambda block: old.stamp(block, loaded.file_time).confirmed)
@@ -112,7 +148,7 @@ def _repeat_in(view: View, match: _Match, intent: Intent) -> Note | None:
         return None
     if decision is Decision.ECHO:
         view.tell(*echo_notices(view, loaded, intent))
-        return saving.result(view, loaded, "unchanged")
+        return Held(loaded, "unchanged", match.places)
 
     text = old.text
     header: dict[str, Value] = {}
@@ -125,10 +161,8 @@ def _repeat_in(view: View, match: _Match, intent: Intent) -> Note | None:
     # Within one second the bytes are the same, and only the file's time shows which was said last.
     must_be_touched = decision is Decision.RESTATE and match.is_whole_note
     if text == old.text and not must_be_touched:
-        return saving.result(view, loaded, "unchanged")
-    change = saving.screen(view, loaded.path, old.revised(text), old)
-    saving.save(view, "remember", [change], intent.stamp.source)
-    return saving.written(view, change)
+        return Held(loaded, "unchanged", match.places)
+    return Held.after(view, [saving.screen(view, loaded.path, old.revised(text), old)], match.places)
 
 
 def _restated(match: _Match, intent: Intent) -> str:
@@ -161,7 +195,9 @@ def _contradicted_since(view: View, match: _Match, text: str) -> bool:
     said = _Moment(stamp.at, loaded.file_time, block.line)
     query = Query(text[:MAX_QUESTION], limit=_SIMILAR_HITS, scan=False, contextual=False)
     for other in find([view], query).found:
-        is_rival = other.coverage >= _SIMILAR_COVERAGE and other.hit.text not in text
+        document = other.loaded.document
+        is_replaced = document.replaced_by(document.statement_at(other.hit.line)) is not None
+        is_rival = other.coverage >= _SIMILAR_COVERAGE and other.hit.text not in text and not is_replaced
         if is_rival and _Moment(other.hit.updated, other.loaded.file_time, other.hit.line) > said:
             return True
     return False

@@ -1,20 +1,23 @@
 """The review queue: list what waits for a person, and accept or reject it.
 
 Each item is one file in the review folder. One with a `replaces` field is a proposal (see `proposals.py`),
-and any other is a conflict (see `conflicts.py`).
+and any other is a conflict (see `conflicts.py`). Only a statement that has lost its successor waits with no file.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from notebook_memory.changes import conflicts, proposals, saving
+from notebook_memory.changes import answers, conflicts, proposals, saving
 from notebook_memory.changes.conflicts import conflict_file as conflict_file  # the nightly pass adds items with it
 from notebook_memory.changes.sealing import replace_with_sealed
 from notebook_memory.errors import Conflict, InvalidInput, NotFound
+from notebook_memory.index.snapshot import Snapshot
 from notebook_memory.notes.blocks import Block
 from notebook_memory.notes.conflicts import split_conflict
+from notebook_memory.reading import verdicts
 from notebook_memory.reading.lookup import holders_of
+from notebook_memory.reading.orphans import ORPHAN, Orphan, orphans
 from notebook_memory.reading.past import load_version
 from notebook_memory.reading.view import REVIEW, Loaded, View, parse, review_id
 from notebook_memory.results import Note
@@ -49,19 +52,21 @@ class Side:
 
 @dataclass(frozen=True)
 class ReviewItem:
-    """A correction or a conflict that waits for a person.
+    """A correction, a conflict or a fact that may have changed, which waits for a person.
 
     Attributes:
         id: What `Memory.accept` and `Memory.reject` take.
         kind: "correction" for an unconfirmed value that contradicts a confirmed one. For a conflict it is
             "key" (two notes have one key), "markers" (git's conflict markers), "copy" (a sync tool's conflict copy),
-            or what two statements differ in: "number", "name" or "negation".
+            or what two statements differ in: "number", "name" or "negation". Where the second side may replace the
+            first it is "replacement" if a writer said so, and "change" if the nightly pass takes it to. "orphan" is
+            a replaced statement whose successor is gone.
         path: The path of the first side.
         key: For a correction, the key that it is about.
         text: The text of the last side. For a correction that is the proposed value.
         sides: The two values, which `Memory.accept` counts from 1. A correction has the present value first,
-            or only the proposed one if no note holds its key any more.
-        raised: When it came into review.
+            or only the proposed one if no note holds its key any more. An orphan has one side.
+        raised: When it came into review. For an orphan, when it was replaced.
     """
 
     id: str
@@ -73,11 +78,35 @@ class ReviewItem:
     raised: datetime
 
 
-def review(view: View) -> list[ReviewItem]:
-    """List what waits in one notebook, oldest first."""
+def review(view: View, snapshot: Snapshot | None = None) -> list[ReviewItem]:
+    """List what waits in one notebook, oldest first. A caller who has an up-to-date index can give its `snapshot`."""
     described = [describe_item(view, item) for item in view.review_files()]
     waiting = [item for item in described if item is not None]
+    claimed = {verdicts.pair_of_claim(item.id) for item in waiting if item.kind == conflicts.REPLACEMENT}
+    waiting = [item for item in waiting if item.id not in claimed]  # the pass's question about the same pair
+    waiting += [_describe_orphan(view, orphan) for orphan in orphans(view, snapshot)]
     return sorted(waiting, key=lambda item: (item.raised, item.id))
+
+
+def _describe_orphan(view: View, orphan: Orphan) -> ReviewItem:
+    loaded, block = orphan.statements[0]
+    side = _side(view, loaded, "\n".join(one.block.text for one in orphan.statements), block)
+    return ReviewItem(
+        id=orphan.id,
+        kind="orphan",
+        path=side.path,
+        key=loaded.document.fields.key,
+        text=side.text,
+        sides=(side,),
+        raised=orphan.replaced_by.since,
+    )
+
+
+def _orphan_at(view: View, path: str) -> Orphan | None:
+    item_id = review_id(path)
+    if not item_id.startswith(ORPHAN):
+        return None
+    return next((orphan for orphan in orphans(view) if orphan.id == item_id), None)
 
 
 def describe_item(view: View, item: Loaded) -> ReviewItem | None:
@@ -103,7 +132,13 @@ def _sides(view: View, item: Loaded) -> list[Side]:
         present = holders_of(view, slot)[:1]
         return [_side(view, loaded, view.note(loaded).body) for loaded in [*present, item]]
 
-    has_markers = conflicts.kind_of(item.document) == "markers"
+    kind = conflicts.kind_of(item.document)
+    if kind == conflicts.CHANGE and view.notebook.bytes_at(conflicts.DISMISSED + item.path.removeprefix(REVIEW)):
+        return []  # a writer's claim about the same pair was answered
+    if kind in conflicts.SUCCESSIONS:
+        return [_side(view, loaded, block.text, block) for loaded, block in verdicts.sides_of(view, item) or ()]
+
+    has_markers = kind == "markers"
     sides = []
     for loaded, block in conflicts.locate(view, item.document):
         if has_markers:
@@ -153,7 +188,7 @@ def find_item(views: Sequence[View], item_id: str) -> tuple[View, str]:
     if isinstance(item_id, str) and item_id.isalnum():
         path = f"{REVIEW}{item_id}.md"
         for view in views:
-            if view.find(path):
+            if view.find(path) or _orphan_at(view, path):
                 return view, path
     raise NotFound(f"nothing waits in review as {str(item_id)[: saving.MAX_QUOTED]!r}; `review` lists what does")
 
@@ -164,10 +199,35 @@ def accept(view: View, path: str, keep: int | None, why: str, expect: str | None
     `Memory.accept` describes the other arguments and the errors.
     """
     with saving.changing(view):
+        if orphan := _orphan_at(view, path):
+            return _accept_orphan(view, orphan, keep=keep, why=why)
         item = view.load(path)
         if item.document.fields.replaces:
             return _accept_proposal(view, item, keep=keep, why=why, expect=expect)
+        if conflicts.kind_of(item.document) in conflicts.SUCCESSIONS:
+            return _accept_succession(view, item, keep=keep, why=why)
         return _accept_side(view, item, keep=keep, why=why)
+
+
+def _accept_orphan(view: View, orphan: Orphan, *, keep: int | None, why: str) -> Note:
+    if keep not in (None, 1):
+        raise InvalidInput("this item has one side; accept it if that holds again, or reject it to leave it replaced")
+    answers.hold_again(view, orphan, why)
+    return saving.result(view, view.load(orphan.statements[0].loaded.path), "updated")
+
+
+def _accept_succession(view: View, item: Loaded, *, keep: int | None, why: str) -> Note:
+    sides = verdicts.sides_of(view, item)
+    if sides is None:
+        raise _settled(item)
+    if keep not in (None, 1, 2):
+        raise InvalidInput("say which side holds, 1 or 2; or reject the item if both hold")
+    kept_path = answers.keep_one(view, item, sides, keeps_earlier=keep == 1, why=why)
+    return saving.result(view, view.load(kept_path), "updated")
+
+
+def _settled(item: Loaded) -> Conflict:
+    return Conflict(f"a side of {review_id(item.path)} has changed, so it is settled; the next pass clears it")
 
 
 def _accept_proposal(view: View, item: Loaded, *, keep: int | None, why: str, expect: str | None) -> Note:
@@ -185,7 +245,7 @@ def _replaces_plain_note(view: View, change: Change) -> bool:
 
 def _accept_side(view: View, item: Loaded, *, keep: int | None, why: str) -> Note:
     if describe_item(view, item) is None:
-        raise Conflict(f"a side of {review_id(item.path)} has changed, so it is settled; the next pass clears it")
+        raise _settled(item)
     if keep not in (1, 2):
         raise InvalidInput("say which side to keep, 1 or 2; or reject the item to keep both")
     settlement = conflicts.settling(view, item.document, keep)
@@ -200,8 +260,14 @@ def _close(view: View, item: Loaded, changes: list[Change], *, kept_path: str, w
 
 
 def reject(view: View, path: str, why: str) -> None:
-    """Drop the item at `path` and change no note. A conflict is remembered, so that no later pass raises it again."""
+    """Drop the item at `path` and change no note. A conflict is remembered, so that no later pass raises it again.
+
+    An orphan has no file, so its note records that it stays replaced.
+    """
     with saving.changing(view):
+        if orphan := _orphan_at(view, path):
+            answers.stay_replaced(view, orphan, why)
+            return
         item = view.load(path)
         changes = [Change(path, item.document.version, None)]
         if not item.document.fields.replaces:

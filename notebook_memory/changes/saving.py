@@ -32,6 +32,7 @@ from notebook_memory.notes.header import Value
 from notebook_memory.notes.names import file_name
 from notebook_memory.notes.secrets import Secret, find_secrets
 from notebook_memory.notes.stamps import Stamp
+from notebook_memory.reading.successors import note_of
 from notebook_memory.reading.view import Loaded, View, parse
 from notebook_memory.results import Note, Outcome
 from notebook_memory.store.commits import Commit, commit, writing
@@ -57,6 +58,7 @@ def changing(view: View) -> Iterator[None]:
     """Hold the notebook's lock, once the caller's right to write is checked. Calls may be nested."""
     check_writable(view)
     with writing(view.notebook, _known_owner(view), view.role):
+        view.ancestry = None  # another writer may have come first
         yield
 
 
@@ -236,6 +238,7 @@ def reindex(view: View, paths: Sequence[str]) -> None:
 
     The change is on disk by then, so a failure is a notice and not an error.
     """
+    view.ancestry = None
     notes = [path for path in paths if not path.startswith(STATE)]
     try:
         if view.stored_snapshot().exists:
@@ -257,5 +260,5 @@ def written(view: View, change: Change, outcome: Outcome | None = None) -> Note:
 
 def result(view: View, loaded: Loaded, outcome: Outcome) -> Note:
     """Return the note as the caller of a write gets it: with this outcome, and the call's notices before its own."""
-    note = view.note(loaded)
+    note = note_of(view, loaded)
     return replace(note, outcome=outcome, notices=[*view.notices, *note.notices])

@@ -11,6 +11,7 @@ from notebook_memory.notes.document import Document
 from notebook_memory.notes.fields import UNKNOWN_SOURCE, names_where
 from notebook_memory.notes.header import Value, set_fields
 from notebook_memory.notes.names import generated_words, name_words, title_without
+from notebook_memory.notes.replaced import SPAN
 from notebook_memory.reading.lineage import Version
 
 _QUOTING_TEXTS = names_where(lambda rule: rule.may_quote and rule.form == "free text")
@@ -27,7 +28,7 @@ class Scrubber:
         """Return the words of a title, tag or file name that the forgotten text had and the `remaining` text lacks."""
         words = set(name_words(label)) & self._words
         if words:  # spares reading a long text for nothing
-            words -= set(name_words(remaining))
+            words -= set(name_words(SPAN.sub("", remaining)))  # a successor's name may be about to go too
         return words
 
     def scrub(self, path: str, document: Document, version: Version, *, drops_key: bool) -> bytes | None:

@@ -85,7 +85,9 @@ def _table_left(document: Document, top: Piece, rows: list[Piece], head: Documen
     for row in rows:
         if row.stays:
             lines.append(row.stays.text if row.loses_words else document.written(row.block))
-    return stamped("\n".join(lines), "table", _stamps_to_write(top.stays, head))
+    stamps = _stamps_to_write(top.stays, head)
+    replaced_by = document.replaced_by(top.block) if stamps else top.block.replaced_by
+    return stamped("\n".join(lines), "table", stamps, replaced_by)
 
 
 def _stamps_to_write(remains: Remains, head: Document) -> tuple[Stamp, ...]:

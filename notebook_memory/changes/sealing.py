@@ -6,8 +6,13 @@ from notebook_memory.changes import saving
 from notebook_memory.changes.erasure import Erasure
 from notebook_memory.changes.inventory import Inventory
 from notebook_memory.changes.traces import Traces, by_path
+from notebook_memory.notes.blocks import Block, replace_blocks
+from notebook_memory.notes.document import Document
 from notebook_memory.notes.header import compose, set_fields, with_body
 from notebook_memory.notes.names import file_name, generated_words
+from notebook_memory.notes.replaced import NOTHING, ReplacedBy
+from notebook_memory.notes.replacing import has_room_in_header, with_header_line
+from notebook_memory.notes.restamp import with_ending
 from notebook_memory.notes.sealing import seal
 from notebook_memory.reading.view import View, parse
 from notebook_memory.results import Note
@@ -24,11 +29,27 @@ def seal_note(view: View, path: str, expect: str | None) -> Note:
         if old.fields.sealed:
             return saving.result(view, loaded, "unchanged")
         # `old.body` has its secrets masked, and a sealed note is to keep them.
-        plain = "\n".join(old.raw.split("\n")[old.header.body :])
-        with_header = old.text if old.header.body else compose({}, "")
+        unnamed = parse(old.revised(_without_successors(old)))
+        plain = "\n".join(unnamed.raw.split("\n")[unnamed.header.body :])
+        with_header = unnamed.text if unnamed.header.body else compose({}, "")
+        if has_room_in_header(old):
+            with_header = with_header_line(with_header, old.replaced_by(None))
         marked = set_fields(with_header, {"sealed": True, "merged_from": None})
         text = with_body(marked, seal(plain, view.settings.recipients))
         return replace_with_sealed(view, saving.screen(view, path, old.revised(text), old, plain=plain))
+
+
+def _without_successors(document: Document) -> str:
+    """No later forget could take a name out of an encrypted body. The header keeps that of a whole note's successor."""
+    replaced = {block: named for block in document.statements if (named := document.replaced_by(block))}
+    if not replaced:
+        return document.text
+    is_for_header = document.replaced_by(None) is not None and has_room_in_header(document)
+    endings: dict[Block, str | None] = {}
+    for block, named in replaced.items():
+        ended = None if is_for_header else ReplacedBy(named.since, NOTHING)
+        endings[block] = with_ending(document, block, block.stamps, ended)
+    return with_header_line(replace_blocks(document.text, endings), None)
 
 
 def replace_with_sealed(view: View, change: Change) -> Note:
@@ -37,7 +58,7 @@ def replace_with_sealed(view: View, change: Change) -> Note:
     It stands in for `saving.save`, whose commit would keep the plain text in history. Returns the sealed note.
     """
     arrival = _under_safe_name(change)
-    erasure = _erasure_of(view, change.path)
+    erasure = _erasure_of(view, change.path, sealed_at=arrival.path)
     erasure.also_write(arrival)
     erasure.carry_out()
 
@@ -63,10 +84,10 @@ def _under_safe_name(change: Change) -> Change:
     return change if path == change.path else Change(path, None, change.data)
 
 
-def _erasure_of(view: View, path: str) -> Erasure:
+def _erasure_of(view: View, path: str, *, sealed_at: str) -> Erasure:
     with open_history(view.notebook) as history:
         inventory = Inventory(view, history)
-        traces = Traces(keeps_facts=True)
+        traces = Traces(keeps_facts=True, sealed_at=sealed_at)
         by_path(inventory, path, traces)
         view.tell(*inventory.out_of_reach)
         return Erasure(inventory, traces)

@@ -30,6 +30,7 @@ class Traces:
         fates: What becomes of single statements.
         keyed: The path and version of each version that loses its key along with its value.
         keeps_facts: Whether only the plain text is to go, as when a note is sealed.
+        sealed_at: The path of the sealed note that has those facts afterwards.
     """
 
     files: set[str] = field(default_factory=set)
@@ -38,6 +39,7 @@ class Traces:
     fates: Fates = field(default_factory=Fates)
     keyed: set[tuple[str, str]] = field(default_factory=set)
     keeps_facts: bool = False
+    sealed_at: str | None = None
 
 
 def by_path(inventory: Inventory, path: str, traces: Traces) -> None:

@@ -14,6 +14,7 @@ from notebook_memory.notes.zones import Zone, day_of, in_zone
 from notebook_memory.recall.prompt import caveat, outdated_remark, subject_of
 
 if TYPE_CHECKING:
+    from notebook_memory.reading.chains import ChainLink
     from notebook_memory.reading.past import Revision
     from notebook_memory.reading.provenance import Origin, Provenance
     from notebook_memory.results import Hit, Note, SearchResult
@@ -131,7 +132,13 @@ def read(call: Call, path: str, **options: Any) -> None:
     was_decrypted = note.sealed and note.body  # without the key, a sealed note's body is empty
     call.tell(note, note.body if was_decrypted else note.text.removesuffix("\n"))
     if not call.as_json:
-        click.echo(styled(f"version {note.version}", dim=True), err=True)
+        click.echo(styled(f"version {note.version}{_replaced_remark(note)}", dim=True), err=True)
+
+
+def _replaced_remark(note: Note) -> str:
+    if not note.outdated:
+        return ""
+    return f", replaced by {note.replaced_by}" if note.replaced_by else ", replaced"
 
 
 @command("list --under alice/projects --owner alice", "list")
@@ -147,7 +154,10 @@ def list_notes(call: Call, folder: str, under: str, deleted: bool) -> None:
         )
         return
     notes = call.memory.list(under=folder or under)
-    lines = (f"{styled(note.path, fg='cyan')}  {styled(state(note, call.zone), dim=True)}" for note in notes)
+    lines = (
+        f"{styled(note.path, fg='cyan')}  {styled(state(note, call.zone) + _replaced_remark(note), dim=True)}"
+        for note in notes
+    )
     call.show({"notes": notes, "notices": notes.notices}, lines, notes.notices)
 
 
@@ -213,11 +223,23 @@ def _why_lines(statements: list[Provenance], zone: Zone) -> Iterator[str]:
             yield from _origin_lines(one.origins, zone, depth=1)
         else:
             yield f"  <- written here, in version {one.version}"
+        yield from _chain_lines("replaces", one.replaces, zone)
+        yield from _chain_lines("replaced by", one.replaced_by, zone)
+        if one.until and not one.replaced_by:
+            yield f"  replaced on {day_of(one.until, zone)}, by nothing that is still there"
+
+
+def _chain_lines(label: str, links: Iterable[ChainLink], zone: Zone) -> Iterator[str]:
+    for link in links:
+        where = f"{link.path}:{link.line}" if link.line else f"an earlier value of {link.path}"
+        until = f"; until {day_of(link.until, zone)}" if link.until else ""
+        yield harmless(f"  {label} {where}  {state(link, zone)}{until}")
+        yield harmless(indented(indented(link.text)))
 
 
 @command("why alice/topics/coffee.md --owner alice")
 @click.argument("path")
 def why(call: Call, path: str) -> None:
-    """Trace each statement to its original note, version and source."""
+    """Trace each statement to its original note, version and source, and show what it replaced."""
     statements = call.memory.why(path)
     call.show({"statements": statements}, _why_lines(statements, call.zone))

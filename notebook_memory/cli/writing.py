@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
+import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -14,6 +15,7 @@ from notebook_memory.cli.command import (
     command,
     confirmed_option,
     expect_option,
+    is_on_command_line,
     line_option,
     notebook_option,
     source_option,
@@ -31,14 +33,42 @@ if TYPE_CHECKING:
     from notebook_memory.results import Note
 
 _SIMILAR_CHARACTERS = 80
+# What accepting and rejecting mean, for the kinds of item where the words alone do not say it.
+_ANSWERS = {
+    "change": ("replaces it", "both hold"),
+    "replacement": ("replaces it", "both hold"),
+    "orphan": ("holds again", "stays replaced"),
+}
 
 
-def _show_written(call: Call, note: Note) -> None:
-    lines = [f"{note.outcome} {note.path}  version {note.version}"]
-    for similar in note.similar:
-        key = f" (key {similar.key})" if similar.key else ""
-        lines.append(f"  similar: {similar.path}{key}: {similar.text[:_SIMILAR_CHARACTERS]}")
-    call.tell(note, *lines)
+def _show_written(call: Call, note: Note, more: Iterable[str] = ()) -> None:
+    call.tell(note, f"{note.outcome} {note.path}  version {note.version}", *more)
+
+
+def _may_replace(call: Call, note: Note, text: str) -> Iterator[str]:
+    """The statements that a new fact may replace, each with the command that says so."""
+    if not note.similar or note.outcome == "pending":
+        return
+    from notebook_memory.changes.targets import name_of_fact
+
+    by = name_of_fact(note, text)
+    yield "It may replace these. Run the command of each that no longer holds:"
+    for one in note.similar:
+        old = _with_line(one.path, one.line)
+        key = f" (key {one.key})" if one.key else ""
+        yield f"  {old}{key}: {' '.join(one.text.split())[:_SIMILAR_CHARACTERS]}"
+        old = f"./{old}" if old.startswith("-") else old  # or it would be read as an option
+        yield "    " + shlex.join(["nbm", "supersede", old, "--by", by, *_typed_options(call)])
+
+
+def _typed_options(call: Call) -> list[str]:
+    """Those of the shared options that the next command needs too."""
+    options = ["--all-owners"] if call.all_owners else []
+    if call.folder and is_on_command_line("drive"):
+        options += ["--drive", call.folder]
+    if call.owner and is_on_command_line("owner"):
+        options += ["--owner", call.owner]
+    return options
 
 
 def _with_line(path: str, line: int | None) -> str:
@@ -62,10 +92,23 @@ def _with_line(path: str, line: int | None) -> str:
 @click.option("--sealed", is_flag=True, default=None, help="Encrypt the text.")
 @click.option("--author", help="Who wrote it, where that is not the owner.")
 @click.option("--updated", metavar="TIME", help="When it was said, if not now.")
+@click.option("--replaces", multiple=True, metavar="PATH[:LINE]", help="What no longer holds; may be repeated.")
 @notebook_option
 def remember(call: Call, text: str | None, tags: tuple[str, ...], **options: Any) -> None:
     """Store one fact. With no TEXT, it is read from standard input."""
-    _show_written(call, call.memory.remember(text_or_stdin(text), tags=",".join(tags) or None, **options))
+    text = text_or_stdin(text)
+    note = call.memory.remember(text, tags=",".join(tags) or None, **options)
+    _show_written(call, note, _may_replace(call, note, text))
+
+
+@command("supersede alice/jest.md --by alice/vitest.md --owner alice")
+@click.argument("old", metavar="OLD[:LINE]...", nargs=-1, required=True)
+@click.option("--by", metavar="PATH[:LINE]", required=True, help="What holds instead.")
+@source_option
+@expect_option
+def supersede(call: Call, old: tuple[str, ...], **options: Any) -> None:
+    """Say that a note or statement no longer holds, and what replaces it."""
+    _show_written(call, call.memory.supersede(old, **options))
 
 
 @command("write alice/plan.md --source chat/42 --owner alice < plan.md")
@@ -271,6 +314,10 @@ def _review_lines(items: list[ReviewItem], zone: Zone) -> Iterator[str]:
         for number, side in enumerate(item.sides, 1):
             yield styled(f"  {number}. {_where(side, item)}  {state(side, zone)}", dim=True)
             yield harmless(indented(indented(side.text)))
+        if item.kind in _ANSWERS:
+            accepted, rejected = _ANSWERS[item.kind]
+            question = "Its successor is gone." if item.kind == "orphan" else "Does 2 replace 1?"
+            yield f"  {question}  {accepted}: `review accept {item.id}`  {rejected}: `review reject {item.id}`"
     yield "Settle one with `review accept ID [--keep 1|2]` or `review reject ID`."
 
 
@@ -287,7 +334,7 @@ def _where(side: Side, item: ReviewItem) -> str:
 @source_option
 @expect_option
 def review(call: Call, action: str, item: str | None, *, source: str, rejected: bool, **options: Any) -> None:
-    """List, accept or reject the corrections and conflicts that wait for a person."""
+    """List, accept or reject the corrections, conflicts and changes that wait for a person."""
     if action == "list":
         items = call.memory.review(rejected=rejected)
         lines = ["History has no rejected correction."] if rejected and not items else _review_lines(items, call.zone)

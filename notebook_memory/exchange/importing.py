@@ -91,7 +91,7 @@ def _read_rows(
     name = os.path.basename(file)
     file_source = storable(f"import/{name}")
     if is_note_name(name):
-        raw_rows = read_markdown(given, file)
+        raw_rows = read_markdown(given, file, report.notices)
     elif name.lower().endswith(_JSON_SUFFIXES) or text.lstrip().startswith(("{", "[")):
         raw_rows = read_json(text, file, file_source, problems)
     else:

@@ -12,10 +12,11 @@ from notebook_memory.notes.fields import UNKNOWN_SOURCE
 from notebook_memory.notes.secrets import unmask
 
 
-def read_markdown(given: InputFile, file: FilePath) -> list[RawRow]:
+def read_markdown(given: InputFile, file: FilePath, notices: list[str]) -> list[RawRow]:
     """Return a row for each bullet or paragraph, with its headings as a title.
 
     Code goes with the statement that leads into it, and so does a list after a paragraph that ends in a colon.
+    A statement that is marked as replaced would come in as current, so it is left out and named in `notices`.
     Raises InvalidInput if the file cannot be read as a note.
     """
     try:
@@ -27,7 +28,9 @@ def read_markdown(given: InputFile, file: FilePath) -> list[RawRow]:
     rows: list[RawRow] = []
     lead: Block | None = None  # the statement that the last row began with
     for block in document.statements:
-        if lead is not None and _leads_into(lead, block):
+        if document.replaced_by(block):
+            notices.append(f"{file}:{block.line} is marked as replaced, and was left out; copy the file in to keep it")
+        elif lead is not None and _leads_into(lead, block):
             rows[-1].values["text"] += "\n" + "\n".join(lines[block.line - 1 : block.end_line])
         else:
             lead = block

@@ -64,6 +64,14 @@ def read_value(value: object) -> ReplacedBy | None:
     return _read(_VALUE.fullmatch(value)) if isinstance(value, str) else None
 
 
+def defused_value(name: str, value: str) -> str:
+    """Put a space into the value of a caller's own field where it would name a successor, so that it stays text."""
+    if name.lower() != FIELD or not read_value(value):
+        return value
+    successor, _, since = value.rpartition(" since ")
+    return f"{successor}  since {since}"
+
+
 def _read(match: re.Match[str] | None) -> ReplacedBy | None:
     if match is None:
         return None

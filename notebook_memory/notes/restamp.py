@@ -92,6 +92,18 @@ def body_without_stamps(document: Document) -> str:
     return "\n".join(text_without_stamps(document).split("\n")[document.header.body :])
 
 
+def body_with_successors(document: Document) -> str:
+    """Return the body with no stamps, in which each replaced statement ends in what replaced it."""
+    replaced = [block for block in document.statements if document.replaced_by(block)]
+    if not replaced:
+        return body_without_stamps(document)
+    blocks = {*replaced, *(block for block in document.blocks if block.has_ending)}
+    endings: dict[Block, str | None] = {
+        one: with_ending(document, one, (), document.replaced_by(one)) for one in blocks
+    }
+    return "\n".join(replace_blocks(document.text, endings).split("\n")[document.header.body :])
+
+
 def with_confirmation(document: Document, blocks: Sequence[Block], file_time: datetime) -> str:
     """Return the note with these statements confirmed, each with its own source and date, and no other statement.
 

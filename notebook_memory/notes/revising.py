@@ -19,6 +19,7 @@ class Comparison(NamedTuple):
     kept: dict[Block, tuple[Stamp, ...]]  # each with the stamps that it must have
     changed: list[Block]
     displaced: dict[Block, tuple[Stamp, ...]]  # confirmed ones that stay, under another heading; with their stamps
+    former: dict[Block, Block]  # what each was in the old version, unless it is new
 
     @property
     def header_has_dependants(self) -> bool:
@@ -51,12 +52,14 @@ def compare(old: Document | None, draft: Document, file_time: datetime) -> Compa
     """Find what a draft keeps of `old`, which was saved at `file_time`. Leaving out a stamp does not remove it."""
     statements = draft.statements
     if old is None:
-        return Comparison(draft, kept={}, changed=statements, displaced={})
+        return Comparison(draft, kept={}, changed=statements, displaced={}, former={})
     former = old.statements
     old_of = pair_up(former, statements, stamps_stay=False)
-    comparison = Comparison(draft, kept={}, changed=[], displaced={})
+    comparison = Comparison(draft, kept={}, changed=[], displaced={}, former={})
     for place, block in enumerate(statements):
         was = former[old_of[place]] if place in old_of else None
+        if was:
+            comparison.former[block] = was
         if was and exact_wording(was.text) == exact_wording(block.text) and block.stamps in ((), was.stamps):
             comparison.kept[block] = was.stamps or _stamps_of_lost_side(old, was, draft, file_time)
             stamp = old.stamp(was, file_time)

@@ -7,6 +7,8 @@ from notebook_memory.notes.blocks import Block
 from notebook_memory.notes.conflicts import split_conflict
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.header import Value, set_fields, with_body
+from notebook_memory.notes.replaced import ReplacedBy
+from notebook_memory.notes.replacing import with_header_line
 from notebook_memory.notes.restamp import body_without_stamps
 from notebook_memory.notes.stamps import Stamp
 from notebook_memory.notes.statements import Statement, whole_statement
@@ -42,10 +44,19 @@ def stamp_of_value(document: Document, file_time: datetime) -> Stamp:
     return document.stamp(next(iter(document.statements), None), file_time)
 
 
+def value_replaced_by(document: Document) -> ReplacedBy | None:
+    """Return what replaced the value, if no part of it holds."""
+    statements = document.statements
+    value = statements[: len(statements) - len(appended_to_value(document))]
+    of_each = [document.replaced_by(block) for block in value] or [document.header.replaced_by]
+    return of_each[0] if all(of_each) else None
+
+
 def with_value(document: Document, fields: Mapping[str, Value], body: str) -> str:
     """Return the note with these fields, and with `body` as its value. That settles any conflict markers in it.
 
-    What was appended stays, unless the new value is sealed: a sealed note can hold no plain text.
+    What was appended stays, unless the new value is sealed: a sealed note can hold no plain text. The new value holds,
+    whatever had replaced the old one.
     """
     appended = "" if fields.get("sealed") else _appended_lines(document)
     sides = split_conflict(document.text)
@@ -54,7 +65,7 @@ def with_value(document: Document, fields: Mapping[str, Value], body: str) -> st
     changed = {name: value for name, value in fields.items() if name == "confirmed" or had.get(name) != value}
     if appended:
         body = body.rstrip("\n") + "\n\n" + appended
-    return with_body(set_fields(base.text, changed), body)
+    return with_body(set_fields(with_header_line(base.text, None), changed), body)
 
 
 def without_value(document: Document) -> str:

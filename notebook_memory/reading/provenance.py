@@ -1,14 +1,17 @@
-"""Where a merged note went, and where each statement of a note came from."""
+"""Where a merged note went, where each statement of a note came from, and what it replaced."""
 
 from dataclasses import dataclass
 from datetime import datetime
 
 from notebook_memory.notes.alignment import pieces_of
 from notebook_memory.notes.stamps import in_force
-from notebook_memory.reading.lineage import Form, Lineage, with_ancestors
+from notebook_memory.reading.chains import ChainLink, Chains
+from notebook_memory.reading.heirs import Ancestry, ancestry_of
+from notebook_memory.reading.lineage import Form, with_ancestors
 from notebook_memory.reading.past import load_version
+from notebook_memory.reading.successors import Stated
 from notebook_memory.reading.timeline import Timeline
-from notebook_memory.reading.view import View
+from notebook_memory.reading.view import Loaded, View
 from notebook_memory.store.history import open_history
 from notebook_memory.store.notebook import no_such_note
 from notebook_memory.store.records import Entry
@@ -50,6 +53,10 @@ class Provenance:
         updated: When it was made.
         version: The first version of this note that held it.
         origins: The notes that it was in before; none where it was written here.
+        replaces: What it took the place of, and what those did in their turn, the latest first. A key's former values
+            are among them.
+        replaced_by: Its successor, then that one's, and so on. The last is what holds now, unless it has an `until`.
+        until: When it was replaced, or None while it holds. It is set also where the successor is gone.
     """
 
     path: str
@@ -60,6 +67,9 @@ class Provenance:
     updated: datetime
     version: str
     origins: tuple[Origin, ...]
+    replaces: tuple[ChainLink, ...] = ()
+    replaced_by: tuple[ChainLink, ...] = ()
+    until: datetime | None = None
 
 
 def merged_home(view: View, path: str) -> str | None:
@@ -70,6 +80,13 @@ def merged_home(view: View, path: str) -> str | None:
             return None
         home = _last_home(Timeline(view, history), path)
     return home if home != path and view.find(home) else _topic_naming(view, path)
+
+
+def as_merged(view: View, path: str) -> Loaded | None:
+    """The last version of a note that is gone, such as one that was merged."""
+    with open_history(view.notebook) as history:
+        last = history.latest(path)
+        return load_version(view, history, last, last.before) if last else None
 
 
 def _last_home(timeline: Timeline, path: str) -> str:
@@ -94,9 +111,11 @@ def why(view: View, path: str) -> list[Provenance]:
     home = path if view.find(path) else merged_home(view, path)
     if not home:
         raise no_such_note(view.shown(path))
-    _, document, file_time = view.load(home)
-    with open_history(view.notebook) as history:
-        tracer = _Tracer(Timeline(view, history), home)
+    loaded = view.load(home)
+    _, document, file_time = loaded
+    with ancestry_of(view) as ancestry:
+        tracer = _Tracer(ancestry, home)
+    chains = Chains(view)
     # The file may have been saved again since it was loaded. It then has no forms, and its statements no origins.
     forms = zip(pieces_of(document), tracer.lineage.forms_at(home, document.version), strict=False)
     form_at = {piece.line: form for piece, form in forms}
@@ -108,6 +127,7 @@ def why(view: View, path: str) -> list[Provenance]:
         if home != path and not _passes_through(origins, view.shown(path)):
             continue
         stamp = document.stamp(block, file_time)
+        stated = Stated(loaded, block)
         provenance = Provenance(
             path=view.shown(home),
             line=block.line,
@@ -117,6 +137,9 @@ def why(view: View, path: str) -> list[Provenance]:
             updated=stamp.at,
             version=tracer.first_version(form) if form else document.version,
             origins=origins,
+            replaces=chains.before(stated, form),
+            replaced_by=chains.after(stated),
+            until=stated.replaced_by.since if stated.replaced_by else None,
         )
         traced.append(provenance)
     return traced
@@ -125,10 +148,11 @@ def why(view: View, path: str) -> list[Provenance]:
 class _Tracer:
     """Follows the statements of the note at one path back through its family."""
 
-    def __init__(self, timeline: Timeline, path: str) -> None:
+    def __init__(self, ancestry: Ancestry, path: str) -> None:
+        timeline = ancestry.timeline
         self._timeline = timeline
         self._path = path
-        self.lineage = Lineage(timeline, timeline.family(path))
+        self.lineage = ancestry.lineage(path)
         self._first_held: dict[Form, Entry] = {}
         for entry in timeline.entries(path):
             for form in self.lineage.forms_at(path, entry.after):

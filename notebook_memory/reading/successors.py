@@ -1,6 +1,7 @@
 """From a replaced statement to the one that took its place, and back. Either may have been edited, moved or merged."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from notebook_memory.notes.blocks import Block, fingerprint
 from notebook_memory.notes.replaced import ReplacedBy, tag_of
 from notebook_memory.notes.stamps import Stamp
 from notebook_memory.reading.view import Loaded, View
+from notebook_memory.results import Note
 
 
 class Stated(NamedTuple):
@@ -43,6 +45,12 @@ class Stated(NamedTuple):
         """By which the statements that it replaces name it."""
         return tag_of(fingerprint(self.block.text))
 
+    @property
+    def occurrence(self) -> int:
+        """How many statements above it in its note have the same text."""
+        blocks = self.loaded.document.statements
+        return sum(block.line < self.block.line and block.text == self.block.text for block in blocks)
+
 
 def statements_in(loaded: Loaded) -> list[Stated]:
     """What can be replaced in a note, or replace another."""
@@ -71,7 +79,9 @@ def _in_note(loaded: Loaded, replaced_by: ReplacedBy) -> Stated | None:
     if found := _with_tag(statements, replaced_by):
         return found
     fields = loaded.document.fields
-    if replaced_by.tag is None or fields.key or fields.sealed:
+    if replaced_by.tag is not None and fields.key:
+        return next(iter(statements), None)
+    if replaced_by.tag is None or fields.sealed:
         return min(statements, key=lambda one: one.replaced_by is not None, default=None)
     return None
 
@@ -125,16 +135,48 @@ def current(view: View, first: Stated) -> Stated | None:
     return None if last.replaced_by else last
 
 
+def has_confirmed_successor(view: View, stated: Stated) -> bool:
+    """Whether a person vouches for any statement that has come after it."""
+    return any(later.stamp.confirmed for later in chain(view, stated))
+
+
 def predecessors(view: View, later: Stated) -> list[Stated]:
-    """The statements that it replaced, the latest first. It reads the index as it is."""
+    """The statements that it replaced, the latest first. It reads the index as it is, and no history.
+
+    So it misses those that name it as it was before an edit, which `predecessors_in` finds.
+    """
     keys = {successor_key(later.loaded.path, tag) for tag in (later.tag, None)}
-    paths = view.healing(lambda: {path for key in keys for path in view.stored_snapshot().having("successor", key)})
-    found = []
-    for loaded in view.readable(sorted(paths)):
-        for one in statements_in(loaded):
-            named = one.replaced_by
-            if named and successor_key(named.path, named.tag) in keys:
-                following = successor(view, named)
-                if following and following.place == later.place:
-                    found.append(one)
-    return sorted(found, key=lambda one: one.stamp.at, reverse=True)
+    return _naming(view, keys).get(later.place, [])
+
+
+def predecessors_in(view: View, loaded: Loaded) -> dict[tuple[str, int], list[Stated]]:
+    """What each statement of a note replaced, by its place, also before it was edited or moved."""
+    if not view.healing(lambda: any(view.stored_snapshot().values("successor"))):
+        return {}
+    tags = [None, *(one.tag for one in statements_in(loaded))]
+    keys = {successor_key(loaded.path, tag) for tag in tags} | reading.heirs.former_keys(view, loaded)
+    return {place: earlier for place, earlier in _naming(view, keys).items() if place[0] == loaded.path}
+
+
+def _naming(view: View, keys: set[str]) -> dict[tuple[str, int], list[Stated]]:
+    """The statements that name a successor by one of these keys, the latest first, by where that successor is."""
+
+    def indexed() -> set[str]:
+        snapshot = view.stored_snapshot()
+        return {path for key in keys for path in snapshot.having("successor", key)}
+
+    replaced = [one for loaded in view.readable(sorted(view.healing(indexed))) for one in statements_in(loaded)]
+    found: dict[tuple[str, int], list[Stated]] = {}
+    for one in sorted(replaced, key=lambda one: one.stamp.at, reverse=True):
+        named = one.replaced_by
+        if named and successor_key(named.path, named.tag) in keys and (following := successor(view, named)):
+            found.setdefault(following.place, []).append(one)
+    return found
+
+
+def note_of(view: View, loaded: Loaded) -> Note:
+    """The note as callers get it, with the path of its successor if it was replaced."""
+    note = view.note(loaded)
+    replaced_by = loaded.document.replaced_by(None)
+    following = successor(view, replaced_by) if replaced_by else None
+    return replace(note, replaced_by=view.shown(following.loaded.path)) if following else note

@@ -72,6 +72,7 @@ class View:
         embedded: How many notes this call has embedded.
         identity_file: The key file that opens sealed notes.
         before_write: The application's check on each note that is about to be written.
+        ancestry: What `heirs.py` has worked out from history during this call. A change to the notebook clears it.
     """
 
     def __init__(
@@ -103,6 +104,7 @@ class View:
         self.before_write = before_write
         self.told: list[str] = []
         self.embedded = 0
+        self.ancestry: object = None
         self._open_index = open_index
         self._mount_place = mount_place
 
@@ -298,7 +300,7 @@ class View:
     # Results
 
     def note(self, loaded: Loaded) -> Note:
-        """The note as callers get it."""
+        """The note as callers get it. `successors.note_of` also says what has replaced it."""
         path, document, _ = loaded
         notices = [f"{self.shown(path)}:{line}: {message}" for line, message in document.problems]
         body = self._unsealed_body(loaded, notices) if document.fields.sealed else document.body
@@ -312,6 +314,7 @@ class View:
             body_line=document.header.body + 1,
             pending=self.pending(document.fields),
             notices=notices,
+            outdated="replaced" if document.replaced_by(None) else None,
             **fields,
         )
 

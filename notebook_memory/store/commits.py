@@ -12,7 +12,7 @@ writer stages the bytes again from it and repeats steps 3 and 4: see `_recover`.
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import chain, groupby
 
@@ -73,6 +73,12 @@ def writing(notebook: Notebook, owner: str | None, role: str) -> Iterator[None]:
 def was_found_by_a_write(commit_id: str) -> bool:
     """Tell the edits by hand that a write came upon from those that a scan of the notebook recorded."""
     return commit_id.endswith(_FOUND_BY_A_WRITE)
+
+
+def record_found(notebook: Notebook, changes: Sequence[Change], at: datetime) -> None:
+    """Tell history of versions on disk that a write depends on and does not change, under `writing`."""
+    found = Commit(SEEN, changes, who=None, at=at)
+    commit_all(notebook, [replace(found, id=found.id + _FOUND_BY_A_WRITE)])
 
 
 def pending_names(notebook: Notebook) -> list[str]:

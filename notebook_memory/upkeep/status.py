@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
+from notebook_memory.changes.review import review
 from notebook_memory.consolidate.reports import last_run
 from notebook_memory.index.columns import CONFIRMED
 from notebook_memory.index.snapshot import Snapshot
@@ -141,7 +142,7 @@ def _notebook_status(view: View, notices: list[str], progress: Progress | None) 
         notes=count_notes(view, snapshot),
         passages=passages.total,
         confirmed=passages.confirmed,
-        review=len(view.review_files()),
+        review=len(review(view, snapshot)),
         secrets=[view.shown(loaded.path) for loaded in view.readable(snapshot.having("flag", "secret"))],
         lag=lag,
         has_pack=os.path.exists(notebook.state("pack", "pack.json")),

@@ -10,6 +10,9 @@ from typing import Any, NamedTuple
 
 from notebook_memory.errors import Conflict, InvalidInput, NotebookError
 from notebook_memory.memory import Memory
+from notebook_memory.notes.document import Document
+from notebook_memory.notes.replaced import ReplacedBy
+from notebook_memory.notes.replacing import successors_named
 from notebook_memory.notes.stamps import DIGEST_START
 from notebook_memory.reading.owner_zone import zone_of
 from notebook_memory.recall.prompt import caveat
@@ -132,7 +135,7 @@ def save(memory: Memory, form: Form) -> Page | Redirect:
     confirmed = True if form.get("checked") else None  # None leaves it to the header
     typed: dict[str, Any] = {"path": path, "text": text, "version": version}
     try:
-        memory.write(path, text, source=SOURCE, confirmed=confirmed, expect=version)
+        saved = memory.write(path, text, source=SOURCE, confirmed=confirmed, expect=version)
     except Conflict as error:
         theirs = memory.read(path)
         if theirs.version == version:  # the conflict is about something else, such as its key
@@ -141,7 +144,14 @@ def save(memory: Memory, form: Form) -> Page | Redirect:
         return Page("edit", typed | {"version": theirs.version, "theirs": theirs.text}, HTTPStatus.CONFLICT)
     except NotebookError as error:
         return Page("edit", typed | {"error": error}, HTTPStatus.BAD_REQUEST)
+    if saved.notices and _successors_in(saved.text) != _successors_in(text):
+        # What was typed about a replacement did not count, and a redirect would lose the reason.
+        return Page("edit", typed | {"version": saved.version, "notices": saved.notices})
     return _to_note(path)
+
+
+def _successors_in(text: str) -> set[ReplacedBy]:
+    return successors_named(Document(text.encode()))
 
 
 def confirm(memory: Memory, form: Form) -> Redirect:
@@ -181,7 +191,7 @@ def forget(memory: Memory, form: Form) -> Page:
 
 
 def review(memory: Memory, _: Form) -> Page:
-    """Show the corrections and conflicts that wait for a person."""
+    """Show the corrections, conflicts and changes that wait for a person."""
     return Page("review", {"items": memory.review()})
 
 
