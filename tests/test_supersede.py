@@ -86,9 +86,10 @@ def test_what_cannot_be_replaced_is_refused_before_anything_is_stored(drive, ali
     secret = drive.memory("bob").remember("Bob uses Mocha.")
     put(drive, "alice/table.md", "| a |\n|---|\n| b |\n")
     put(drive, "alice/both.md", "<<<<<<< ours\nA.\n=======\nB.\n>>>>>>> theirs\n")
+    put(drive, "alice/long.md", "---\nconfirmed: true\n---\n" + "".join(f"- Fact {n}.\n" for n in range(21)))
     before = files(drive, state=True)
     refused = {
-        InvalidInput: [shared.path, "alice/table.md:3", "alice/both.md", "", 7, [None]],
+        InvalidInput: [shared.path, "alice/table.md:3", "alice/both.md", "alice/long.md", "", 7, [None]],
         NotFound: ["alice/none.md", f"{old.path}:1", f"{old.path}:0", secret.path],
     }
     for error, targets in refused.items():
@@ -250,6 +251,9 @@ def test_an_unconfirmed_change_neither_types_nor_removes_what_a_person_decided(a
     assert "cannot mark" in alice.edit(old.path, JEST, f"{JEST} {SPAN}").notices[0]
     typed = old.text.replace("---\n", "---\nreplaced_by: x.md since 2026-01-01\n", 1)
     assert alice.write(old.path, typed, expect=old.version).text == old.text
+
+    other = alice.remember(BUN, confirmed=True)
+    assert alice.edit(other.path, BUN, f"{BUN} `@2026-01-01 inferred x` {SPAN}").outdated is None
 
     alice.remember(VITEST, confirmed=True, replaces=old.path)
     marked = alice.read(old.path)

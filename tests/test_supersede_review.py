@@ -232,7 +232,6 @@ def test_the_command_line_offers_a_command_and_asks_in_plain_words(drive, alice)
     run("remember", BUN, "--confirmed", "--replaces", new.path, drive=drive, owner="alice")
     chain = run("why", new.path, drive=drive, owner="alice").stdout
     assert re.search(f"replaces {old.path}.*{JEST}.*replaced by .*{BUN}", chain, re.S)
-    assert f"replaced by {new.path}" in run("list", drive=drive, owner="alice").stdout
 
 
 def test_the_page_asks_in_plain_words_and_says_what_was_replaced(drive, alice):

@@ -125,9 +125,8 @@ def _tell_of_orphans(view: View, replaced: list[Stated]) -> None:
     named = {one.replaced_by for one in replaced}
     lost = {replaced_by for replaced_by in named if replaced_by and successor(view, replaced_by) is None}
     for loaded in view.readable(dict.fromkeys(one.loaded.path for one in replaced)):
-        for one in statements_in(loaded):
-            if one.replaced_by in lost:
-                view.tell(f"{name_of(view, one)} has lost its successor, and stays replaced; `review` asks if it holds")
+        if first := next((one for one in statements_in(loaded) if one.replaced_by in lost), None):
+            view.tell(f"{name_of(view, first)} has lost its successor, and stays replaced; `review` asks if it holds")
 
 
 def _without(document: Document, block: Block) -> bytes | None:

@@ -33,9 +33,10 @@ def with_true_successors(
     for place, (typed, stated) in enumerate(zip(typed_statements, statements, strict=True)):
         was = _former(comparison, old, typed.block)
         replaced_by = _as_typed(typed, was, old)
-        if was and (typed.block in comparison.kept or not draft.statements or _says_the_same(typed, was)):
+        is_kept = typed.block in comparison.kept or (was is not None and not draft.statements)
+        if was and (is_kept or typed.tag == was.tag):  # other stamps do not make it another statement
             replaced_by = _allowed(view, was, replaced_by, confirmed=confirmed)
-        elif replaced_by:
+        if replaced_by and not is_kept:
             new_and_replaced.append(place)
         wanted[stated.block] = replaced_by
     try:
@@ -59,11 +60,6 @@ def _former(comparison: Comparison, old: Loaded | None, block: Block) -> Stated 
         return next(iter(statements_in(old)), None)
     was = comparison.former.get(block)
     return Stated(old, was) if was else None
-
-
-def _says_the_same(typed: Stated, was: Stated) -> bool:
-    """Other stamps, which the call's own take the place of, do not make a replaced statement a new one."""
-    return was.replaced_by is not None and typed.tag == was.tag
 
 
 def _as_typed(typed: Stated, was: Stated | None, old: Loaded | None) -> ReplacedBy | None:

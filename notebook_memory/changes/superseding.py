@@ -13,6 +13,8 @@ from notebook_memory.reading.successors import Stated, chain, current, statement
 from notebook_memory.reading.view import View
 from notebook_memory.results import Note, Outcome
 
+MAX_CLAIMS = 20  # from one call, since a person must answer each
+
 
 class Successor(NamedTuple):
     """What takes the place of other statements."""
@@ -62,6 +64,7 @@ class Superseding:
         self.path = by.statements[0].loaded.path
         self._view = view
         self._by = by
+        self._claims = 0
 
     def replace(self, targets: Sequence[Target], *, may_change_back: bool = True) -> Outcome:
         """Return "pending" if anything waits in review, else "updated" if anything is replaced, else "unchanged".
@@ -126,11 +129,20 @@ class Superseding:
         if not last.replaced_by and last is not old:
             call = supersede_call(name_of(view, last), name_of(view, later))
             view.tell(f"{name_of(view, old)} was replaced already; to replace what holds in its place, call {call}")
-            return claims.claim(view, self.batch, last, later)
+            return self._claim(last, later)
         if is_guess_about_confirmed:
-            return claims.claim(view, self.batch, last, later)
+            return self._claim(last, later)
         take_place(self.batch, last, successor, as_whole=as_whole and last is old)
         return "updated"
+
+    def _claim(self, earlier: Stated, later: Stated) -> Outcome:
+        self._claims += 1
+        if self._claims > MAX_CLAIMS:
+            raise InvalidInput(
+                f"{self._view.shown(earlier.loaded.path)}: more than {MAX_CLAIMS} statements would wait in review; "
+                'name those that no longer hold as "path:line", or have a person confirm the new fact'
+            )
+        return claims.claim(self._view, self.batch, earlier, later)
 
 
 def take_place(batch: Batch, old: Stated, successor: Successor, *, as_whole: bool) -> None:
