@@ -30,7 +30,7 @@ FITTED_CONVERSATIONS = 2  # of LoCoMo's, whose turns and observations are taken 
 # What one pair counts in each group: where it is a replacement, and where it is none.
 _WORTH = {"pairs": (1, 1.6), "padded": (1, 1.6), "observations": (0, 0.7), "locomo": (0, 0.7)}
 _EARLIER_TRIED = {"padded": 1, "observations": 3, "locomo": 2}
-_USUALLY_TRIED = 8
+_USUALLY_TRIED = 14
 _PADDING = (3, 8, 20)  # notes
 _DECAY = 10.0
 _FACTOR_SCALES = np.array([1, 1, 0.5])  # a smaller one holds that factor's weights back more

@@ -23,7 +23,7 @@ DISMISSED = f"{REVIEW}dismissed/"
 CHANGE = "change"  # the pass takes the later side to replace the earlier one
 REPLACEMENT = "replacement"  # a writer says that it does
 SUCCESSIONS = (CHANGE, REPLACEMENT)  # `verdicts.sides_of` finds their sides, and `answers.py` settles them
-_ACCEPTED = b"accepted\n"
+RANK = "rank"  # the field that orders the changes of one pass, the likeliest first
 _BETWEEN_WHOLE_NOTES = ("key", "markers", "copy")  # the other kinds are between statements
 
 
@@ -67,6 +67,12 @@ def kind_of(item: Document) -> str | None:
     """Return the kind of conflict that a file in review states, or None if it states none."""
     kind = _own_value(item, "conflict")
     return str(kind) if kind else None
+
+
+def rank_of(item: Document) -> int:
+    """Return the item's place among those that were raised with it, or 0 if it has none."""
+    rank = str(_own_value(item, RANK))
+    return int(rank) if rank.isascii() and rank.isdigit() and len(rank) < 10 else 0
 
 
 def _own_value(item: Document, name: str) -> object:
@@ -200,7 +206,7 @@ def dismissing(view: View, item: Loaded, *, is_accepted: bool = False) -> list[C
     name = item.path.removeprefix(REVIEW)
     if kind_of(item.document) == REPLACEMENT:
         name = f"{verdicts.pair_of_claim(review_id(item.path))}.md"
-    record = _record(marks) + (_ACCEPTED if is_accepted else b"")
+    record = _record(marks) + (verdicts.ACCEPTED if is_accepted else b"")
     recorded = view.notebook.bytes_at(DISMISSED + name)
     if recorded == record:
         return []

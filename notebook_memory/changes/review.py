@@ -80,12 +80,14 @@ class ReviewItem:
 
 def review(view: View, snapshot: Snapshot | None = None) -> list[ReviewItem]:
     """List what waits in one notebook, oldest first. A caller who has an up-to-date index can give its `snapshot`."""
-    described = [describe_item(view, item) for item in view.review_files()]
+    files = view.review_files()
+    ranks = {review_id(item.path): conflicts.rank_of(item.document) for item in files}
+    described = [describe_item(view, item) for item in files]
     waiting = [item for item in described if item is not None]
     claimed = {verdicts.pair_of_claim(item.id) for item in waiting if item.kind == conflicts.REPLACEMENT}
     waiting = [item for item in waiting if item.id not in claimed]  # the pass's question about the same pair
     waiting += [_describe_orphan(view, orphan) for orphan in orphans(view, snapshot)]
-    return sorted(waiting, key=lambda item: (item.raised, item.id))
+    return sorted(waiting, key=lambda item: (item.raised, ranks.get(item.id, 0), item.id))
 
 
 def _describe_orphan(view: View, orphan: Orphan) -> ReviewItem:

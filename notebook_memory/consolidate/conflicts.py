@@ -10,7 +10,7 @@ from notebook_memory.notes.document import Document, version_of
 from notebook_memory.notes.fields import Slot, slot_of
 from notebook_memory.notes.header import compose
 from notebook_memory.notes.statements import Subject, exact_wording, movable_blocks, statements_of, whole_statement
-from notebook_memory.notes.values import value_of
+from notebook_memory.notes.values import value_of, value_replaced_by
 from notebook_memory.reading.verdicts import pair_id
 from notebook_memory.reading.view import Loaded
 
@@ -62,7 +62,7 @@ class Conflicts:
             return
         if original_of(path):
             return  # a conflict copy is compared only with its original
-        if (slot := slot_of(document.fields)) and not document.replaced_by(None):
+        if (slot := slot_of(document.fields)) and not value_replaced_by(document):
             self._values.setdefault((owner, slot), []).append(_text(body, value_of(document)))
         self._statements.extend(_remembered(loaded, owner))
 

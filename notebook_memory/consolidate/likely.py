@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from notebook_memory.changes.conflicts import CHANGE
 from notebook_memory.consolidate.conflicts import Found
 from notebook_memory.consolidate.contradictions import Pointer
 from notebook_memory.consolidate.llm import Llm, LlmFailed
@@ -23,7 +24,6 @@ from notebook_memory.recall.neighbours import Member
 from notebook_memory.recall.query import Query
 from notebook_memory.recall.search import searched
 
-KIND = "change"
 NEWEST = 2000  # statements; of each, a pass asks what it replaces
 MAX_RATED = 50  # pairs that the LLM gets in one pass
 _PREDECESSORS_TRIED = 3
@@ -41,12 +41,12 @@ class Likely(NamedTuple):
     def found(self) -> Found:
         """The pair as review gets it."""
         sides = (Pointer(side.loaded.path, fingerprint(side.block.text)) for side in (self.earlier, self.later))
-        return Found(KIND, tuple(sides))
+        return Found(CHANGE, tuple(sides))
 
 
 def possible_changes(view: View) -> list[Likely]:
     """For each statement that may be outdated, its likeliest successor. The likeliest pair comes first."""
-    notebook = searched(view, Query(KIND, scan=False))
+    notebook = searched(view, Query("", scan=False))
     guesser = Guesser(notebook, Files())
     by_earlier: dict[tuple[str, int], Likely] = {}
     for member in _newest(notebook):

@@ -5,25 +5,22 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from notebook_memory.access import may_see
-from notebook_memory.changes.conflicts import kind_of
-from notebook_memory.changes.review import conflict_file, describe_item
 from notebook_memory.consolidate import merge, summaries
-from notebook_memory.consolidate.conflicts import Conflicts, Found
+from notebook_memory.consolidate.conflicts import Conflicts
 from notebook_memory.consolidate.digest import Listed, listing
 from notebook_memory.consolidate.llm import Llm, LlmFailed
+from notebook_memory.consolidate.questions import review_steps
 from notebook_memory.consolidate.stale import Likeness, Mergeable, mergeable, stale_cutoff, was_undone
 from notebook_memory.consolidate.steps import Step
 from notebook_memory.consolidate.titles import WordCounts, count_words
 from notebook_memory.consolidate.topics import find_topics
 from notebook_memory.notes.document import Document
 from notebook_memory.reading.timeline import Timeline
-from notebook_memory.reading.view import REVIEW, Loaded, View, review_id
+from notebook_memory.reading.view import Loaded, View
 from notebook_memory.results import Progress
-from notebook_memory.store.files import names_in
 from notebook_memory.store.history import open_history
 from notebook_memory.store.swaps import Change
 
-MAX_OPEN_CONFLICTS = 100
 _NOTES_PER_PROGRESS = 200
 
 
@@ -63,7 +60,7 @@ def make_plan(view: View, llm: Llm | None, progress: Progress | None = None) -> 
     if llm:
         _add_summaries(view, merges, llm, plan)
     plan.steps += merges
-    plan.steps += _review_steps(view, list(survey.conflicts.found()), plan)
+    plan.steps += review_steps(view, list(survey.conflicts.found()), llm, plan.notices)
     if progress:
         progress(reading, len(paths), len(paths))
     return plan
@@ -184,37 +181,3 @@ def _add_summaries(view: View, merges: list[Step], llm: Llm, plan: Plan) -> None
         plan.notices.append(
             f"{all_dropped} sentences of the LLM were dropped, as their statements do not bear them out"
         )
-
-
-# Review
-
-
-def _review_steps(view: View, found: list[Found], plan: Plan) -> list[Step]:
-    """Take the items that are over out of review, and put in the conflicts that nobody has seen yet."""
-    dismissed = {name.removesuffix(".md") for name in names_in(view.notebook.state("review", "dismissed"))}
-    found_ids = {conflict.id for conflict in found}
-    waiting = set()
-    steps = []
-    for item in view.review_files():
-        # Both sides can be unchanged and still be no conflict, as when they turn out to have different subjects.
-        is_no_conflict = kind_of(item.document) and review_id(item.path) not in found_ids
-        if not is_no_conflict and describe_item(view, item):
-            waiting.add(review_id(item.path))
-        else:
-            steps.append(Step("settle", [_removal(item.path, item.document.version)]))
-
-    for conflict in found:
-        if conflict.id in dismissed or conflict.id in waiting:
-            continue
-        if len(waiting) >= MAX_OPEN_CONFLICTS:
-            plan.notices.append(f"more conflicts in {view.notebook.label} wait until those in `review` are settled")
-            break
-        waiting.add(conflict.id)
-        steps.append(_conflict_step(view, conflict))
-    return steps
-
-
-def _conflict_step(view: View, conflict: Found) -> Step:
-    item = Change(f"{REVIEW}{conflict.id}.md", before=None, data=conflict_file(view, conflict.kind, conflict.sides))
-    paths = dict.fromkeys(side.path for side in conflict.sides)  # both sides may be in one note
-    return Step("conflict", [item], about=tuple(paths))

@@ -140,15 +140,6 @@ def has_confirmed_successor(view: View, stated: Stated) -> bool:
     return any(later.stamp.confirmed for later in chain(view, stated))
 
 
-def predecessors(view: View, later: Stated) -> list[Stated]:
-    """The statements that it replaced, the latest first. It reads the index as it is, and no history.
-
-    So it misses those that name it as it was before an edit, which `predecessors_in` finds.
-    """
-    keys = {successor_key(later.loaded.path, tag) for tag in (later.tag, None)}
-    return _naming(view, keys).get(later.place, [])
-
-
 def predecessors_in(view: View, loaded: Loaded) -> dict[tuple[str, int], list[Stated]]:
     """What each statement of a note replaced, by its place, also before it was edited or moved."""
     if not view.healing(lambda: any(view.stored_snapshot().values("successor"))):

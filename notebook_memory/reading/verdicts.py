@@ -16,6 +16,7 @@ CLAIM = "r"
 # if the later side was replaced when the claim was made, and is to hold again.
 OCCURRENCES = "occurrences"
 CHANGED_BACK = "changed_back"
+ACCEPTED = b"accepted\n"  # ends the record of a pair whose second side has replaced its first
 _ID_LENGTH = 10
 _END_OF_TIME = datetime.max.replace(tzinfo=UTC)  # of equal statements, the one that holds is then meant
 
@@ -38,6 +39,12 @@ def pair_of_claim(claim_id: str) -> str:
 def settled_ids(view: View) -> set[str]:
     """The pairs that a person has answered. No pass asks about them again, and no search guesses."""
     return {name.removesuffix(".md") for name in names_in(view.notebook.state("review", "dismissed"))}
+
+
+def has_changed_back(view: View, earlier: Stated, later: Stated) -> bool:
+    """For a settled pair: whether the answer was that the earlier one's words replaced the later one's."""
+    record = view.notebook.bytes_at(f"{REVIEW}dismissed/{id_of(earlier, later)}.md") or b""
+    return record.endswith(ACCEPTED) and record.startswith(f"{fingerprint(later.block.text):016x}".encode())
 
 
 def waiting_claims(view: View) -> list[tuple[Stated, Stated]]:

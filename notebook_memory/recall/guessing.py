@@ -18,7 +18,7 @@ from notebook_memory.ranking.change.judging import chance_of_change
 from notebook_memory.ranking.change.whereabouts import Whereabouts, may_replace, names_what_it_replaces, whereabouts
 from notebook_memory.reading.filters import Filters
 from notebook_memory.reading.successors import Stated
-from notebook_memory.reading.verdicts import id_of, settled_ids
+from notebook_memory.reading.verdicts import has_changed_back, id_of, settled_ids
 from notebook_memory.reading.visibility import allowed_passages
 from notebook_memory.recall.asking import rarity_of
 from notebook_memory.recall.candidates import Searched, SearchedPart
@@ -27,7 +27,7 @@ from notebook_memory.recall.neighbours import Around, Member, around
 
 MAX_LENGTH = 500  # characters; a longer statement, but for a turn of a chat, is prose and not one fact
 _SUCCESSORS_TRIED = 4
-_PREDECESSORS_TRIED = 8
+_PREDECESSORS_TRIED = 14
 _MOST_NEARER = 3  # a statement with more earlier ones nearer to it is hardly ever a successor of this one
 _LEAST_COSINE = 0.1
 
@@ -152,7 +152,8 @@ class Guesser:
             return False  # it is the other way round
         if not may_replace(later.claim, later.whereabouts, earlier.claim, earlier.whereabouts):
             return False
-        return id_of(earlier.stated, later.stated) not in self._settled
+        is_settled = id_of(earlier.stated, later.stated) in self._settled
+        return not is_settled or has_changed_back(self._view, earlier.stated, later.stated)
 
     def _read(self, member: Member) -> _Read | None:
         """None for a passage that is no single fact, or whose file is not as it was indexed."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from notebook_memory.notes.passages import Passage
 from notebook_memory.ranking.change.judging import LIKELY, POSSIBLE
-from notebook_memory.reading.successors import Stated, predecessors
+from notebook_memory.reading.successors import Stated, predecessors_in
 from notebook_memory.reading.verdicts import waiting_claims
 from notebook_memory.reading.view import View
 from notebook_memory.recall.candidates import Searched
@@ -91,7 +91,7 @@ class _Lines:
 
     def _before(self, one: Found) -> list[Found]:
         """What it replaced, by a writer's word or else by a guess."""
-        told = predecessors(self._view, Stated(one.loaded, one.passage.block))
+        told = predecessors_in(self._view, one.loaded).get(Stated(one.loaded, one.passage.block).place)
         if told:
             return [found for stated in told if (found := self._brought(one, stated))]
         member = self._member(one)

@@ -56,6 +56,12 @@ _OWN_CLAUSE = r"(?i)((?:i|my|we|our|i'm|im|i've)\b.*)(?:,| so | - )"  # as in "I
 _NAME = r"(?<=[\w,;:] )[A-ZÀ-ÞА-Я][\w-]*|^[A-Z]\w+(?=['’]s )"
 _OWNER = r"\b([^\W\d_]+)['’]s\b"
 _PLACE = r"(?i)\b(?:for|in|on|of|at)\s+(?:the\s+)?([\w./-]+)"
+# A number that says which thing is meant stands before what is said about it.
+_SERIAL = (
+    r"\b((?:[a-z]+-\d+|\d{1,2}[a-f]|(?<=the )20\d\d|(?<='s )20\d\d"
+    r"|(?:sprint|ticket|issue|pr|bug|order|invoice|migration|room|flat|unit|chapter|step|week|decision|item) #?\d+)"
+    r") (?:is|was|has|had|\w+ed|\w+s|\w+ \w+ed|\w+ found)\b"
+)
 _LABEL = r"\s*([^:.]{2,40}):\s"  # as in "Package manager: pnpm"
 _HAPPENED = (
     r"(?:[A-Z]\w+ |(?:I|[Ww]e|[Hh]e|[Ss]he|[Tt]he user) )?(?i:\w{2,}[^e\W]ed|ran|gave|sold|got|went|won|met|saw"
@@ -82,6 +88,7 @@ class Claim(NamedTuple):
     values: Terms  # numbers, versions, weekdays and times of day
     owners: Terms  # "Isla" in "Isla's lesson"
     places: Terms  # "staging" in "runs on staging"
+    serials: frozenset[str]  # "WEB-74" in "WEB-74 is in review"
     people: Terms  # "brother" in "my brother works late"
     label: Terms  # what stands before a colon
     given_up: Terms  # "Jest" in "moved from Jest to Vitest"
@@ -99,7 +106,7 @@ def read_claim(text: str, is_turn: bool = False) -> Claim:
     """Read a statement, or a turn of a chat. One that asserts nothing has no terms."""
     text = _asserted(text, is_turn=is_turn)
     words = list(dict.fromkeys(words_of(text)))
-    values = frozenset(cached_term(word) for word in words if _is_value(word))
+    values = frozenset(cached_term(word) for word in words if is_value(word))
     return Claim(
         terms=tuple(dict.fromkeys(map(cached_term, words))),
         tokens=tuple(re.findall(_TOKEN, text.lower())[:_MAX_TOKENS]),
@@ -107,6 +114,7 @@ def read_claim(text: str, is_turn: bool = False) -> Claim:
         values=values,
         owners=_terms_in(re.findall(_OWNER, text)),
         places=_terms_in(re.findall(_PLACE, text)) - values,
+        serials=frozenset(re.findall(_SERIAL, text.lower())),
         people=_people().intersection(map(cached_term, words[:_SUBJECT_WORDS])),
         label=_terms_in(label.groups() if (label := re.match(_LABEL, text)) else ()),
         given_up=_terms_in(re.findall(_GIVEN_UP, text)),
@@ -129,7 +137,8 @@ def _asserted(text: str, *, is_turn: bool) -> str:
     return " ".join(kept)
 
 
-def _is_value(word: str) -> bool:
+def is_value(word: str) -> bool:
+    """Whether a word in lower case is a number, a version, a unit or a time."""
     return word.removesuffix("s") in _VALUE_WORDS or any(map(str.isdigit, word))
 
 

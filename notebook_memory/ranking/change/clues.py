@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from notebook_memory.index.arrays import Array
-from notebook_memory.ranking.change.claims import Claim
+from notebook_memory.ranking.change.claims import Claim, is_value
 from notebook_memory.ranking.change.nearness import Nearness
 from notebook_memory.ranking.contrasts import exclude_each_other
 
@@ -176,8 +176,9 @@ def _by_form(pair: Pair) -> Clues:
     length = max(len(earlier.tokens), 1)
     same_start = edits[0].start if edits else length
     has_other_first = earlier.terms[0] not in later.terms and later.terms[0] not in earlier.terms
-    has_other_serial = bool(_serials(earlier) - _serials(later) and _serials(later) - _serials(earlier))
+    has_other_serial = bool(earlier.serials - later.serials and later.serials - earlier.serials)
     swaps_subject = len(swaps) > 1 and swaps[0].start < _SUBJECT_SHARE * length
+    swaps_subject = swaps_subject and not is_value(earlier.tokens[swaps[0].start])
     return {
         "same_sentence": matcher.ratio(),
         "same_start": min(same_start, _SAME_START) / _SAME_START,
@@ -194,11 +195,6 @@ def _by_form(pair: Pair) -> Clues:
         "earlier_length": math.log1p(len(earlier.tokens)),
         "later_length": math.log1p(len(later.tokens)),
     }
-
-
-def _serials(claim: Claim) -> set[str]:
-    """Numbers that say which thing is meant, as in "WEB-74 is in review", stand before what is said about it."""
-    return {token for token in claim.tokens[:2] if len(claim.tokens) > 3 and any(map(str.isdigit, token))}
 
 
 def _by_cues(pair: Pair) -> Clues:

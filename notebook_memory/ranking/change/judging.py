@@ -11,14 +11,15 @@ from notebook_memory.ranking.change.clues import Clues, Pair, clues
 LIKELY = 0.35  # search says so, and puts the later one first
 WORTH_ASKING = 0.45  # the nightly pass asks a person
 POSSIBLE = 0.08  # search only brings the later one along
-WORTH_SHOWING = 0.04  # `remember` shows the earlier one to its caller, who can tell at a glance
-WORTH_ADDING = 0.003  # once it shows one, it adds the next likeliest down to this
+WORTH_SHOWING = 0.03  # `remember` shows the earlier one to its caller, who can tell at a glance
+WORTH_ADDING = 0.002  # once it shows one, it adds the next likeliest down to this
 
 # Which vectors the nearness is by. "words" is for where there is no model, or none for the script.
 Stage = Literal["contextual", "static", "words"]
 STAGES: tuple[Stage, ...] = get_args(Stage)
 # A row for each clue, and for each stage a column for each of its `factors`. `benchmarks.fit_changes` writes it.
 WEIGHTS_FILE = os.path.join(os.path.dirname(__file__), "weights.txt")
+_OVERRULED = 0.07  # what a rule leaves of a chance, which is then below POSSIBLE
 _SAME_SENTENCE = 0.5  # the share of words that two forms of one sentence have in common
 
 
@@ -30,7 +31,7 @@ def chance_of_change(pair: Pair, stage: Stage) -> float:
     weights, scales = _weights(stage), factors(found)
     odds = sum(value * sum(map(mul, weights[name], scales)) for name, value in found.items() if value)
     chance = 1 / (1 + math.exp(min(-odds, 50)))
-    return min(chance, WORTH_ADDING) if both_hold(found) else chance
+    return chance * _OVERRULED if both_hold(found) else chance
 
 
 def factors(found: Clues) -> tuple[float, float, float]:
