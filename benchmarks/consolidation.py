@@ -1,26 +1,37 @@
 """What the nightly pass does to real notebooks, and how long it takes: python -m benchmarks.consolidation --data DIR"""
 
 import csv
+import json
 import resource
 import shutil
+from collections import Counter
 from datetime import UTC, datetime
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.datasets import Corpus, locomo
+from benchmarks.datasets import OWN_NOTEBOOKS, Corpus, locomo
 from benchmarks.measures import evidence_recall, print_table
 from benchmarks.speed import apart, timed
 from benchmarks.synthetic import pieces, write_notebook
 from benchmarks.workspace import arguments, workspace
 from notebook_memory import Drive, Memory
 from notebook_memory.consolidate.conflicts import Conflicts
-from notebook_memory.notes.blocks import canonical
+from notebook_memory.models.choice import choose_model
+from notebook_memory.notes.blocks import canonical, fingerprint
 from notebook_memory.notes.document import Document
+from notebook_memory.notes.header import compose
+from notebook_memory.notes.names import file_name
+from notebook_memory.notes.replaced import FIELD, ReplacedBy, tag_of
 from notebook_memory.notes.secrets import find_secrets
 from notebook_memory.reading.view import Loaded
+from notebook_memory.store.cache import cache_root
 
 OLD = datetime(2020, 1, 1, tzinfo=UTC)
+LONG_AFTER = datetime(2030, 1, 1, tzinfo=UTC)
+UNRELATED = 0.15  # a cosine of static vectors
+LARGE = 10  # statements
 
 
 def notes_in(folder: Path) -> dict[Path, bytes]:
@@ -73,6 +84,64 @@ def observations(data: Path, scratch: Path) -> None:
     )
 
 
+def write_memories(folder: Path, memories: list[dict], *, scoped: bool, told: bool) -> None:
+    """One note for each of an agent's memories. If `told`, those that were replaced say so."""
+    paths = {one["id"]: file_name(one["text"], one["id"].encode()) for one in memories}
+    successors = {one["replaces"]: one for one in memories if told}
+    for one in memories:
+        header = {"source": "agent", "updated": one["date"], "applies_to": one.get("repo") if scoped else None}
+        if later := successors.get(one["id"]):
+            since = datetime.fromisoformat(later["date"]).replace(tzinfo=UTC)
+            header[FIELD] = ReplacedBy(since, paths[later["id"]], tag_of(fingerprint(later["text"]))).as_value()
+        (folder / paths[one["id"]]).write_text(compose(header, one["text"] + "\n"), encoding="utf-8")
+
+
+def count_topics(file: Path, folder: Path, *, scoped: bool, told: bool, show: bool) -> Counter[str]:
+    """Run a pass on an agent's notebook, and count what it made. The static model judges, as it does not group."""
+    memories = json.loads(file.read_bytes())["memories"]
+    Drive.init(folder, notebook=True)
+    write_memories(folder, memories, scoped=scoped, told=told)
+    drive = Drive(folder, clock=lambda: LONG_AFTER)
+    drive.consolidate()
+    topics = [topic for topic in map(Document, notes_in(folder).values()) if topic.fields.merged_from]
+    topics.sort(key=lambda topic: (-len(topic.statements), topic.fields.title))
+    if show:
+        print(f"{file.stem}:", "; ".join(f"{topic.fields.title} ({len(topic.statements)})" for topic in topics))
+
+    texts = {one["id"]: one["text"] for one in memories}
+    changes = {frozenset((one["text"], texts[one["replaces"]])) for one in memories if one["replaces"]}
+    pairs = {frozenset((one.text, other.text)) for topic in topics for one, other in combinations(topic.statements, 2)}
+    model, _ = choose_model(str(folder), cache_root(), None)
+    return Counter(
+        notes=len(memories),
+        merged=sum(len(topic.fields.merged_from) for topic in topics),
+        topics=len(topics),
+        large=sum(len(topic.statements) > LARGE for topic in topics),
+        changes=len(changes),
+        together=len(changes & pairs),
+        pairs=len(pairs - changes),
+        unrelated=sum(float(np.dot(*model.encode(list(pair)))) < UNRELATED for pair in pairs - changes),
+        second=len(drive.consolidate().changes),
+    )
+
+
+def agents_notebooks(data: Path, scratch: Path, *, show: bool) -> None:
+    files = [*sorted((data / "notebooks").glob("*.json")), *sorted(OWN_NOTEBOOKS.glob("*/*.json"))]
+    rows = []
+    for scoped, told in ((False, False), (True, False), (True, True)):
+        stored = f"{'with' if scoped else 'no'} `applies_to`, {'told' if told else 'untold'}"
+        total: Counter[str] = Counter()
+        for file in files:
+            folder = scratch / f"{file.stem}-{len(rows)}"
+            total += count_topics(file, folder, scoped=scoped, told=told, show=show)
+        merged = f"{total['merged']} of {total['notes']}"
+        together = f"{total['together']} of {total['changes']}"
+        unrelated = f"{total['unrelated'] / total['pairs']:.1%} of {total['pairs']}"
+        rows.append([stored, merged, total["topics"], total["large"], together, unrelated, total["second"]])
+    columns = ["notes merged", "topics", f"over {LARGE} statements", "old beside new", "unrelated pairs", "second pass"]
+    print_table(["agents' notebooks", *columns], rows)
+
+
 def _is_flagged(*texts: str) -> bool:
     conflicts = Conflicts()
     for number, text in enumerate(texts):
@@ -112,7 +181,6 @@ def look_alikes(data: Path, scratch: Path) -> None:
 
 def one_night(folder: Path) -> tuple[float, float, int]:
     drive = Drive.init(folder, notebook=True)
-    (folder / ".notebook/notebook.yaml").open("a").write("search: {contextual: false}\n")  # a pass computes none
     drive.prepare_model()
     return timed(drive.sync), timed(drive.consolidate), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
 
@@ -120,8 +188,10 @@ def one_night(folder: Path) -> tuple[float, float, int]:
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--notes", type=int, nargs="*", default=[10_000, 100_000], help="the sizes to time")
+    parser.add_argument("--titles", action="store_true", help="print the topics of the agents' notebooks")
     options, rows = parser.parse_args(), []
     with workspace() as scratch:
+        agents_notebooks(options.data, scratch, show=options.titles)
         observations(options.data, scratch)
         look_alikes(options.data, scratch)
         for count in options.notes:

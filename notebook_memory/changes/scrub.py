@@ -1,6 +1,7 @@
 """Take what is to be forgotten out of one version of one note: its statements, and what the header has from them."""
 
 from collections.abc import Iterable
+from unicodedata import east_asian_width
 
 from notebook_memory.changes.fates import Fates, content_words
 from notebook_memory.changes.scrub_body import pieces_with_fates, replacements
@@ -22,14 +23,18 @@ class Scrubber:
 
     def __init__(self, fates: Fates, texts: Iterable[str]) -> None:
         self._fates = fates
+        texts = list(texts)
         self._words = {word for text in texts for word in content_words(text)}
+        self._non_ascii = "\n".join(text for text in texts if not text.isascii())
 
     def gives_away(self, label: str, remaining: str) -> set[str]:
         """Return the words of a title, tag or file name that the forgotten text had and the `remaining` text lacks."""
         words = set(name_words(label)) & self._words
         if words:  # spares reading a long text for nothing
             words -= set(name_words(SPAN.sub("", remaining)))  # a successor's name may be about to go too
-        return words
+        # A topic's title in Chinese or Japanese is a part of what `name_words` takes for one word.
+        parts = (word for word in name_words(label) if east_asian_width(word[0]) == "W" and word in self._non_ascii)
+        return words | {part for part in parts if part not in remaining}
 
     def scrub(self, path: str, document: Document, version: Version, *, drops_key: bool) -> bytes | None:
         """Return the bytes that may stay: `document.data` itself if it has no trace, and None if nothing may stay."""
@@ -84,7 +89,8 @@ class Scrubber:
             if words := self.gives_away(label, body):
                 header[name] = title_without(label, words) if name == "title" else None
         if rest.fields.merged_from:
-            return header  # a topic's tags are those of each of its statements
+            header.pop("applies_to", None)
+            return header  # a topic's scope is that of each of its statements
         for field in rest.header.own_fields:
             if field.value and self.gives_away(str(field.value), body):
                 header[field.name] = None

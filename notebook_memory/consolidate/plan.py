@@ -1,6 +1,5 @@
 """Read a notebook and decide what a pass would change. Nothing is written here."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,11 +8,13 @@ from notebook_memory.consolidate import merge, summaries
 from notebook_memory.consolidate.conflicts import Conflicts
 from notebook_memory.consolidate.digest import Listed, listing
 from notebook_memory.consolidate.llm import Llm, LlmFailed
+from notebook_memory.consolidate.meanings import Meanings
 from notebook_memory.consolidate.questions import review_steps
-from notebook_memory.consolidate.stale import Likeness, Mergeable, mergeable, stale_cutoff, was_undone
+from notebook_memory.consolidate.stale import Likeness, Mergeable, may_be_arranged, mergeable, stale_cutoff, was_undone
 from notebook_memory.consolidate.steps import Step
-from notebook_memory.consolidate.titles import WordCounts, count_words
-from notebook_memory.consolidate.topics import find_topics
+from notebook_memory.consolidate.subjects import Subjects
+from notebook_memory.consolidate.titles import Titles
+from notebook_memory.consolidate.topics import distinct_texts, find_topics, lead_in_of
 from notebook_memory.notes.document import Document
 from notebook_memory.reading.timeline import Timeline
 from notebook_memory.reading.view import Loaded, View
@@ -56,10 +57,10 @@ def make_plan(view: View, llm: Llm | None, progress: Progress | None = None) -> 
                 progress(reading, number, len(paths))
             survey.add(loaded)
 
-    merges = _merge_steps(view, survey.alike.values(), plan)
+    merges = _merge_steps(view, survey, plan, progress)
     if llm:
         _add_summaries(view, merges, llm, plan)
-    plan.steps += merges
+    plan.steps += merges + _tidying_steps(survey, merges)
     plan.steps += review_steps(view, list(survey.conflicts.found()), llm, plan.notices)
     if progress:
         progress(reading, len(paths), len(paths))
@@ -73,6 +74,8 @@ class _Survey:
         view = timeline.view
         self.conflicts = Conflicts()
         self.alike: dict[Likeness, list[Mergeable]] = {}
+        self.titles: list[str] = []  # of the topics
+        self.tidying: list[Step] = []
         self._view = view
         self._plan = plan
         self._linked = view.healing(lambda: {key for key, _ in view.stored_snapshot().values("link")})
@@ -97,11 +100,7 @@ class _Survey:
             plan.listed[path] = entry
         if fields.verify and document.last_stated(file_time) <= self._cutoff:
             plan.to_verify.append(ToVerify(path, hint=" ".join(fields.verify.split())))
-        if fields.merged_from and summaries.is_outdated(document):
-            change = Change(path, before=document.version, data=summaries.without_summary(document))
-            plan.steps.append(Step("summary", [change]))
-        else:
-            self._gather_for_merging(loaded)
+        self._gather_for_merging(loaded)
 
     def _retire(self, path: str, document: Document) -> None:
         # With no source it is a person's own note, whose "expires" may be about a passport.
@@ -109,6 +108,12 @@ class _Survey:
             self._plan.steps.append(Step("expire", [_removal(path, document.version)]))
 
     def _gather_for_merging(self, loaded: Loaded) -> None:
+        path, document, _ = loaded
+        if document.fields.merged_from:
+            self.titles.append(document.title(path))
+            may_arrange = may_be_arranged(self._timeline.recorded.get(path, []), document)
+            if step := merge.tidying_step(path, document, may_arrange=may_arrange):
+                self.tidying.append(step)
         note = mergeable(self._timeline, loaded, self._linked)
         if note:
             self.alike.setdefault(note.likeness, []).append(note)
@@ -121,27 +126,36 @@ def _removal(path: str, version: str) -> Change:
 # Merges
 
 
-def _merge_steps(view: View, alike: Iterable[list[Mergeable]], plan: Plan) -> list[Step]:
+def _merge_steps(view: View, survey: _Survey, plan: Plan, progress: Progress | None) -> list[Step]:
     """Group each list of like notes into topics, and return a step for each topic that is new or grows."""
-    promising = [notes for notes in alike if _has_something_to_merge(notes)]
-    counts = count_words(note for notes in promising for note in notes)
-    steps = []
-    for notes in promising:
-        for group in find_topics(notes, view.index.choice.model):
-            step = _merge_step(view, group, counts, plan)
-            if step:
-                steps.append(step)
-    return steps
+    promising = [notes for notes in survey.alike.values() if _has_something_to_merge(notes)]
+    if not promising:
+        return []
+    meanings = Meanings(view, progress)
+    # All of them count, and not only the promising, so that a second pass knows the same people.
+    texts = distinct_texts(note for notes in survey.alike.values() for note in notes)
+    subjects = Subjects(texts.values(), view.owner, meanings)
+    titles = Titles(survey.titles, subjects, meanings)
+    groups = [group for notes in promising for group in find_topics(notes, subjects, meanings)]
+    groups.sort(key=len, reverse=True)  # the larger topic gets the plainer title
+    steps = (_merge_step(view, group, titles, plan) for group in groups)
+    return [step for step in steps if step]
+
+
+def _tidying_steps(survey: _Survey, merges: list[Step]) -> list[Step]:
+    """A topic that grows is tidied by its merge."""
+    growing = {step.path for step in merges}
+    return [step for step in survey.tidying if step.path not in growing]
 
 
 def _has_something_to_merge(notes: list[Mergeable]) -> bool:
     return len(notes) > 1 and not all(note.is_topic for note in notes)
 
 
-def _merge_step(view: View, group: list[Mergeable], counts: WordCounts, plan: Plan) -> Step | None:
+def _merge_step(view: View, group: list[Mergeable], titles: Titles, plan: Plan) -> Step | None:
     """Return None where the group cannot be merged. If it never will be, a notice says why."""
     notes = sorted((note for note in group if not note.is_topic), key=lambda note: note.path)
-    topic = _topic_change(view, group, notes, counts)
+    topic = _topic_change(view, group, notes, titles)
     if topic is None:
         return None
     if view.ignores(topic.path):
@@ -154,11 +168,13 @@ def _merge_step(view: View, group: list[Mergeable], counts: WordCounts, plan: Pl
     return Step("merge", [topic, *removals])
 
 
-def _topic_change(view: View, group: list[Mergeable], notes: list[Mergeable], counts: WordCounts) -> Change | None:
+def _topic_change(view: View, group: list[Mergeable], notes: list[Mergeable], titles: Titles) -> Change | None:
     """Put `notes` into the group's topic, or into a new one. Return None if the topic has changed since it was read."""
     topic = next((note for note in group if note.is_topic), None)
     if topic is None:
-        return merge.new_topic(notes, counts)
+        applies_to = notes[0].likeness.fields.applies_to
+        title = titles.new_title(merge.distinct_statements(notes), lead_in_of(notes[0]), applies_to)
+        return merge.new_topic(notes, title)
     on_disk = next(view.readable([topic.path]), None)
     if on_disk is None or on_disk.document.version != topic.version:
         return None

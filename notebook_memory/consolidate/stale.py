@@ -5,12 +5,15 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from notebook_memory.consolidate.attribution import true_stamps
-from notebook_memory.notes.blocks import Block
+from notebook_memory.index.columns import successor_key
+from notebook_memory.notes import replaced
+from notebook_memory.notes.blocks import Block, fingerprint
 from notebook_memory.notes.conflicts import original_of
 from notebook_memory.notes.digest import DIGEST_PATH
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.fields import Fields, names_where
 from notebook_memory.notes.links import keys_for
+from notebook_memory.notes.replaced import ReplacedBy, tag_of
 from notebook_memory.notes.stamps import Stamp, defuse
 from notebook_memory.notes.statements import Scope, Statement, movable_blocks, place_of, scope_of, statements_of
 from notebook_memory.reading.timeline import Timeline
@@ -29,6 +32,7 @@ class Stamped(NamedTuple):
 
     text: str
     stamps: tuple[Stamp, ...]
+    replaced_by: ReplacedBy | None = None
 
 
 class Likeness(NamedTuple):
@@ -60,6 +64,11 @@ def was_undone(history: list[Entry], document: Document) -> bool:
     return bool(history) and history[-1].verb == "undo" and history[-1].after == document.version
 
 
+def may_be_arranged(history: list[Entry], topic: Document) -> bool:
+    """Tell whether a pass may move a topic's lines: nothing in it is in doubt, and nobody has said otherwise."""
+    return topic.fields.merge and not topic.problems and not was_undone(history, topic)
+
+
 def mergeable(timeline: Timeline, loaded: Loaded, linked: Container[str]) -> Mergeable | None:
     """Return what a merge needs of a note, or None if the note must stay as it is.
 
@@ -72,7 +81,7 @@ def mergeable(timeline: Timeline, loaded: Loaded, linked: Container[str]) -> Mer
         return None
     is_topic = bool(fields.merged_from)
     if is_topic:
-        statements = [Stamped(block.text, block.stamps) for block in open_items(path, document)]
+        statements = [Stamped(block.text, block.stamps, block.replaced_by) for block in open_items(path, document)]
     elif _may_be_merged_away(view, loaded, timeline.recorded.get(path, []), linked):
         statements = _stale_statements(timeline, loaded)
     else:
@@ -106,7 +115,17 @@ def _may_be_merged_away(view: View, loaded: Loaded, history: list[Entry], linked
         return False
     if any(key in linked for key in (*keys_for(path), *keys_for(view.shown(path)))):
         return False
-    return not was_undone(history, document) and _can_move(document) and not needs_its_layout(path, document)
+    if was_undone(history, document) or not _can_move(document) or needs_its_layout(path, document):
+        return False
+    return not _would_hide_a_successor(view, path, document)
+
+
+def _would_hide_a_successor(view: View, path: str, document: Document) -> bool:
+    """A successor is named by the tag of its text, which it would lose in being joined with its neighbours."""
+    moved = {block.text for block in movable_blocks(document)}
+    joined = (block.text for block in document.statements if block.text not in moved)
+    keys = [successor_key(path, tag_of(fingerprint(text))) for text in joined]
+    return bool(keys) and view.healing(lambda: any(view.stored_snapshot().having("successor", key) for key in keys))
 
 
 def _edited_since(history: list[Entry], document: Document, cutoff: datetime) -> bool:
@@ -128,7 +147,8 @@ def _can_move(document: Document) -> bool:
 
 
 def _header_would_be_lost(document: Document) -> bool:
-    has_other_field = any(field.name not in _KEPT_BY_A_MERGE for field in document.header.fields)
+    others = [field.name for field in document.header.fields if field.name not in _KEPT_BY_A_MERGE]
+    has_other_field = others != ([replaced.FIELD] if document.header.replaced_by else [])
     has_comment = any(line.lstrip().startswith("#") for line in document.lines[: document.header.body])
     return has_other_field or has_comment
 
@@ -140,11 +160,12 @@ def needs_its_layout(path: str, document: Document) -> bool:
         return True
     if len(blocks) < 2:
         return False  # it moves whole
-    has_numbered_item = any(_is_numbered(document, block) for block in blocks)
+    has_numbered_item = any(is_numbered(document, block) for block in blocks)
     return has_numbered_item or not all(_stands_alone(statement) for statement in statements_of(path, document))
 
 
-def _is_numbered(document: Document, block: Block) -> bool:
+def is_numbered(document: Document, block: Block) -> bool:
+    """Tell whether a block is an item of a numbered list."""
     return block.kind == "item" and document.lines[block.line - 1].lstrip()[0].isdigit()
 
 
@@ -167,7 +188,8 @@ def _stale_statements(timeline: Timeline, loaded: Loaded) -> list[Stamped]:
     cutoff = stale_cutoff(timeline.view)
     if any(stamp.at > cutoff for stamps in stamps_by_block.values() for stamp in stamps):
         return []  # it was edited under an earlier name
-    return [Stamped(block.text, stamps) for block, stamps in stamps_by_block.items()]
+    document = loaded.document
+    return [Stamped(block.text, stamps, document.replaced_by(block)) for block, stamps in stamps_by_block.items()]
 
 
 def _likeness(view: View, loaded: Loaded) -> Likeness:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from notebook_memory.store.swaps import Change
 
-Verb = Literal["merge", "expire", "summary", "conflict", "settle", "digest"]
+Verb = Literal["merge", "expire", "summary", "arrange", "conflict", "settle", "digest"]
 SOURCE = "consolidation"  # the `source` of the notes that a pass writes
 
 

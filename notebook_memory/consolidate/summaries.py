@@ -16,13 +16,17 @@ _MAX_SENTENCES = 3
 
 
 def is_outdated(topic: Document) -> bool:
-    """Tell whether a person removed or reworded a statement that the topic's summary quotes."""
-    statements = [" ".join(block.text.split()) for block in topic.statements]
+    """Tell whether a person removed, reworded or replaced a statement that the topic's summary quotes."""
+    statements = [" ".join(text.split()) for text in _holding(topic)]
     for quote in _quotes(topic):
         is_still_there = any(quote in statement for statement in statements)
         if not is_still_there:
             return True
     return False
+
+
+def _holding(topic: Document) -> list[str]:
+    return [block.text for block in topic.statements if not topic.replaced_by(block)]
 
 
 def _quotes(topic: Document) -> Iterator[str]:
@@ -39,14 +43,15 @@ def without_summary(topic: Document) -> bytes:
 
 
 def summarised(topic: Document, llm: Llm) -> tuple[bytes, int]:
-    """Return the topic with a fresh summary, and how many of the LLM's sentences were dropped.
+    """Return the topic with a fresh summary of what holds, and how many of the LLM's sentences were dropped.
 
     The topic gets none if it is short, or if no sentence is borne out. Raises LlmFailed.
     """
     bare = Document(without_summary(topic))
-    if len(bare.statements) < _MIN_STATEMENTS:
+    holding = _holding(bare)
+    if len(holding) < _MIN_STATEMENTS:
         return bare.data, 0
-    claims, dropped = llm.claims(SUMMARISE, [block.text for block in bare.statements])
+    claims, dropped = llm.claims(SUMMARISE, holding)
     if not claims:
         return bare.data, dropped
     cited = [f"- {claim.text} (from “{claim.quote}”)" for claim in claims[:_MAX_SENTENCES]]

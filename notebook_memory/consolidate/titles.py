@@ -1,91 +1,205 @@
-"""Name a topic by the words that its statements share, and that others lack."""
+"""Name a topic by a noun phrase from its statements.
 
-import math
+Every word is spelled as in a statement, so that `forget` knows it in the title.
+"""
+
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from itertools import permutations
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
 from typing import NamedTuple
 
-from notebook_memory.consolidate.stale import Mergeable
-from notebook_memory.consolidate.topics import BLAND_WORDS
-from notebook_memory.index.words import cached_term
+import numpy as np
 
-_WORD = re.compile(r"[^\W\d_]{2,24}")
+from notebook_memory.consolidate.meanings import Meanings
+from notebook_memory.consolidate.phrases import Phrase, bare, is_possessive, phrases_of
+from notebook_memory.consolidate.stale import Stamped
+from notebook_memory.consolidate.subjects import Subjects, terms_of
+from notebook_memory.index.words import stem
+from notebook_memory.notes.names import name_words
+
 _NO_TITLE = "Notes"
-_SUBJECTS_IN_TITLE = 3
-_OPENING_WORDS = 8
-_OPENING_LENGTH = 80
+_MAX_WORDS = 4  # of one phrase
+_MAX_WORDS_OF_TWO = 4
+_MAX_ENCODED = 8  # candidates for one title
+# A candidate's score is the share of the statements that it covers, its cosine with them, and these.
+_FOR_LENGTH = (0.0, 0.2, 0.27, 0.27)  # by the number of its words
+_FOR_A_PLURAL = 0.04
+_FOR_AN_ATTRIBUTE = 0.15
+_AGAINST_A_FRAGMENT = 0.2  # it does not end its phrase, as "weekly grocery"
+_AGAINST_AN_ADJECTIVE = 0.8
+_AGAINST_A_FORMER_VALUE = 0.9
+_PER_CHARACTER = 0.01  # in Chinese and Japanese
+_ADJECTIVE_ENDINGS = ("rgic", "ous", "ful", "less", "ible")
+_UNSPACED = re.compile(r"[\u3041-\u30ff\u3400-\u9fff]+")
+_PARTICLES = re.compile(r"用户|喜欢|每[天周月年]|[的了是在和与我你他她们也都很把被这那\u3041-\u309f]")
+_UNSPACED_LENGTHS = range(2, 9)  # characters
 
 
-class WordCounts(NamedTuple):
-    """How common each subject is among the statements of a notebook that may be merged."""
-
-    statements: int
-    statements_with: Counter[int]  # by term
-
-    def rarity(self, term: int) -> float:
-        """Return a positive weight, which is higher the fewer statements have the term. At least one must have it."""
-        return math.log(1.5 + self.statements / self.statements_with[term])
+class _Candidate(NamedTuple):
+    score: float
+    text: str
 
 
-def count_words(notes: Iterable[Mergeable]) -> WordCounts:
-    """Count the statements of these notes, and for each subject those that have it."""
-    statements = 0
-    statements_with: Counter[int] = Counter()
-    for note in notes:
-        statements += len(note.statements)
-        for statement in note.statements:
-            statements_with.update(_subject_words(statement.text).keys())
-    return WordCounts(statements, statements_with)
+class Titles:
+    """Gives out the titles of one notebook's new topics, each of them once."""
+
+    def __init__(self, taken: Iterable[str], subjects: Subjects, meanings: Meanings) -> None:
+        self._taken = set(map(_sameness, taken))
+        self._subjects = subjects
+        self._meanings = meanings
+
+    def new_title(self, statements: Sequence[Stamped], lead_in: str, applies_to: str | None) -> str:
+        """Return a title, such as "Production RDS backups", that no other topic has.
+
+        A replaced statement may give it an attribute, such as "editor", but no value, unless none holds.
+        """
+        texts = [statement.text for statement in statements]
+        holding = [statement.text for statement in statements if not statement.replaced_by] or texts
+        candidates = self._candidates(holding, texts, of_scope=terms_of(lead_in))
+        ranked = self._by_meaning(candidates, texts, lead_in) or [_any_phrase(holding)]
+        choices = (_capitalised(choice, texts) for choice in self._choices(ranked, holding, texts, applies_to))
+        title = next(choice for choice in choices if _sameness(choice) not in self._taken)
+        self._taken.add(_sameness(title))
+        return title
+
+    def _candidates(self, holding: list[str], texts: list[str], of_scope: set[str]) -> list[_Candidate]:
+        """The best few by their words alone. The scope is no news, since the header has it."""
+        statements_with = Counter(term for text in texts for term in self._subjects.terms_in(text))
+        phrases = [phrase for text in texts for phrase in phrases_of(text)]
+        given_up = {word.lower() for phrase in phrases if phrase.is_given_up for word in phrase.words}
+        usable = [phrase for text in holding for phrase in phrases_of(text)]
+        usable += [phrase for phrase in phrases if phrase.is_attribute and _is_plain(phrase)]
+        best: dict[str, _Candidate] = {}
+        for text, form in (part for phrase in usable for part in self._parts_of(phrase)):
+            shares = [statements_with[term] / len(texts) for term in terms_of(text) - of_scope]
+            if not shares:
+                continue
+            score = _score(form, shares)
+            if given_up.issuperset(text.lower().split()):
+                score -= _AGAINST_A_FORMER_VALUE
+            candidate = _Candidate(score, text)
+            best[text.lower()] = max(candidate, best.get(text.lower(), candidate))
+        return sorted(best.values(), reverse=True)[:_MAX_ENCODED]
+
+    def _parts_of(self, phrase: Phrase) -> Iterator[tuple[str, float]]:
+        """Each run of its words that could be a title, with what its form counts for. None has a person in it."""
+        words = phrase.words
+        for start, word in enumerate(words):
+            yield from _unspaced_parts(word)
+            for end in range(start + 1, min(start + _MAX_WORDS, len(words)) + 1):
+                last = words[end - 1]
+                if self._subjects.is_person(last) or _UNSPACED.search(last):
+                    break
+                if terms_of(last) and not is_possessive(last) and not _splits_a_name(words, start, end):
+                    yield " ".join(words[start:end]), _form_score(phrase, start, end)
+
+    def _by_meaning(self, candidates: list[_Candidate], texts: list[str], lead_in: str) -> list[str]:
+        people = [self._subjects.people_in(text) for text in texts]
+        centre = self._meanings.of_statements(texts, lead_in, people).mean(axis=0)
+        centre /= np.linalg.norm(centre) or 1
+        rated = [_Candidate(score + float(self._meanings.of_phrase(text) @ centre), text) for score, text in candidates]
+        return [candidate.text for candidate in sorted(rated, reverse=True)]
+
+    def _choices(self, ranked: list[str], holding: list[str], texts: list[str], scope: str | None) -> Iterator[str]:
+        """The titles to try, the best first. They never run out."""
+        best = self._with_its_counterpart(ranked, holding)
+        in_mid_sentence = self._in_mid_sentence(best)
+        possessive = self._possessive(texts)
+        if possessive and in_mid_sentence[0].islower() and not any(map(is_possessive, best.split())):
+            yield f"{possessive} {in_mid_sentence}"
+        yield best
+        if scope:
+            yield f"{best} ({' '.join(scope.split())})"
+        yield from ranked
+        yield from (f"{best} {number}" for number in count(2))
+
+    def _with_its_counterpart(self, ranked: list[str], holding: list[str]) -> str:
+        """Two statements with no noun in common get one from each, as in "Peanuts and shellfish"."""
+        best, *others = ranked
+        terms = [self._subjects.terms_in(text).keys() for text in holding]
+        left_out = [of_text for of_text in terms if of_text.isdisjoint(terms_of(best))]
+        if len(holding) != 2 or len(left_out) != 1 or not best.isascii():
+            return best
+        for other in others:
+            is_short = len(f"{best} {other}".split()) <= _MAX_WORDS_OF_TWO
+            if is_short and [of_text for of_text in terms if not of_text.isdisjoint(terms_of(other))] == left_out:
+                return f"{best} and {self._in_mid_sentence(other)}"
+        return best
+
+    def _possessive(self, texts: list[str]) -> str | None:
+        """Such as "Isla's", if she is the one person whom every statement names, and one of them has that word."""
+        in_all = set.intersection(*(set(self._subjects.people_in(text)) for text in texts)) - {"user"}
+        words = (word for text in texts for phrase in phrases_of(text) for word in phrase.words)
+        return next((word for word in words if is_possessive(word) and {bare(word)} == in_all), None)
+
+    def _in_mid_sentence(self, phrase: str) -> str:
+        first, *others = phrase.split()
+        is_common = first.istitle() and self._subjects.is_common(first) and all(map(str.islower, others))
+        return phrase[0].lower() + phrase[1:] if is_common else phrase
 
 
-def title_for(texts: Sequence[str], counts: WordCounts) -> str:
-    """Return a title, such as "Oslo, coffee and beans", for statements that are among those counted."""
-    if len(texts) == 1:
-        return _opening_of(texts[0]) or _NO_TITLE
-    subjects = _joined_into_phrases(_main_subjects(texts, counts), texts)
-    if not subjects:
-        return _NO_TITLE
-    *others, last = sorted(subjects, key=str.islower)  # names first
-    title = f"{', '.join(others)} and {last}" if others else last
+def _sameness(title: str) -> tuple[str, ...]:
+    """Titles that differ only as "Dance" and "Dances" do count as one."""
+    return tuple(map(stem, name_words(title)))
+
+
+def _score(form: float, shares: list[float]) -> float:
+    """`shares` has, for each term of a candidate, the share of the statements with it."""
+    least = min(shares)
+    if form > 0:
+        form *= (1 + least) / 2  # a long phrase from one statement tells only of that one
+    return form + (2 * least + max(shares)) / 3
+
+
+def _any_phrase(texts: list[str]) -> str:
+    """For statements that name only people and times."""
+    phrases = [phrase for text in texts for phrase in phrases_of(text)]
+    return " ".join(phrases[-1].words[-_MAX_WORDS:]) if phrases else _NO_TITLE
+
+
+def _is_plain(phrase: Phrase) -> bool:
+    """It has no name in it, which might be a value. A sentence's opening capital makes none of "Team tickets"."""
+    first, *others = (word for word in phrase.words if not is_possessive(word) or word == phrase.words[-1])
+    is_first_word = phrase.opens_sentence and first == phrase.words[0]
+    return all(map(str.islower, others)) and (bool(others) if is_first_word else first.islower())
+
+
+def _form_score(phrase: Phrase, start: int, end: int) -> float:
+    """What counts for and against these words of a phrase, whatever they mean."""
+    words = phrase.words
+    first, last = words[start], words[end - 1]
+    has_idle_opening = not terms_of(first) and not first.endswith("ly")  # as in "£3 a week pocket money"
+    score = -_AGAINST_A_FRAGMENT if has_idle_opening else _FOR_LENGTH[end - start - 1]
+    if last.islower() and last.endswith("s"):
+        score += _FOR_A_PLURAL
+    if end < len(words) and not last.istitle():
+        score -= _AGAINST_A_FRAGMENT * min(end - start, 2)
+    elif phrase.is_attribute:
+        score += _FOR_AN_ATTRIBUTE
+    if last.endswith(_ADJECTIVE_ENDINGS) or (phrase.is_predicate and len(words) == 1 and last.islower()):
+        score -= _AGAINST_AN_ADJECTIVE
+    return score
+
+
+def _splits_a_name(words: tuple[str, ...], start: int, end: int) -> bool:
+    """Whether either end is inside such as "New York"."""
+    cuts = (cut for cut in (start, end) if 0 < cut < len(words))
+    return any(words[cut - 1].istitle() and words[cut][:2].istitle() for cut in cuts)
+
+
+def _unspaced_parts(word: str) -> Iterator[tuple[str, float]]:
+    """Chinese and Japanese do not show where a word ends, so any few characters between particles may be one."""
+    for run in _UNSPACED.findall(_PARTICLES.sub(" ", word)):
+        for length in _UNSPACED_LENGTHS:
+            for start in range(len(run) - length + 1):
+                yield run[start : start + length], _PER_CHARACTER * length
+
+
+def _capitalised(title: str, texts: list[str]) -> str:
+    """A name such as "iCloud" or "e2e" keeps its spelling, and so does "parcel-api" where it opens a statement."""
+    first = title.split()[0]
+    is_name = not first.islower() or re.search(r"[\d./]", first)
+    if is_name or ("-" in first and any(text.startswith(first) for text in texts)):
+        return title
     return title[0].upper() + title[1:]
-
-
-def _opening_of(text: str) -> str:
-    words = re.sub(r"[^\w\s'-]", "", text).split()
-    return " ".join(words[:_OPENING_WORDS])[:_OPENING_LENGTH]
-
-
-def _subject_words(text: str) -> dict[int, str]:
-    """The words that could name a topic, by their terms."""
-    return {cached_term(word.lower()): word for word in _WORD.findall(text) if word.lower() not in BLAND_WORDS}
-
-
-def _main_subjects(texts: Sequence[str], counts: WordCounts) -> list[str]:
-    """The few words that are most frequent here and rarest elsewhere, the best first."""
-    uses: dict[int, list[str]] = {}  # for each term, how each statement that has it spells it
-    for text in texts:
-        for term, word in _subject_words(text).items():
-            uses.setdefault(term, []).append(word)
-    shared = [term for term in uses if len(uses[term]) > 1]
-    ranked = sorted(shared or uses, key=lambda term: -len(uses[term]) * counts.rarity(term))
-    return [_usual_spelling(uses[term]) for term in ranked[:_SUBJECTS_IN_TITLE]]
-
-
-def _usual_spelling(spellings: list[str]) -> str:
-    """Lower case wins, since a word that ever has it is no name. Then the most frequent, then the alphabet's first."""
-    return max(sorted(spellings), key=lambda word: (word.islower(), spellings.count(word)))
-
-
-def _joined_into_phrases(words: list[str], texts: Sequence[str]) -> list[str]:
-    """Two words that stand side by side more than once, as "New York" does, become one subject."""
-    whole_text = "\n".join(texts).lower()
-    subjects = list(words)
-    for first, second in permutations(words, 2):
-        phrase = f"{first} {second}"
-        are_both_free = first in subjects and second in subjects
-        if are_both_free and whole_text.count(phrase.lower()) > 1:
-            subjects[subjects.index(first)] = phrase
-            subjects.remove(second)
-    return subjects

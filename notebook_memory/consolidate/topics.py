@@ -1,39 +1,38 @@
 """Which notes belong together. Similarity decides only that, and never which statement may go."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from notebook_memory.consolidate.meanings import SCALE, Meanings
 from notebook_memory.consolidate.neighbours import close_pairs
 from notebook_memory.consolidate.stale import Mergeable
+from notebook_memory.consolidate.subjects import Subjects, terms_of
 from notebook_memory.index.arrays import Array
-from notebook_memory.index.words import STOP_WORDS, cached_term, words_of
-from notebook_memory.models.static import SCALE, Model
+from notebook_memory.index.columns import successor_key
+from notebook_memory.index.labels import lead_in, note_label
+from notebook_memory.notes.blocks import fingerprint
+from notebook_memory.notes.replaced import tag_of
 from notebook_memory.notes.statements import wording
 
 MAX_STATEMENTS = 30
 MAX_CHARACTERS = 8000
 MAX_ORIGINS = 150
-# Words that open many statements and name no subject.
-BLAND_WORDS = STOP_WORDS | frozenset(
-    "like likes use uses prefer prefers want wants has get gets new one ever never always every often now recently "
-    "feel feels find finds believes mentions enjoys loves up out more over only really time "
-    "under down off near between without around year years day days".split()
-)
-_ABOVE_CHANCE = 0.1  # by how much the mean cosine of two groups must pass that of unrelated words
-_MIN_COSINE_WITHOUT_MODEL = 0.25
-_DIM_WITHOUT_MODEL = 512
+_MOST = 0.85  # the share of a topic's statements that must have a word, for it to be their subject
+_LEAST_ABOUT = 0.3  # the cosine that this word must have with them, or else it is only in them by the way
+_PER_STATEMENT = 0.01  # a topic with no such word must be closer by this much for each statement, so it stays small
 _HOLDERS_TRIED = 3  # of the groups that hold a repeated statement, the latest
 
 
-def find_topics(notes: Sequence[Mergeable], model: Model | None) -> list[list[Mergeable]]:
+def find_topics(notes: Sequence[Mergeable], subjects: Subjects, meanings: Meanings) -> list[list[Mergeable]]:
     """Return the sets of like notes to merge, each with at most one topic note.
 
     Rounds go on until one changes nothing, each starting from what a next pass would find on disk.
     That is why a second pass changes nothing.
     """
-    grouper = _Grouper(notes, model)
+    grouper = _Grouper(notes, subjects, meanings)
     groups = [grouper.group_of(note) for note in notes]
     while True:
         changed = grouper.run_round(groups)
@@ -45,6 +44,17 @@ def find_topics(notes: Sequence[Mergeable], model: Model | None) -> list[list[Me
             group.is_topic = True
 
 
+def distinct_texts(notes: Iterable[Mergeable]) -> dict[str, str]:
+    """Return for each wording the text that a merge would keep, so that a second pass reads the very same."""
+    stated = ((not note.is_topic, min(one.stamps).at, one.text) for note in notes for one in note.statements)
+    return {wording(text): text for *_, text in sorted(stated, reverse=True)}
+
+
+def lead_in_of(note: Mergeable) -> str:
+    """Return what the index has the encoder read before each statement of this note's topic."""
+    return lead_in(note_label(None, note.likeness.fields))
+
+
 @dataclass
 class _Group:
     """Notes that would make one topic. Each starts as one note, and grows by absorbing others."""
@@ -54,7 +64,9 @@ class _Group:
     total: Array  # the sum of those vectors, in whole numbers, so that a second pass computes the very same
     length: int  # of the statements, in characters
     origins: int
-    terms: set[int]
+    terms: Counter[str]  # how many of the statements have each
+    known_as: set[str]  # the keys by which a replaced statement may name one of these as its successor
+    successors: set[str]  # the keys that its own replaced statements name
     is_topic: bool
 
     @property
@@ -71,46 +83,45 @@ class _Group:
 class _Grouper:
     """Holds the text and the vector of each distinct statement, and joins groups by them."""
 
-    def __init__(self, notes: Sequence[Mergeable], model: Model | None) -> None:
-        texts = {}
-        for note in notes:
-            for statement in note.statements:
-                texts[wording(statement.text)] = statement.text
+    def __init__(self, notes: Sequence[Mergeable], subjects: Subjects, meanings: Meanings) -> None:
+        texts = distinct_texts(notes)
         self._rows = {key: row for row, key in enumerate(texts)}
         self._texts = list(texts.values())
-        if model:
-            self._vectors = model.encode_small(self._texts)
-            unread = np.flatnonzero(~self._vectors.any(axis=1))  # in a script that the model does not know
-            self._vectors[unread] = _word_vectors([self._texts[row] for row in unread], model.dim)
-            min_cosine = model.chance + _ABOVE_CHANCE
-        else:
-            self._vectors = _word_vectors(self._texts, _DIM_WITHOUT_MODEL)
-            min_cosine = _MIN_COSINE_WITHOUT_MODEL
-        self._threshold = min_cosine * SCALE**2  # as a dot product of two vectors
+        shared = lead_in_of(notes[0])
+        people = [subjects.people_in(text) for text in self._texts]
+        self._vectors = meanings.of_statements(self._texts, shared, people)
+        self._meanings = meanings
+        self._limits = meanings.limits
+        of_scope = terms_of(shared)
+        words = [subjects.terms_in(text) for text in self._texts]
+        self._terms = [of_text.keys() - of_scope for of_text in words]
+        self._word_for = dict(sorted({pair for of_text in words for pair in of_text.items()}, reverse=True))
 
     def group_of(self, note: Mergeable) -> _Group:
         """Return a group of this note alone."""
         keys = [wording(statement.text) for statement in note.statements]
         statements = {key: self._rows[key] for key in keys}
-        terms: set[int] = set()
-        for row in statements.values():
-            terms.update(cached_term(word) for word in words_of(self._texts[row]) if word not in BLAND_WORDS)
+        tags = [tag_of(fingerprint(statement.text)) for statement in note.statements]
+        named = (statement.replaced_by for statement in note.statements if statement.replaced_by)
         return _Group(
             notes=[note],
             statements=statements,
             total=self._total_of(statements.values()),
             length=self._length_of(statements.values()),
             origins=note.origins,
-            terms=terms,
+            terms=self._terms_of(statements.values()),
+            known_as={successor_key(note.path, tag) for tag in (None, *tags)},
+            successors={successor_key(one.path, one.tag) for one in named},
             is_topic=note.is_topic,
         )
 
     def run_round(self, groups: list[_Group]) -> bool:
-        """Sort the groups, join those that repeat a statement, then those that are close. Return whether any moved."""
+        """Join the groups that repeat or replace a statement, then those that are close. Return whether any moved."""
         groups.sort(key=lambda group: (sorted(group.statements), group.origins))  # by content, never by path
         folded = self._fold_repeats(groups)
+        followed = self._join_successors(groups)
         linked = self._link([group for group in groups if group.has_room])
-        return folded or linked
+        return folded or followed or linked
 
     def _fold_repeats(self, groups: list[_Group]) -> bool:
         """Put each group into one that has a statement of it already, topics first. Return whether any moved."""
@@ -131,6 +142,18 @@ class _Grouper:
                     return True
         return False
 
+    def _join_successors(self, groups: list[_Group]) -> bool:
+        """Put replaced statements with those that replaced them, however they differ. Return whether any moved."""
+        places = {key: place for place, group in enumerate(groups) if not group.is_absorbed for key in group.known_as}
+        named = [(place, key) for place, group in enumerate(groups) for key in sorted(group.successors & places.keys())]
+        absorbed_by: dict[int, int] = {}
+        for place, key in named:
+            first = _present_place(places[key], absorbed_by)
+            second = _present_place(place, absorbed_by)
+            if first != second and not groups[second].is_absorbed and self._absorb(groups[first], groups[second]):
+                absorbed_by[second] = first
+        return bool(absorbed_by)
+
     def _link(self, groups: list[_Group]) -> bool:
         """Join groups by average linkage over their nearest neighbours, closest first. Return whether any moved."""
         if not groups:
@@ -138,7 +161,7 @@ class _Grouper:
         means = np.array([group.total / len(group.statements) for group in groups], np.float32)
         are_topics = np.array([group.is_topic for group in groups])
         absorbed_by: dict[int, int] = {}  # by places in `groups`
-        for one, other in close_pairs(means, self._threshold, kept_apart=are_topics):
+        for one, other in close_pairs(means, self._limits.with_a_word * SCALE**2, kept_apart=are_topics):
             first = _present_place(one, absorbed_by)
             second = _present_place(other, absorbed_by)
             if first == second or not self._belong_together(groups[first], groups[second]):
@@ -148,12 +171,24 @@ class _Grouper:
         return bool(absorbed_by)
 
     def _belong_together(self, first: _Group, second: _Group) -> bool:
-        """They fit into one topic, their statements are close on average, and they have a word in common."""
-        if len(first.statements) + len(second.statements) > MAX_STATEMENTS:
+        """They fit into one topic, and their statements are close on average. With a subject, less close will do."""
+        size = len(first.statements) + len(second.statements)
+        if size > MAX_STATEMENTS:
             return False
-        closeness_of_all_pairs = float(first.total.astype(np.float64) @ second.total)
-        is_close = closeness_of_all_pairs >= self._threshold * len(first.statements) * len(second.statements)
-        return is_close and not first.terms.isdisjoint(second.terms)
+        pairs = len(first.statements) * len(second.statements)
+        cosine = float(first.total.astype(np.float64) @ second.total) / pairs / SCALE**2
+        if cosine >= self._limits.without + _PER_STATEMENT * (size - 2):
+            return True
+        if cosine < self._limits.with_a_word:
+            return False
+        shared = first.terms.keys() & second.terms.keys()
+        in_most = (term for term in shared if first.terms[term] + second.terms[term] >= _MOST * size)
+        return any(self._is_about(first, term) and self._is_about(second, term) for term in in_most)
+
+    def _is_about(self, group: _Group, term: str) -> bool:
+        """Where no model reads the word, having it must do."""
+        word = self._meanings.of_phrase(self._word_for[term])
+        return not word.any() or float(word @ group.total) / len(group.statements) / SCALE >= _LEAST_ABOUT
 
     def _absorb(self, into: _Group, other: _Group) -> bool:
         """Move the notes of `other` into `into`, unless that breaks a limit. Return whether they moved."""
@@ -174,7 +209,9 @@ class _Grouper:
         into.total = into.total + self._total_of(new.values())
         into.length = length
         into.origins += other.origins
-        into.terms |= other.terms
+        into.terms.update(self._terms_of(new.values()))
+        into.known_as |= other.known_as
+        into.successors |= other.successors
         into.is_topic |= other.is_topic
         other.notes = []
         return True
@@ -182,6 +219,9 @@ class _Grouper:
     def _total_of(self, rows: Iterable[int]) -> Array:
         total: Array = self._vectors[list(rows)].sum(axis=0, dtype=np.int32)
         return total
+
+    def _terms_of(self, rows: Iterable[int]) -> Counter[str]:
+        return Counter(term for row in rows for term in self._terms[row])
 
     def _length_of(self, rows: Iterable[int]) -> int:
         return sum(len(self._texts[row]) for row in rows)
@@ -192,16 +232,3 @@ def _present_place(place: int, absorbed_by: dict[int, int]) -> int:
     while place in absorbed_by:
         place = absorbed_by[place]
     return place
-
-
-def _word_vectors(texts: list[str], dim: int) -> Array:
-    """Where there is no model to ask: each term gets a fixed direction of its own."""
-    vectors = np.zeros((len(texts), dim), np.int8)
-    for row, text in enumerate(texts):
-        vector = np.zeros(dim)
-        for term in {cached_term(word) for word in words_of(text)}:
-            sign = 1 if term // dim % 2 else -1
-            vector[term % dim] += sign
-        length = max(float(np.linalg.norm(vector)), 1)
-        vectors[row] = np.rint(vector / length * SCALE)
-    return vectors

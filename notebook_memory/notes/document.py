@@ -42,6 +42,18 @@ def rows_of(table: Block) -> list[Block]:
     return [table._replace(kind="row", line=line, end_line=line, text=text.strip()) for line, text in lines]
 
 
+def _without_empty_section(text: str) -> str:
+    """The heading over a topic's replaced statements goes with the last of them."""
+    topic = Document(text.encode())
+    line = topic.replaced_heading_at
+    if line is None:
+        return text
+    below = next((block for block in topic.blocks if block.line > line), None)
+    if below and below.kind != "heading":
+        return text
+    return replace_blocks(text, {Block("heading", line, line, ""): None})
+
+
 class Document:
     """One version of one note. Its header is read at once, and its body when first needed.
 
@@ -90,6 +102,8 @@ class Document:
             raise InvalidInput("the note's encoding is unknown, so this change would garble it; save it as UTF-8 first")
         if self.fields.merged_from and DIGEST_START in text:
             text = self._without_outdated_summary(text)
+        if self.fields.merged_from and REPLACED_HEADING in text:
+            text = _without_empty_section(text)
         return encode_like(self.data, unmask(text, self.raw))
 
     def _adds_non_ascii(self, text: str) -> bool:
@@ -97,11 +111,11 @@ class Document:
         return not all(char.isascii() for char in added)
 
     def _without_outdated_summary(self, text: str) -> str:
-        """A topic's summary must not outlive a statement under it."""
+        """A topic's summary must not outlive a statement under it, which also ends when it is replaced."""
         lines = text.split("\n")
         blocks = list(split_blocks(lines, read_header(lines).body))
-        before = {block.text for block in self.statements}
-        after = {block.text for block in blocks}
+        before = {block.text for block in self.statements if not block.replaced_by}
+        after = {block.text for block in blocks if not block.replaced_by}
         if before <= after:
             return text
         return replace_blocks(text, {block: None for block in blocks if block.kind == "digest"})

@@ -95,7 +95,7 @@ class Fields(NamedTuple):
         role="scope", may_quote=True,
     )] = ()
     applies_to: Annotated[str | None, Rule(
-        "free text", values.text, shown_in="notes and hits", on_accept="taken", on_merge="blocks",
+        "free text", values.text, shown_in="notes and hits", on_accept="taken", on_merge="shared",
         role="key scope", imported=True, may_quote=True,
     )] = None
     importance: Annotated[int, Rule(

@@ -147,14 +147,14 @@ def statements_of(path: str, document: Document) -> list[Statement]:
 def movable_blocks(document: Document) -> list[Block]:
     """Return the pieces of a body that would each become one statement of a topic.
 
-    Stamped statements stand alone, and so do bullets with no other text beside them.
+    Statements with an ending stand alone, and so do bullets with no other text beside them.
     Other text stays together, as a heading or a lead-in gives the rest its sense.
     """
     blocks = [block for block in document.blocks if block.kind != "digest"]
     units: list[Block] = []
-    for is_stamped, group in groupby(blocks, key=lambda block: bool(block.stamps)):
+    for has_ending, group in groupby(blocks, key=lambda block: block.has_ending):
         neighbours = list(group)
-        if is_stamped or all(_is_bullet(document, block) for block in neighbours):
+        if has_ending or all(_is_bullet(document, block) for block in neighbours):
             units += neighbours
         else:
             units.append(_as_one_paragraph(document, neighbours))

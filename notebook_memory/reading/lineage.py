@@ -15,6 +15,7 @@ from notebook_memory.notes.alignment import pair_up, pieces_of
 from notebook_memory.notes.blocks import Block, fingerprint
 from notebook_memory.notes.document import Document, version_of
 from notebook_memory.notes.fields import UNKNOWN_SOURCE, Fields
+from notebook_memory.notes.replaced import ReplacedBy
 from notebook_memory.notes.stamps import BY_HAND, Stamp
 from notebook_memory.notes.statements import movable_blocks, wording
 from notebook_memory.reading.timeline import Handover, Timeline
@@ -135,28 +136,32 @@ class Lineage:
         if not handovers:
             return {}
         by_wording = {wording(piece.text): place for place, piece in enumerate(pieces)}
+        # A fact that changed back is in its topic twice, once as replaced.
+        by_life = {(wording(piece.text), piece.replaced_by): place for place, piece in enumerate(pieces)}
         by_fingerprint = {fingerprint(piece.text): place for place, piece in enumerate(pieces)}
         taken_in: dict[int, list[Parent]] = defaultdict(list)
         for handover in handovers:
-            for text, forms in self._brought_by(handover):
+            for text, replaced_by, forms in self._brought_by(handover):
                 # An early release folded texts that only have the same fingerprint.
                 place = by_wording.get(wording(text), by_fingerprint.get(fingerprint(text)))
+                place = by_life.get((wording(text), replaced_by), place)
                 if place is not None:
                     taken_in[place] += [Parent(form, "same", handover) for form in forms]
         return taken_in
 
-    def _brought_by(self, handover: Handover) -> list[tuple[str, list[Form]]]:
-        """The texts that a handover carried, each with the forms that it was made of."""
+    def _brought_by(self, handover: Handover) -> list[tuple[str, ReplacedBy | None, list[Form]]]:
+        """The texts that a handover carried, each with its successor and the forms that it was made of."""
         departure = handover.departure
         forms = self.forms_at(departure.path, departure.before)
         document = self._timeline.document(departure.path, departure.before)
         if handover.via != "merge" or document is None:
-            return [(form.piece.text, [form]) for form in forms]
+            return [(form.piece.text, None, [form]) for form in forms]
         by_line = {piece.line: form for piece, form in zip(pieces_of(document), forms, strict=False)}
-        return [
-            (block.text, [by_line[line] for line in range(block.line, block.end_line + 1) if line in by_line])
-            for block in movable_blocks(document)
-        ]
+        brought = []
+        for block in movable_blocks(document):
+            made_of = [by_line[line] for line in range(block.line, block.end_line + 1) if line in by_line]
+            brought.append((block.text, document.replaced_by(block), made_of))
+        return brought
 
 
 class _Change:

@@ -17,7 +17,7 @@ from notebook_memory.reading.view import View
 from notebook_memory.store.history import open_history
 from notebook_memory.store.records import Entry
 
-_VERBS_OF_A_PASS = ("merge", "summary")  # those that change a topic
+_VERBS_OF_A_PASS = ("merge", "summary", "arrange")  # those that change a topic
 
 
 class MixedTopic(NamedTuple):
