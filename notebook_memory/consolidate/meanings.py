@@ -23,11 +23,14 @@ class Limits(NamedTuple):
 
     with_a_word: float  # if most of them also have a word in common
     without: float
+    # For their cosine plus the one that they have with that word. So the less alike they are, the more they must be
+    # about it, and not only have it by the way.
+    tie: float
 
 
-_CONTEXTUAL = Limits(with_a_word=0.37, without=0.52)
-_STATIC_ABOVE_CHANCE = Limits(with_a_word=0.12, without=0.35)
-_BY_WORDS = Limits(with_a_word=0.2, without=0.6)
+_CONTEXTUAL = Limits(with_a_word=0.28, without=0.52, tie=0.72)
+_STATIC_ABOVE_CHANCE = Limits(with_a_word=0.12, without=0.35, tie=0.7)
+_BY_WORDS = Limits(with_a_word=0.2, without=0.6, tie=0.0)
 
 
 class Meanings:

@@ -172,7 +172,7 @@ def _is_verb(word: str, before: str, after: str, *, has_verb: bool) -> bool:
         return True
     if word.endswith("ing"):
         follows_a_noun = _is_content(before) or not before
-        is_action = _is_known_verb(word) and not follows_a_noun and after not in _AUXILIARIES
+        is_action = _is_known_verb(word) and not follows_a_noun and _is_content(after)
         return is_action or before in _AUXILIARIES or after in _OBJECTS
     if before in _PREPOSITIONS or after in _AUXILIARIES:
         return False

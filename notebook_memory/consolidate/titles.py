@@ -20,7 +20,8 @@ from notebook_memory.notes.names import name_words
 
 _NO_TITLE = "Notes"
 _MAX_WORDS = 4  # of one phrase
-_MAX_WORDS_OF_TWO = 4
+_MAX_WORDS_OF_TWO = 2  # of each, where a title has two phrases
+_LEAST_ALIKE = 0.33  # the cosine of those two
 _MAX_ENCODED = 8  # candidates for one title
 # A candidate's score is the share of the statements that it covers, its cosine with them, and these.
 _FOR_LENGTH = (0.0, 0.2, 0.27, 0.27)  # by the number of its words
@@ -122,8 +123,10 @@ class Titles:
         if len(holding) != 2 or len(left_out) != 1 or not best.isascii():
             return best
         for other in others:
-            is_short = len(f"{best} {other}".split()) <= _MAX_WORDS_OF_TWO
-            if is_short and [of_text for of_text in terms if not of_text.isdisjoint(terms_of(other))] == left_out:
+            is_short = max(len(best.split()), len(other.split())) <= _MAX_WORDS_OF_TWO
+            covered = [of_text for of_text in terms if not of_text.isdisjoint(terms_of(other))]
+            is_alike = self._meanings.of_phrase(best) @ self._meanings.of_phrase(other) >= _LEAST_ALIKE
+            if is_short and is_alike and covered == left_out:
                 return f"{best} and {self._in_mid_sentence(other)}"
         return best
 

@@ -20,8 +20,7 @@ from notebook_memory.notes.statements import wording
 MAX_STATEMENTS = 30
 MAX_CHARACTERS = 8000
 MAX_ORIGINS = 150
-_MOST = 0.85  # the share of a topic's statements that must have a word, for it to be their subject
-_LEAST_ABOUT = 0.3  # the cosine that this word must have with them, or else it is only in them by the way
+_MOST = 0.7  # the share of each group's statements that must have a word, for it to be the subject of both
 _PER_STATEMENT = 0.01  # a topic with no such word must be closer by this much for each statement, so it stays small
 _HOLDERS_TRIED = 3  # of the groups that hold a repeated statement, the latest
 
@@ -181,14 +180,13 @@ class _Grouper:
             return True
         if cosine < self._limits.with_a_word:
             return False
-        shared = first.terms.keys() & second.terms.keys()
-        in_most = (term for term in shared if first.terms[term] + second.terms[term] >= _MOST * size)
-        return any(self._is_about(first, term) and self._is_about(second, term) for term in in_most)
-
-    def _is_about(self, group: _Group, term: str) -> bool:
-        """Where no model reads the word, having it must do."""
-        word = self._meanings.of_phrase(self._word_for[term])
-        return not word.any() or float(word @ group.total) / len(group.statements) / SCALE >= _LEAST_ABOUT
+        for term in _subjects_of(first) & _subjects_of(second):
+            word = self._meanings.of_phrase(self._word_for[term])
+            if not word.any():
+                return True  # no model reads it, so having it must do
+            if cosine + min(_cosine_with(first, word), _cosine_with(second, word)) >= self._limits.tie:
+                return True
+        return False
 
     def _absorb(self, into: _Group, other: _Group) -> bool:
         """Move the notes of `other` into `into`, unless that breaks a limit. Return whether they moved."""
@@ -225,6 +223,15 @@ class _Grouper:
 
     def _length_of(self, rows: Iterable[int]) -> int:
         return sum(len(self._texts[row]) for row in rows)
+
+
+def _subjects_of(group: _Group) -> set[str]:
+    return {term for term, statements in group.terms.items() if statements >= _MOST * len(group.statements)}
+
+
+def _cosine_with(group: _Group, word: Array) -> float:
+    """The mean over the group's statements."""
+    return float(word @ group.total) / len(group.statements) / SCALE
 
 
 def _present_place(place: int, absorbed_by: dict[int, int]) -> int:
