@@ -181,6 +181,8 @@ def look_alikes(data: Path, scratch: Path) -> None:
 
 def one_night(folder: Path) -> tuple[float, float, int]:
     drive = Drive.init(folder, notebook=True)
+    # The encoder's time is that of `sync`, and would hide what the pass itself takes.
+    (folder / ".notebook/notebook.yaml").open("a").write("search: {contextual: false}\n")
     drive.prepare_model()
     return timed(drive.sync), timed(drive.consolidate), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
 

@@ -15,7 +15,7 @@ from notebook_memory.results import Progress
 
 SCALE = 1000  # a statement's vector is a unit vector times this, in whole numbers
 _DIM_WITHOUT_MODEL = 512
-_BATCH = 200  # statements that are encoded between two reports of progress
+_BATCH = 500  # statements that are encoded between two reports of progress
 
 
 class Limits(NamedTuple):
@@ -46,6 +46,7 @@ class Meanings:
         self._static = view.index.choice.model
         self._encoder = self._load_encoder()
         self._phrases: dict[str, Array] = {}
+        self._statements: dict[tuple[str, str], Array] = {}  # by lead-in and text
         if self._encoder:
             self.limits = _CONTEXTUAL
             self._dim = DIM
@@ -85,6 +86,12 @@ class Meanings:
         `lead_in` is what the index puts before each of them. It is taken out too, since all of them have it.
         A vector depends on nothing but these, so a statement has the same one in its note and in a topic.
         """
+        keys = [(lead_in, text) for text in texts]
+        if not all(key in self._statements for key in keys):
+            self._statements.update(zip(keys, self._computed(texts, lead_in, names), strict=True))
+        return np.array([self._statements[key] for key in keys])
+
+    def _computed(self, texts: Sequence[str], lead_in: str, names: Sequence[Sequence[str]]) -> Array:
         if self._encoder:
             raw = self._contextual(self._encoder, [lead_in + text for text in texts])
         elif self._static:
@@ -144,9 +151,9 @@ def _take_stored(view: View, store: VectorStore, keys: Array, vectors: Array) ->
 
 
 def _keep(view: View, store: VectorStore, keys: Array, vectors: Array) -> None:
+    """Chunks are merged only after the pass, since until then no passage may have these texts."""
     try:
         store.add(keys, vectors)
-        view.healing(lambda: store.merge(view.stored_snapshot(), view.told))
     except StorageError as error:  # the pass has them all the same
         view.tell(f"contextual vectors could not be stored, so they are computed again: {error}")
 

@@ -58,6 +58,7 @@ _VERBS = frozenset(
 _CONTEXT_VERBS = frozenset("to and or but not never always then also just often don't".split())  # a verb may follow
 _NOUNS_IN_LY = frozenset("family supply assembly reply rally july italy anomaly daily weekly monthly nightly".split())
 _NOT_PLURAL = ("ss", "us", "is", "'s")
+_BEFORE_RUSSIAN_VERB = ("не", "он", "она", "я")
 _RUSSIAN_VERB = re.compile(r"[а-яё]+(?:[еёиюя]т|ть|[тл]ся|лась|лись|[аеия]л[аи]?)")
 _CODE_AND_LINKS = re.compile(r"```.*?(?:```|$)|`[^`\n]*`|\S+://\S+", re.S)
 _SENTENCE_END = re.compile(r"[.!?;:](?:\s|$)|[\n。！？；]")
@@ -68,6 +69,7 @@ _GIVING_UP = re.compile(
     r"|(?:stopped|no longer) \w+(?: to)?|(?:moved|switched|migrated|changed|upgraded)\b.* (?:from|off))(?: the)?$"
 )
 _AFTER_WHAT_IS_GONE = ("->", "→", "retired", "deleted", "removed")
+_CACHED_WORDS = 20_000
 _MAX_READ = 600  # characters; a statement has named its subject by then
 
 
@@ -89,7 +91,7 @@ def is_possessive(word: str) -> bool:
 
 def bare(word: str) -> str:
     """Return a word in lower case, less a possessive's ending."""
-    return re.sub(r"['’]s?$", "", word.lower())
+    return word.lower().replace("’", "'").removesuffix("'s").removesuffix("'")
 
 
 @lru_cache(maxsize=1024)
@@ -119,7 +121,7 @@ def _phrases_in(sentence: str) -> Iterator[Phrase]:
 
 
 def _is_bare(lower: list[str], start: int) -> bool:
-    return lower[start - 1] not in _DETERMINERS | _PREPOSITIONS
+    return lower[start - 1] not in _DETERMINERS and lower[start - 1] not in _PREPOSITIONS
 
 
 def _is_given_up(lower: list[str], start: int, end: int) -> bool:
@@ -165,7 +167,7 @@ def _is_adverb(word: str) -> bool:
 def _is_verb(word: str, before: str, after: str, *, has_verb: bool) -> bool:
     """`has_verb` tells whether the clause has had its verb already."""
     if not word.isascii():
-        return bool(_RUSSIAN_VERB.fullmatch(word)) and before not in _FUNCTION_WORDS - {"не", "он", "она", "я"}
+        return bool(_RUSSIAN_VERB.fullmatch(word)) and (before not in _FUNCTION_WORDS or before in _BEFORE_RUSSIAN_VERB)
     if before in _DETERMINERS or is_possessive(before) or is_possessive(word):
         return False
     if word.endswith("ed") and not word.endswith("eed") and len(word) > 4:
@@ -200,6 +202,7 @@ def _ends_in_s(word: str) -> bool:
     return word.endswith("s") and not word.endswith(_NOT_PLURAL)
 
 
+@lru_cache(maxsize=_CACHED_WORDS)
 def _is_known_verb(word: str) -> bool:
     return stem(word) in _VERBS
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -43,10 +43,11 @@ _MAX_TERM = 6  # letters of a stem, so that "allergy" and "allergic" have one te
 _MAX_WORD_WITH_ONE_TERM = 12
 
 
-def terms_of(word: str) -> set[str]:
+@lru_cache(maxsize=20_000)
+def terms_of(word: str) -> frozenset[str]:
     """Return what a word of a phrase is matched by. It is empty for one that names no subject, such as "day"."""
     stems = {stem(part) for part in words_of(word) if part not in STOP_WORDS and len(part) > 1 and not part.isdigit()}
-    return {_shortened(one) for one in stems - _BLAND}
+    return frozenset(map(_shortened, stems - _BLAND))
 
 
 def _shortened(word: str) -> str:

@@ -21,8 +21,7 @@ from notebook_memory.notes.names import name_words
 _NO_TITLE = "Notes"
 _MAX_WORDS = 4  # of one phrase
 _MAX_WORDS_OF_TWO = 2  # of each, where a title has two phrases
-_LEAST_ALIKE = 0.33  # the cosine of those two
-_MAX_ENCODED = 8  # candidates for one title
+_MAX_ENCODED = 6  # candidates for one title
 # A candidate's score is the share of the statements that it covers, its cosine with them, and these.
 _FOR_LENGTH = (0.0, 0.2, 0.27, 0.27)  # by the number of its words
 _FOR_A_PLURAL = 0.04
@@ -64,7 +63,7 @@ class Titles:
         self._taken.add(_sameness(title))
         return title
 
-    def _candidates(self, holding: list[str], texts: list[str], of_scope: set[str]) -> list[_Candidate]:
+    def _candidates(self, holding: list[str], texts: list[str], of_scope: frozenset[str]) -> list[_Candidate]:
         """The best few by their words alone. The scope is no news, since the header has it."""
         statements_with = Counter(term for text in texts for term in self._subjects.terms_in(text))
         phrases = [phrase for text in texts for phrase in phrases_of(text)]
@@ -125,8 +124,7 @@ class Titles:
         for other in others:
             is_short = max(len(best.split()), len(other.split())) <= _MAX_WORDS_OF_TWO
             covered = [of_text for of_text in terms if not of_text.isdisjoint(terms_of(other))]
-            is_alike = self._meanings.of_phrase(best) @ self._meanings.of_phrase(other) >= _LEAST_ALIKE
-            if is_short and is_alike and covered == left_out:
+            if is_short and covered == left_out and _words_before(best, holding) == _words_before(other, holding):
                 return f"{best} and {self._in_mid_sentence(other)}"
         return best
 
@@ -153,6 +151,12 @@ def _score(form: float, shares: list[float]) -> float:
     if form > 0:
         form *= (1 + least) / 2  # a long phrase from one statement tells only of that one
     return form + (2 * least + max(shares)) / 3
+
+
+def _words_before(phrase: str, texts: list[str]) -> list[str]:
+    """Two phrases with the same words before them are of one kind, as after "allergic to"."""
+    before = next((text.partition(phrase)[0] for text in texts if phrase in text), phrase)
+    return before.lower().split()[-2:]
 
 
 def _any_phrase(texts: list[str]) -> str:

@@ -87,12 +87,14 @@ class _Grouper:
         self._rows = {key: row for row, key in enumerate(texts)}
         self._texts = list(texts.values())
         shared = lead_in_of(notes[0])
-        people = [subjects.people_in(text) for text in self._texts]
+        people, words = [], []
+        for text in self._texts:  # one loop, since only the phrases of recent texts are kept
+            people.append(subjects.people_in(text))
+            words.append(subjects.terms_in(text))
         self._vectors = meanings.of_statements(self._texts, shared, people)
         self._meanings = meanings
         self._limits = meanings.limits
         of_scope = terms_of(shared)
-        words = [subjects.terms_in(text) for text in self._texts]
         self._terms = [of_text.keys() - of_scope for of_text in words]
         self._word_for = dict(sorted({pair for of_text in words for pair in of_text.items()}, reverse=True))
 
