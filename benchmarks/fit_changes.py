@@ -22,7 +22,7 @@ from notebook_memory.index.index import Index
 from notebook_memory.index.words import cached_term, meant_by, words_of
 from notebook_memory.ranking.change.claims import read_claim
 from notebook_memory.ranking.change.clues import Clues, Lexicon, Pair, clues
-from notebook_memory.ranking.change.judging import LIKELY, STAGES, WEIGHTS_FILE, Stage, both_hold, factors
+from notebook_memory.ranking.change.judging import LIKELY, STAGES, WEIGHTS_FILE, Stage, after_rules, factors
 from notebook_memory.ranking.change.nearness import Neighbourhood, unit_vectors, vector_of_terms
 
 FOLDS = 5
@@ -128,7 +128,7 @@ class Table:
         self.groups = np.array([one.group for one in every])
         self.folds = np.array([one.fold for one in every])
         self.replaces = np.array([one.replaces for one in every])
-        self.is_overruled = np.array([both_hold(one.clues) for one in every])
+        self.clues = [one.clues for one in every]
         self.worth = np.array([_WORTH.get(one.group, (1, 1))[not one.replaces] for one in every])
         values = np.array([list(one.clues.values()) for one in every])
         self._means, self._spreads = values.mean(axis=0), np.maximum(values.std(axis=0), 0.1)
@@ -158,7 +158,7 @@ class Table:
         odds = np.zeros(len(self.folds))
         for fold in range(FOLDS):
             odds[self.folds == fold] = self.columns[self.folds == fold] @ self.fit(self.folds != fold)
-        is_likely = (1 / (1 + np.exp(-odds)) >= LIKELY) & ~self.is_overruled
+        is_likely = np.array(list(map(after_rules, 1 / (1 + np.exp(-odds)), self.clues))) >= LIKELY
         for group in dict.fromkeys(self.groups.tolist()):
             likely, replaces = is_likely[self.groups == group], self.replaces[self.groups == group]
             shares = [f"{(likely & replaces).sum() / some.sum():.2f}" for some in (likely, replaces) if replaces.any()]

@@ -23,6 +23,16 @@ step "Edit a file by hand, and find the edit"
 printf '\nKeeps her dotfiles in a repository called attic.\n' >>alice/editor.md
 run search "where are her dotfiles?" --limit 1 --owner alice
 
+step "A fact changes: search guesses which one holds, and says that it is a guess"
+run remember "Works at Harbourline as a data analyst." --source chat/demo-1 --owner alice
+run remember "Left Harbourline and joined Tessellate." --source chat/demo-2 --owner alice
+run search "where does she work as an analyst?" --limit 2 --owner alice
+
+step "Say so, and the old fact leaves search, but for questions about the past"
+run supersede alice/works-at-harbourline-*.md --by alice/left-harbourline-*.md --owner alice
+run search "where does she work as an analyst?" --limit 1 --owner alice
+run search "where did she work before Tessellate?" --limit 1 --owner alice
+
 step "Merge stale notes, as the nightly pass does"
 run consolidate --owner alice
 

@@ -159,6 +159,7 @@ class Memory:
         filters = read_filters(
             kind=kind, tags=tags, since=since, until=until, confirmed=confirmed, under=under, as_of=as_of, zone=zone
         )
+        _set_clocks(views, filters.as_of)
         query = Query(
             question, limit=limit, filters=filters, outdated=outdated, deep=deep, explain=explain, progress=progress
         )
@@ -195,6 +196,7 @@ class Memory:
         """
         views = self._views()
         filters = read_filters(under=under, as_of=as_of, zone=self._zone(views))
+        _set_clocks(views, filters.as_of)
         return recall.context.context(views, question, tokens, filters, count, deep=deep, outdated=outdated)
 
     def get(self, key: str, *, as_of: When = None, applies_to: str | None = None) -> Note | None:
@@ -891,6 +893,12 @@ class Memory:
             The `findings`, each with its path, line and next step.
         """
         return upkeep.doctor.check_up(self.mount, self.owner, fix)
+
+
+def _set_clocks(views: Sequence[View], as_of: datetime | None) -> None:
+    """So that expiry, and "yesterday" in a question, are judged as they were then."""
+    for view in views:
+        view.now = as_of or view.now
 
 
 def _moment(as_of: When, zone: Zone) -> datetime | None:

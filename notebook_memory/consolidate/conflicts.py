@@ -27,6 +27,11 @@ class Found(NamedTuple):
     sides: tuple[Pointer, ...]  # two, or for git's markers the one note that holds both
 
     @property
+    def paths(self) -> frozenset[str]:
+        """The notes that its sides are in."""
+        return frozenset(side.path for side in self.sides)
+
+    @property
     def id(self) -> str:
         """Its id in review, which is the same for the same two texts, wherever they are moved or merged to."""
         return pair_id(side.fingerprint for side in self.sides)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from notebook_memory.index.words import STOP_WORDS, cached_term
 from notebook_memory.notes.fields import Slot
 from notebook_memory.notes.statements import Scope, Subject
+from notebook_memory.ranking.change.claims import read_claim
 from notebook_memory.ranking.periods import NUMBERS
 
 _SERIES = 5  # more look-alikes than this are a log or a table, not a contradiction
@@ -135,9 +136,16 @@ def _difference(one: _Reading, other: _Reading) -> str | None:
         return "negation" if same_numbers and same_names else None
     if same_names and _clash(one.numbers, other.numbers):
         return "number"
-    if same_numbers and _clash(one.names, other.names):
+    if same_numbers and _clash(one.names, other.names) and not _may_both_hold(one.statement, other.statement):
         return "name"
     return None
+
+
+def _may_both_hold(one: Remembered, other: Remembered) -> bool:
+    """Another name may be another person's, as in "Theo's lesson", or one more of a kind, as after "speaks"."""
+    first, second = read_claim(one.text), read_claim(other.text)
+    has_other_owner = bool(first.owners and second.owners) and first.owners.isdisjoint(second.owners)
+    return has_other_owner or ("one of many" in first.cues and "only one" not in first.cues)
 
 
 def _clash(one: tuple[str, ...], other: tuple[str, ...]) -> bool:

@@ -54,7 +54,7 @@ def possible_changes(view: View) -> list[Likely]:
         later = guesser.stated(member)
         if not guesses or later is None or guesses[0].chance < POSSIBLE:
             continue
-        earlier, _, earlier_member, chance = guesses[0]
+        earlier, _, earlier_member, chance, _ = guesses[0]
         # A turn of a chat is a record of what was said, and holds more than the one fact.
         if earlier.replaced_by or earlier_member.voice != NO_VOICE:
             continue

@@ -24,7 +24,8 @@ def review_steps(view: View, conflicts: list[Found], llm: Llm | None, notices: l
     def questions() -> Iterator[Found]:
         yield from conflicts
         possible = view.healing(lambda: possible_changes(view))
-        new = [pair for pair in possible if pair.found.id not in asked]
+        in_conflict = {conflict.paths for conflict in conflicts if len(conflict.paths) > 1}
+        new = [pair for pair in possible if pair.found.id not in asked and pair.found.paths not in in_conflict]
         yield from (pair.found for pair in worth_asking(new, llm, notices))
 
     for question in questions():

@@ -13,7 +13,7 @@ from notebook_memory.reading.view import View
 from notebook_memory.reading.visibility import allowed_passages
 from notebook_memory.recall.asking import rarity_of, read_question
 from notebook_memory.recall.contextual import Nearness, question_vector
-from notebook_memory.recall.keys_past import KeysPast, keys_past
+from notebook_memory.recall.keys_past import KeysPast
 from notebook_memory.recall.measuring import measure
 from notebook_memory.recall.named_times import mentions_of, with_dates_matched
 from notebook_memory.recall.query import Query
@@ -28,6 +28,7 @@ class Searched(NamedTuple):
     view: View
     snapshot: Snapshot
     vectors: Vectors | None = None  # the contextual ones, unless they are turned off
+    past: Sequence[KeysPast] = ()  # the former values of its keys, where those are searched too
 
 
 class SearchedPart(NamedTuple):
@@ -50,8 +51,7 @@ def find_candidates(notebooks: Sequence[Searched], query: Query) -> Candidates |
     searched = [SearchedPart(one.view, part) for one in notebooks for part in one.snapshot.parts]
     if not searched:
         return None
-    for view, snapshot, _ in notebooks:
-        searched += [SearchedPart(view, past.part, past) for past in keys_past(view, snapshot, query)]
+    searched += [SearchedPart(one.view, past.part, past) for one in notebooks for past in one.past]
     parts = [one.part for one in searched]
     own_view = notebooks[0].view  # they all have the same models, and the caller's zone
     question = read_question(query.text, parts, own_view.index.choice.model, own_view.now, own_view.zone)

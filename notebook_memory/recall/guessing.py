@@ -14,7 +14,7 @@ from notebook_memory.notes.passages import MAX_PASSAGE, Passage
 from notebook_memory.notes.statements import wording
 from notebook_memory.ranking.change.claims import Claim, read_claim
 from notebook_memory.ranking.change.clues import Lexicon, Pair
-from notebook_memory.ranking.change.judging import chance_of_change
+from notebook_memory.ranking.change.judging import Verdict, judge_change
 from notebook_memory.ranking.change.whereabouts import Whereabouts, may_replace, names_what_it_replaces, whereabouts
 from notebook_memory.reading.filters import Filters
 from notebook_memory.reading.successors import Stated
@@ -39,6 +39,7 @@ class Guess(NamedTuple):
     passage: Passage
     member: Member
     chance: float
+    restates: bool  # as in `Verdict`
 
 
 class _Read(NamedTuple):
@@ -60,7 +61,7 @@ class Guesser:
     """Guesses within one notebook, for the length of one call. It leaves out the pairs that a person has settled."""
 
     def __init__(self, searched: Searched, files: Files, filters: Filters | None = None) -> None:
-        self._view, self._snapshot, self._vectors = searched
+        self._view, self._snapshot, self._vectors, _ = searched
         self._files = files
         self._filters = filters or Filters()
         self._read_before: dict[Member, _Read | None] = {}
@@ -111,8 +112,9 @@ class Guesser:
             cosines = near.neighbourhood.cosines(number)
             if np.count_nonzero(cosines[:number] > cosines[near.anchor]) > _MOST_NEARER:
                 continue
-            if chance := self._chance(near, near.anchor, number):
-                guesses.append(self._guess(near.member(number), chance))
+            verdict = self._judge(near, near.anchor, number)
+            if verdict.chance:
+                guesses.append(self._guess(near.member(number), verdict))
         return guesses
 
     def predecessors(self, member: Member, tried: int = _PREDECESSORS_TRIED) -> list[Guess]:
@@ -121,29 +123,27 @@ class Guesser:
             return []
         near = around(member, self._allowed, self._vectors)
         guesses = [
-            self._guess(near.member(number), chance)
+            self._guess(near.member(number), verdict)
             for number in near.neighbourhood.nearest_before(near.anchor, tried)
-            if (chance := self._chance(near, number, near.anchor))
+            if (verdict := self._judge(near, number, near.anchor)).chance
         ]
         return sorted(guesses, key=lambda guess: -guess.chance)
 
-    def _guess(self, member: Member, chance: float) -> Guess:
+    def _guess(self, member: Member, verdict: Verdict) -> Guess:
         read = self._read(member)
         assert read is not None
-        return Guess(read.stated, read.passage, member, chance)
+        return Guess(read.stated, read.passage, member, *verdict)
 
-    def _chance(self, near: Around, first: int, second: int) -> float:
+    def _judge(self, near: Around, first: int, second: int) -> Verdict:
         if near.neighbourhood.cosines(second)[first] < _LEAST_COSINE:
-            return 0.0
+            return Verdict(0.0)
         earlier, later = self._read(near.member(first)), self._read(near.member(second))
         if earlier is None or later is None or not self._may_be_a_change(earlier, later):
-            return 0.0
+            return Verdict(0.0)
         members = (earlier.member, later.member)
         are_turns = any(member.voice != NO_VOICE for member in members)
         nearness = near.neighbourhood.nearness(first, second)
-        return chance_of_change(
-            Pair(earlier.claim, later.claim, nearness, self._lexicon(members), are_turns), near.stage
-        )
+        return judge_change(Pair(earlier.claim, later.claim, nearness, self._lexicon(members), are_turns), near.stage)
 
     def _may_be_a_change(self, earlier: _Read, later: _Read) -> bool:
         if earlier.stated.place == later.stated.place or wording(earlier.passage.text) == wording(later.passage.text):

@@ -1,6 +1,6 @@
 """Make the former values of keys searchable, as parts that exist only in memory."""
 
-from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from notebook_memory.notes.values import appended_to_value
 from notebook_memory.ranking.tense import looks_back
 from notebook_memory.reading.view import View
 from notebook_memory.recall.query import Query
+from notebook_memory.store.files import names_in
 from notebook_memory.store.scan import FileState
 
 MAX_VALUES = 2000  # of one part's keys; the latest count
@@ -41,35 +42,37 @@ class KeysPast(NamedTuple):
                 wanted |= [not value.still_holds for value in self.values]
         else:
             wanted = np.array([not value.still_holds for value in self.values])
-            if not _is_about_the_past(query):
+            if not is_about_the_past(query):
                 wanted[:-SMALL] = False
         allowed: Array = wanted[self.part.segment.layout.note_of] & self.is_value
         return allowed
 
 
-def _is_about_the_past(query: Query) -> bool:
+def is_about_the_past(query: Query) -> bool:
+    """Whether former values are answers in their own right, and do not only lead to the present ones."""
     return bool(query.filters.as_of) or query.outdated or looks_back(query.text)
 
 
-def keys_past(view: View, snapshot: Snapshot, query: Query) -> Iterator[KeysPast]:
+def keys_past(view: View, snapshot: Snapshot, query: Query) -> list[KeysPast]:
     """One for each part that has keys with former values."""
-    with_keys = [part for part in snapshot.parts if part.segment.facet("key")]
     is_large = sum(part.segment.note_count for part in snapshot.parts) > _QUICK_HISTORY
-    if not with_keys or not query.from_caller or (is_large and not query.deep and not _is_about_the_past(query)):
-        return
-    for part in with_keys:
-        try:
-            found = part.derived(("keys' past", view.caller, view.owner), lambda part=part: _read(view, part))  # type: ignore[misc]
-        except StorageError as error:  # what holds now does not depend on it
-            view.tell(f"the former values of keys were not searched: {error}")
-            return
-        if any(past.is_cut for past in found) and _is_about_the_past(query):
-            view.tell(f"only the latest {MAX_VALUES:,} former values of keys were searched; `history` has the others")
-        yield from found
+    if is_large and not query.deep and not is_about_the_past(query):
+        return []
+    found: list[KeysPast] = []
+    try:
+        for part in (part for part in snapshot.parts if part.segment.facet("key")):
+            found += part.derived(("keys' past", view.caller, view.owner), partial(_read, view, part))
+    except StorageError as error:  # what holds now does not depend on them
+        view.tell(f"the former values of keys were not searched: {error}")
+    if any(past.is_cut for past in found) and is_about_the_past(query):
+        view.tell(f"only the latest {MAX_VALUES:,} former values of keys were searched; `history` has the others")
+    return found
 
 
 def _read(view: View, part: Part) -> list[KeysPast]:
     """None or one."""
+    if not names_in(view.notebook.state("history")):
+        return []  # spares loading SQLite
     segment = part.segment
     paths = [segment.paths[note] for key in segment.facet("key") for note in part.having("key", key)]
     every = sorted(reading.former_values.former_values(view, paths), key=lambda value: value.until)

@@ -16,6 +16,7 @@ from notebook_memory.reading.view import View
 from notebook_memory.recall.candidates import Candidates, Searched, find_candidates
 from notebook_memory.recall.compounds import with_known_words
 from notebook_memory.recall.files import Files, Misindexed
+from notebook_memory.recall.keys_past import is_about_the_past, keys_past
 from notebook_memory.recall.query import MAX_SEARCHED, Query
 from notebook_memory.recall.rerank import rate, read
 from notebook_memory.recall.succession import in_succession, within_limit
@@ -62,7 +63,7 @@ def _attempt(views: Sequence[View], query: Query) -> Findings:
     notebooks = [searched(view, query) for view in views]
     query, about_query = _as_searched(query, notebooks)
     with np.errstate(invalid="ignore"):  # OpenBLAS raises this flag on small products of finite numbers
-        findings = _run_steps(notebooks, query)
+        findings = _with_keys_past(notebooks, query)
     notices = [notice for one in notebooks for notice in notices_of(one.view, one.snapshot)]
     if query.from_caller and findings.judgement.match != "strong":
         notices += [notice for one in notebooks for notice in sealed_notice(one.view, one.snapshot)]
@@ -88,6 +89,17 @@ def _as_searched(query: Query, notebooks: Sequence[Searched]) -> tuple[Query, li
             f"which starts {text[:_MAX_QUOTED]!r}; if that is not the point, ask a shorter one"
         )
     return query._replace(text=with_known_words(text, parts)), notices
+
+
+def _with_keys_past(notebooks: Sequence[Searched], query: Query) -> Findings:
+    """Former values are in history, which is slow to open. A quick search about now tries without them first."""
+    if query.from_caller and (query.deep or is_about_the_past(query)):
+        return _run_steps([one._replace(past=keys_past(one.view, one.snapshot, query)) for one in notebooks], query)
+    findings = _run_steps(notebooks, query)
+    if not query.from_caller or findings.judgement.match == "strong":
+        return findings
+    with_past = [one._replace(past=keys_past(one.view, one.snapshot, query)) for one in notebooks]
+    return _run_steps(with_past, query) if any(one.past for one in with_past) else findings
 
 
 def _run_steps(notebooks: Sequence[Searched], query: Query) -> Findings:
@@ -122,7 +134,7 @@ def _run_steps(notebooks: Sequence[Searched], query: Query) -> Findings:
 
     # 6. Succession: what holds now goes ahead of what it replaced, or takes its place.
     if query.from_caller:
-        found = within_limit(in_succession(found, notebooks, timeframe, files), query.limit)
+        found = within_limit(in_succession(found, notebooks, evidence.question, timeframe, files), query.limit)
     return Findings(found[: query.limit], judgement, notices=[], misindexed=files.misindexed)
 
 

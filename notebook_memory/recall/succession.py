@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
+from notebook_memory.index.words import cached_term, words_of
 from notebook_memory.notes.passages import Passage
-from notebook_memory.ranking.change.judging import LIKELY, POSSIBLE
+from notebook_memory.ranking.change.judging import LIKELY, POSSIBLE, Verdict
+from notebook_memory.ranking.question import Question
 from notebook_memory.reading.successors import Stated, predecessors_in
 from notebook_memory.reading.verdicts import waiting_claims
-from notebook_memory.reading.view import View
 from notebook_memory.recall.candidates import Searched
 from notebook_memory.recall.files import Files
 from notebook_memory.recall.guessing import Guess, Guesser
@@ -18,17 +21,18 @@ from notebook_memory.recall.verify import Found, Place, labelled
 
 CHECKED = 10  # the hits for which a successor is looked for
 _CLOSE = 4.0  # of those, only the ones whose relevance is no further behind the best
+_NEARBY = 3  # a successor that is to stay behind is not brought up from among so many first hits
 _WITH_DOUBTFUL = 1  # the hits that also bring a successor which is merely possible
 _WITH_PREDECESSORS = 2  # the hits that bring what they replaced, for a question that looks back
 _LONGEST_LINE = 4  # statements that likely replace one another in turn
 
 
 def in_succession(
-    found: Sequence[Found], notebooks: Sequence[Searched], timeframe: Timeframe, files: Files
+    found: Sequence[Found], notebooks: Sequence[Searched], question: Question, timeframe: Timeframe, files: Files
 ) -> list[Found]:
     """The hits with their successors. There may be more of them than before: `within_limit` cuts them."""
-    guessers = {one.view: Guesser(one, files, timeframe.filters) for one in notebooks}
-    lines = {one.view: _Lines(one.view, guessers[one.view], timeframe) for one in notebooks}
+    among_hits = {one.place for one in found[:_NEARBY]}
+    lines = {one.view: _Lines(one, files, question, timeframe, among_hits) for one in notebooks}
     order = _Order()
     for place, one in enumerate(found):
         is_close = one.score.relevance >= found[0].score.relevance - _CLOSE
@@ -39,55 +43,75 @@ def in_succession(
 class _Lines:
     """Gives each hit of one notebook with the statements that came before or after it, in the order to show them."""
 
-    def __init__(self, view: View, guesser: Guesser, timeframe: Timeframe) -> None:
-        self._view = view
-        self._guesser = guesser
+    def __init__(
+        self, notebook: Searched, files: Files, question: Question, timeframe: Timeframe, among_hits: set[Place]
+    ) -> None:
+        self._view = notebook.view
+        self._guesser = Guesser(notebook, files, timeframe.filters)
+        self._question = question
+        self._among_hits = among_hits
         self._timeframe = timeframe
-        self._claimed = {earlier.place: later for earlier, later in waiting_claims(view)}
+        self._claimed = {earlier.place: later for earlier, later in waiting_claims(notebook.view)}
 
     def of(self, one: Found, place: int) -> list[Found]:
         """`place` is its place among the hits."""
         timeframe = self._timeframe
-        if one.ended is None:
+        if one.ending is None:
             before = self._before(one) if timeframe.looks_back and place < _WITH_PREDECESSORS else []
             return before + self._with_successors(one, place)
         holder = self._brought(one, one.holder) if one.holder else None
-        if timeframe.is_about(one.ended):
-            return [one, holder] if holder and timeframe.had_ended(one.ended) else [one]
+        if timeframe.looks_back:  # which of them is meant by "before" is for the reader to tell
+            later = (stated for stated in one.ending.successors if timeframe.filters.had_happened(stated.began))
+            return [one, *filter(None, (self._brought(one, stated) for stated in later))]
+        if timeframe.is_about(one.ending.at):
+            return [one, holder] if holder else [one]
         line = self._with_successors(holder, place) if holder else []
         return [*line, one] if timeframe.with_outdated else line
 
     def _with_successors(self, one: Found, place: int) -> list[Found]:
         line = [one]
         while len(line) < _LONGEST_LINE:
-            later, chance = self._successor(line[0], may_guess=place < CHECKED)
+            newest = line[0]
+            later, verdict = self._successor(newest, may_guess=place < CHECKED)
             if later is None or later.place in {known.place for known in line}:
                 break
-            if chance < LIKELY:
-                if chance >= POSSIBLE and place < _WITH_DOUBTFUL:
+            if verdict.chance < LIKELY:
+                if verdict.chance >= POSSIBLE and place < _WITH_DOUBTFUL:
                     line.insert(1, later)
                 break
-            line[0] = line[0]._replace(
-                hit=replace(line[0].hit, outdated="likely", replaced_by=later.hit.path), successor=later.place
-            )
+            line[0] = newest._replace(hit=replace(newest.hit, outdated="likely", replaced_by=later.hit.path))
+            if self._stays_ahead(newest, later, verdict):
+                return line if verdict.restates and later.place in self._among_hits else [line[0], later, *line[1:]]
+            line[0] = line[0]._replace(successor=later.place)
             line.insert(0, later)
-        is_about_past = line[0] is not one and self._timeframe.is_about(line[0].hit.updated)
-        return sorted(line, key=lambda found: found.place != one.place) if is_about_past else line
+        return line
 
-    def _successor(self, one: Found, *, may_guess: bool) -> tuple[Found | None, float]:
+    def _stays_ahead(self, one: Found, later: Found, verdict: Verdict) -> bool:
+        """Whether the question is for this very statement, or a person's word stands against a bare other value."""
+        if self._timeframe.is_about(later.hit.updated):
+            return True
+        own, others = (set(map(cached_term, words_of(found.hit.text))) for found in (one, later))
+        question = self._question
+        tells_apart = np.array([term in own and term not in others for term in question.terms.tolist()])
+        if one.score.identifiers and (tells_apart & question.is_identifier).any():
+            return True
+        return verdict.restates and (bool(tells_apart.any()) or (one.hit.confirmed and not later.hit.confirmed))
+
+    def _successor(self, one: Found, *, may_guess: bool) -> tuple[Found | None, Verdict]:
         stated = Stated(one.loaded, one.passage.block)
         if claimed := self._claimed.get(stated.place):
-            is_stated = self._timeframe.filters.had_happened(claimed.stamp.at)
-            return self._brought(one, claimed) if is_stated else None, 1.0
+            is_stated = self._timeframe.filters.had_happened(claimed.began)
+            return self._brought(one, claimed) if is_stated else None, Verdict(1.0)
         member = self._member(one) if may_guess else None
         guess = self._guesser.successor(member) if member else None
         if guess is None:
-            return None, 0.0
+            return None, Verdict(0.0)
+        verdict = Verdict(guess.chance, guess.restates)
         ending = ending_of(self._view, guess.stated)
         if ending is None or not self._timeframe.had_ended(ending.at):
-            return self._brought(one, guess.stated, guess.passage), guess.chance
+            return self._brought(one, guess.stated, guess.passage), verdict
         holder = ending.holder(self._view, self._timeframe.filters)
-        return self._brought(one, holder) if holder else None, guess.chance
+        return self._brought(one, holder) if holder else None, verdict
 
     def _before(self, one: Found) -> list[Found]:
         """What it replaced, by a writer's word or else by a guess."""

@@ -18,19 +18,19 @@ class Timeframe(NamedTuple):
     with_outdated: bool  # the caller asked for replaced statements beside the current ones
     looks_back: bool  # the question asks for what held before
     asks_for_event: bool
-    periods: list[Period]  # those that the question names, if they are all over
+    periods: list[Period]  # those that the question names and that are over
 
     @classmethod
     def of(cls, query: Query, question: Question, now: datetime) -> "Timeframe":
         """The timeframe that a query's arguments and its wording give."""
         clock = on_the_clock(now, question.zone).timestamp()
-        are_over = all(period.end <= clock for period in question.periods)
+        is_about_now = any(period.start <= clock < period.end for period in question.periods)
         return cls(
             filters=query.filters,
             with_outdated=query.outdated,
             looks_back=looks_back(query.text),
             asks_for_event=asks_for_event(query.text),
-            periods=question.periods if are_over else [],
+            periods=[] if is_about_now else [period for period in question.periods if period.end <= clock],
         )
 
     def had_ended(self, ended: datetime) -> bool:

@@ -1,6 +1,5 @@
 """Read the best candidates from their files, and learn there whether each still holds."""
 
-from datetime import datetime
 from typing import NamedTuple
 
 from notebook_memory.notes.passages import Passage
@@ -32,7 +31,7 @@ class Found(NamedTuple):
     row: int  # in the pool; for a statement that another brought along, that one's
     coverage: float  # the share of the question's words that it has, or has a like word for
     is_repeat: bool = False  # whether an earlier hit says the same
-    ended: datetime | None = None  # when it was replaced, by a writer's word
+    ending: Ending | None = None  # how it was replaced, by a writer's word
     holder: Stated | None = None  # what then holds in its place
     successor: Place | None = None  # the hit that likely replaces it
 
@@ -102,7 +101,7 @@ def labelled(one: Found, ending: Ending | None, timeframe: Timeframe) -> Found:
     if ending is None:
         return one
     holder = ending.holder(one.view, timeframe.filters) if timeframe.had_ended(ending.at) else None
-    return one._replace(hit=ending.label(one.view, one.hit), ended=ending.at, holder=holder)
+    return one._replace(hit=ending.label(one.view, one.hit), ending=ending, holder=holder)
 
 
 def _tell_of_gap(one: Found) -> None:

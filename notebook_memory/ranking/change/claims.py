@@ -41,6 +41,29 @@ _CUES: dict[Cue, str] = {
     "only one": """lives? living works?_(?:at|as|for) favou?rite default current usual regular main primary address
         manager drives? married prefers? version uses? runs?_on reports_to limit timeout budget deadline""",
 }
+# The matters that people most often tell of again, and then in quite other words. Each has one current state.
+_MATTERS = {
+    "home": """lives? living resides? based_in address flat apartment house landlord (?:moved|moving)_(?:in|house|to)
+        relocated settled_in unpacked got_the_keys""",
+    "job": """works?_(?:at|as|for) working_(?:at|as|for) job employer employed joined hired career occupation resigned
+        laid_off retire(?:d|ment) promoted first_day_at start(?:ed|s)_at""",
+    "manager": "manager boss reports?_to supervis\\w+ advis[eo]r one-to-ones team_lead",
+    "car": "drives? car vehicle suv hatchback van motor traded_in",
+    "commute": "commutes? cycles? (?:to|into)_(?:work|campus|the_office)",
+    "phone": "phone iphone android pixel galaxy handset",
+    "computer": "laptop macbook thinkpad desktop",
+    "diet": "vegetarian vegan pescatarian meat diet eats? eating steak chicken keto",
+    "drink": "coffee tea caffeine decaf latte espresso flat_white",
+    "partner": "married wife husband girlfriend boyfriend partner single engaged divorced dating",
+    "exercise": "gym exercis\\w+ workouts? works_out yoga pilates jogs?",
+    "childcare": "babysit\\w* nanny childminder minds_the daycare nursery",
+    "internet": "broadband internet fibre fiber isp",
+    "editor": "editor ide vim neovim emacs vs_?code intellij pycharm goland webstorm zed",
+    "packages": "package_manager npm pnpm yarn bun pip poetry uv",
+    "tests": "test_(?:runner|framework) jest vitest mocha pytest unittest",
+    "tracker": "tickets? tracker jira linear trello asana backlog",
+    "deploys": "deploy\\w* ships? releas\\w+ rollouts?",
+}
 _UNSPACED_CUES: dict[Cue, str] = {"switch": "改为|改用|改成|换成|搬到", "end": "不再", "now": "现在"}
 _GIVEN_UP = (
     r"(?i)\b(?:from|instead of|in place of|replac\w+|no longer|stopped|quit|left|dropped|gave up|given up|cancel+ed"
@@ -62,6 +85,11 @@ _SERIAL = (
     r"|(?:sprint|ticket|issue|pr|bug|order|invoice|migration|room|flat|unit|chapter|step|week|decision|item) #?\d+)"
     r") (?:is|was|has|had|\w+ed|\w+s|\w+ \w+ed|\w+ found)\b"
 )
+_TICKET = r"\b[A-Z]{1,8}-\d+\b"
+_SUBJECT = (  # a name, and then a verb
+    r"(?!(?:The|User|We|He|She|It|They|This|That|Her|His|My|Our|Now|Also|Has|Is|Always|Never)\b)"
+    r"([A-Z][a-z]+)(?<!ed)(?<!s)(?<!ing) (?:now |also |just )?(?:is|has|was|left|got|went|took|\w+s|\w+ed)\b"
+)
 _LABEL = r"\s*([^:.]{2,40}):\s"  # as in "Package manager: pnpm"
 _HAPPENED = (
     r"(?:[A-Z]\w+ |(?:I|[Ww]e|[Hh]e|[Ss]he|[Tt]he user) )?(?i:\w{2,}[^e\W]ed|ran|gave|sold|got|went|won|met|saw"
@@ -73,7 +101,7 @@ _PEOPLE = """wife husband partner girlfriend boyfriend spouse mother mum mom fat
 _TOKEN = r"\w+(?:[.:/-]\w+)*"
 _VALUE_WORDS = frozenset(
     """one two three four five six seven eight nine ten eleven twelve twenty thirty half once twice morning afternoon
-    evening daily weekly monthly second minute hour day week month kb mb gb kib mib gib am pm""".split()
+    evening daily weekly monthly minute hour kb mb gb kib mib gib am pm""".split()
 ).union(WEEKDAYS, MONTH_NAMES)
 _MAX_TOKENS = 80
 _SUBJECT_WORDS = 3  # at the start of a statement
@@ -89,10 +117,12 @@ class Claim(NamedTuple):
     owners: Terms  # "Isla" in "Isla's lesson"
     places: Terms  # "staging" in "runs on staging"
     serials: frozenset[str]  # "WEB-74" in "WEB-74 is in review"
+    subject: Terms  # "Bob" in "Bob lives in Leeds"
     people: Terms  # "brother" in "my brother works late"
     label: Terms  # what stands before a colon
     given_up: Terms  # "Jest" in "moved from Jest to Vitest"
     cues: frozenset[Cue]
+    matters: frozenset[str]
     has_happened: bool  # whether it opens with a verb in the past
 
     @property
@@ -105,20 +135,23 @@ class Claim(NamedTuple):
 def read_claim(text: str, is_turn: bool = False) -> Claim:
     """Read a statement, or a turn of a chat. One that asserts nothing has no terms."""
     text = _asserted(text, is_turn=is_turn)
+    lower = text.lower()
     words = list(dict.fromkeys(words_of(text)))
     values = frozenset(cached_term(word) for word in words if is_value(word))
     return Claim(
         terms=tuple(dict.fromkeys(map(cached_term, words))),
-        tokens=tuple(re.findall(_TOKEN, text.lower())[:_MAX_TOKENS]),
+        tokens=tuple(re.findall(_TOKEN, lower)[:_MAX_TOKENS]),
         names=_terms_in(re.findall(_NAME, text)) - values,
         values=values,
         owners=_terms_in(re.findall(_OWNER, text)),
         places=_terms_in(re.findall(_PLACE, text)) - values,
-        serials=frozenset(re.findall(_SERIAL, text.lower())),
+        serials=frozenset(re.findall(_SERIAL, lower) + re.findall(_TICKET, text)),
+        subject=_terms_in(subject.groups() if (subject := re.match(_SUBJECT, text)) else ()),
         people=_people().intersection(map(cached_term, words[:_SUBJECT_WORDS])),
         label=_terms_in(label.groups() if (label := re.match(_LABEL, text)) else ()),
         given_up=_terms_in(re.findall(_GIVEN_UP, text)),
-        cues=frozenset(cue for cue, pattern in _cue_patterns().items() if pattern.search(text)),
+        cues=frozenset(cue for cue, pattern in _cue_patterns().items() if pattern.search(lower)),
+        matters=frozenset(matter for matter, pattern in _matter_patterns().items() if pattern.search(lower)),
         has_happened=bool(re.match(_HAPPENED, text)),
     )
 
@@ -153,9 +186,14 @@ def _people() -> Terms:
 
 @cache
 def _cue_patterns() -> dict[Cue, re.Pattern[str]]:
-    patterns = {}
-    for cue, words in _CUES.items():
-        choices = "|".join(words.split()).replace("_", " ")
-        unspaced = f"|{_UNSPACED_CUES[cue]}" if cue in _UNSPACED_CUES else ""
-        patterns[cue] = re.compile(rf"\b(?:{choices})\b{unspaced}", re.IGNORECASE)
-    return patterns
+    return {cue: _pattern(words, _UNSPACED_CUES.get(cue)) for cue, words in _CUES.items()}
+
+
+@cache
+def _matter_patterns() -> dict[str, re.Pattern[str]]:
+    return {matter: _pattern(words) for matter, words in _MATTERS.items()}
+
+
+def _pattern(words: str, unspaced: str | None = None) -> re.Pattern[str]:
+    choices = "|".join(words.split()).replace("_", " ")
+    return re.compile(rf"\b(?:{choices})\b" + (f"|{unspaced}" if unspaced else ""))

@@ -86,6 +86,7 @@ def _by_vectors(nearness: Nearness) -> Clues:
     return nearness._asdict() | {
         "nearer_before": math.log1p(nearness.nearer_before),
         "nearer_after": math.log1p(nearness.nearer_after),
+        "as_near": math.log1p(nearness.as_near),
         "is_newest": float(nearness.is_newest),
         "on_subject": min(nearness.cosine, _ON_SUBJECT),
     }
@@ -98,6 +99,10 @@ def _by_shared_words(pair: Pair) -> Clues:
     return {
         "share_of_earlier": lexicon.weight(shared) / lexicon.weight(earlier.terms),
         "share_of_later": lexicon.weight(shared) / lexicon.weight(later.terms),
+        "same_matter": float(bool(earlier.matters & later.matters)),
+        "only_same_matter": float(bool(earlier.matters & later.matters) and shared <= names),
+        "other_matter": float(bool(earlier.matters and later.matters) and not earlier.matters & later.matters),
+        "same_word": float(bool(shared - earlier.values)),
         "rare_word": lexicon.exclusiveness(shared),
         "rare_name": lexicon.exclusiveness(shared & names),
         "same_name": float(bool(shared & names)),
@@ -138,6 +143,8 @@ def _by_differences(pair: Pair) -> Clues:
     earlier, later, _, lexicon, _ = pair
     lost, gained = set(earlier.terms).difference(later.terms), set(later.terms).difference(earlier.terms)
     names, values = earlier.names | later.names, earlier.values | later.values
+    details = (names | values) - earlier.subject - later.subject
+    has_other_detail = bool(lost & details and gained & details)
     return {
         "other_value": float(bool(lost & values and gained & values)),
         "only_other_value": float(_differ_in_values(earlier, later)),
@@ -149,6 +156,8 @@ def _by_differences(pair: Pair) -> Clues:
         "gains_known_name": lexicon.recurrence(gained & names),
         "other_known_name": min(lexicon.recurrence(lost & names), lexicon.recurrence(gained & names)),
         "other_known_word": min(lexicon.recurrence(lost - values), lexicon.recurrence(gained - values)),
+        "other_subject": float(bool(lost & earlier.subject and gained & later.subject) and has_other_detail),
+        "gains_subject": float(bool(gained & later.subject)),
         "other_owner": float(bool(lost & earlier.owners and gained & later.owners)),
         "other_person": float(bool(gained & later.people or (lost & earlier.people and gained & later.owners))),
         "loses_person": float(bool(lost & (earlier.people | earlier.owners))),

@@ -4,7 +4,7 @@ import math
 import os
 from functools import cache
 from operator import mul
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 from notebook_memory.ranking.change.clues import Clues, Pair, clues
 
@@ -20,18 +20,47 @@ STAGES: tuple[Stage, ...] = get_args(Stage)
 # A row for each clue, and for each stage a column for each of its `factors`. `benchmarks.fit_changes` writes it.
 WEIGHTS_FILE = os.path.join(os.path.dirname(__file__), "weights.txt")
 _OVERRULED = 0.07  # what a rule leaves of a chance, which is then below POSSIBLE
+_MERELY_POSSIBLE = 0.3
+_IMPLIED = 0.5  # the chance that a change needs if no word tells of it
+_RELATED = 0.4  # a cosine
+_LEAST_ODDS = 50  # as a logarithm; more would overflow
+_SERIES = 4  # so many more look-alikes make it a log or a table
 _SAME_SENTENCE = 0.5  # the share of words that two forms of one sentence have in common
 
 
-def chance_of_change(pair: Pair, stage: Stage) -> float:
-    """From 0 to 1. It is 0 where either side asserts nothing."""
+class Verdict(NamedTuple):
+    """What is made of one pair."""
+
+    chance: float  # from 0 to 1
+    restates: bool = False  # the later one is the same sentence with another value, and has no word of change
+
+
+def judge_change(pair: Pair, stage: Stage) -> Verdict:
+    """The chance is 0 where either side asserts nothing."""
     if not (pair.earlier.terms and pair.later.terms):
-        return 0.0
+        return Verdict(0.0)
     found = clues(pair)
     weights, scales = _weights(stage), factors(found)
     odds = sum(value * sum(map(mul, weights[name], scales)) for name, value in found.items() if value)
-    chance = 1 / (1 + math.exp(min(-odds, 50)))
-    return chance * _OVERRULED if both_hold(found) else chance
+    chance = 1 / (1 + math.exp(min(-odds, _LEAST_ODDS)))
+    restates = found["same_sentence"] >= _SAME_SENTENCE and not (found["change"] or found["negation"])
+    return Verdict(after_rules(chance, found), restates)
+
+
+def after_rules(chance: float, found: Clues) -> float:
+    """What the rules leave of the model's estimate."""
+    if _both_hold(found):
+        return chance * _OVERRULED
+    return chance if _shows_a_change(found, chance) else min(chance, _MERELY_POSSIBLE)
+
+
+def _shows_a_change(found: Clues, chance: float) -> bool:
+    """To be each other's nearest is not enough: a reader who is shown the pair must see what it rests on."""
+    if not (found["same_word"] or found["same_matter"] or found["cosine"] >= _RELATED):
+        return False
+    if found["change"] or found["negation"] or found["new"] or found["same_sentence"] >= _SAME_SENTENCE:
+        return True
+    return chance >= _IMPLIED and not found["nothing_new"]
 
 
 def factors(found: Clues) -> tuple[float, float, float]:
@@ -39,14 +68,16 @@ def factors(found: Clues) -> tuple[float, float, float]:
     return 1.0, found["same_sentence"], found["change"]
 
 
-def both_hold(found: Clues) -> bool:
+def _both_hold(found: Clues) -> bool:
     """Whether the later one is plainly about someone or something else, or is one more of a kind."""
     if found["gives_up_its_name"]:
         return False
     is_same_sentence = found["same_sentence"] >= _SAME_SENTENCE
-    if found["other_person"] or (found["other_owner"] and is_same_sentence):
+    if found["other_person"] or found["other_subject"]:
         return True
-    if is_same_sentence and found["other_place"] and not found["one_edit"]:
+    has_other_place = found["other_place"] and not found["one_edit"]
+    is_in_series = found["as_near"] >= math.log1p(_SERIES)
+    if is_same_sentence and (found["other_owner"] or found["other_serial"] or has_other_place or is_in_series):
         return True
     if found["change"] or found["negation"]:
         return False

@@ -11,6 +11,7 @@ from notebook_memory.index.arrays import Array
 
 _UNRELATED = 0.2  # a cosine, which stands in for the neighbours that a small notebook lacks
 _DIRECTIONS = 2048
+_ABOUT_AS_NEAR = 0.12
 _AROUND = 5  # neighbours
 
 
@@ -26,6 +27,7 @@ class Nearness(NamedTuple):
     lead_of_earlier: float
     crowd_of_later: float  # the mean cosine of its nearest other neighbours
     crowd_of_earlier: float
+    as_near: int  # how many others are about as near to both as they are to each other
     is_newest: bool  # nothing came after the later one, so it has had fewer rivals for the place of successor
 
 
@@ -71,6 +73,7 @@ class Neighbourhood:
             lead_of_earlier=cosine - around_earlier[0],
             crowd_of_later=sum(around_later) / _AROUND,
             crowd_of_earlier=sum(around_earlier) / _AROUND,
+            as_near=int(np.count_nonzero(np.minimum(to_later, to_earlier) > cosine - _ABOUT_AS_NEAR)),
             is_newest=later == len(to_later) - 1,
         )
 

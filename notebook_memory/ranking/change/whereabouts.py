@@ -4,6 +4,7 @@ The same sentence with another value is a change within one subject, and is anot
 """
 
 import posixpath
+from bisect import bisect_left
 from functools import cache
 from typing import NamedTuple
 
@@ -12,14 +13,16 @@ from notebook_memory.index.words import cached_term, words_of
 from notebook_memory.notes.blocks import Block
 from notebook_memory.notes.dates import MONTH_NAMES
 from notebook_memory.notes.document import Document
-from notebook_memory.notes.fields import folded
+from notebook_memory.notes.fields import folded, same_key
 from notebook_memory.notes.statements import QUOTE_FIELD
 from notebook_memory.ranking.change.claims import Claim, Terms
 from notebook_memory.ranking.written_dates import WEEKDAYS
 
 # In a name, a title or a heading, these say when or how something was noted, and not what it is about.
 _NO_SUBJECT = """note notes memory memories chat conversation journal diary daily log inbox misc profile about me user
-    fact facts preferences update updates news new old later earlier first second today week meeting scratch general"""
+    fact facts preferences update updates news new old later earlier first second today week meeting scratch general
+    topics imported"""
+_DOCUMENT = 20  # blocks; a longer note is mostly prose, whose words of change are about its own matter
 # Each note in a folder of such a name is about another one of them.
 _FOLDERS_OF_SUBJECTS = frozenset(
     "people persons contacts family friends team clients customers pets projects repos repositories services".split()
@@ -31,34 +34,47 @@ class Whereabouts(NamedTuple):
 
     path: str
     is_set_apart: bool  # by a stamp or as a turn, so that it may have been written after the line above it
-    label: Terms  # of its note's chosen name, title, tags and own fields, and of its headings
-    has_chosen_subject: bool  # whether more than a file's name gives that label
+    is_in_document: bool  # nothing sets it apart from the many other statements of its note
+    heading: Terms  # of its note's title, of its headings, and of the line that leads into its list
+    label: Terms  # those, with the terms of its note's folders, chosen name and tags
     is_one_of_a_kind: bool  # whether its note is one of a folder of people, projects or the like
+    key: str
     applies_to: str
-    writer: str  # its author, or else the owner that it names
+    bounds: dict[str, str]  # who wrote it, and those of its own fields that may name a subject
 
 
 def whereabouts(path: str, document: Document, block: Block, *, is_turn: bool, owner: str) -> Whereabouts:
     """Those of one statement in the notebook of this owner."""
     fields = document.fields
-    title = None if fields.merged_from else fields.title
-    own = [field.value for field in document.header.own_fields if field.name != QUOTE_FIELD]
-    chosen = [title or "", *block.headings, *fields.tags, *(value for value in own if _is_a_name(value))]
-    chosen_terms = frozenset() if is_turn else _subject_terms(" ".join(chosen), owner)
-    name_terms = frozenset() if is_turn else _subject_terms(chosen_name(path) or "", owner)
-    folders = posixpath.dirname(path).lower().split("/")
-    is_one_of_a_kind = not _FOLDERS_OF_SUBJECTS.isdisjoint(folders)
-    if is_one_of_a_kind:
-        name_terms |= _subject_terms(" ".join(set(folders) - _FOLDERS_OF_SUBJECTS), owner)
+    title = "" if fields.merged_from else fields.title or ""
+    folders = set(posixpath.dirname(path).lower().split("/"))
+    heading = [title, *block.headings, _lead_in(document, block)]
+    filed_under = [*(folders - _FOLDERS_OF_SUBJECTS), chosen_name(path) or "", *fields.tags]
+    bounds = {field.name: field.value for field in document.header.own_fields if _is_a_name(field.value)}
+    bounds.pop(QUOTE_FIELD, None)
+    if writer := fields.author or next(iter(fields.owners), None):
+        bounds["author"] = writer
+    is_set_apart = is_turn or bool(block.stamps)
     return Whereabouts(
         path=path,
-        is_set_apart=is_turn or bool(block.stamps),
-        label=chosen_terms | name_terms,
-        has_chosen_subject=bool(chosen_terms),
-        is_one_of_a_kind=is_one_of_a_kind,
+        is_set_apart=is_set_apart,
+        is_in_document=not is_set_apart and len(document.blocks) > _DOCUMENT,
+        heading=_subject_terms([] if is_turn else heading, owner),
+        label=_subject_terms([] if is_turn else heading + filed_under, owner),
+        is_one_of_a_kind=not _FOLDERS_OF_SUBJECTS.isdisjoint(folders),
+        key=same_key(fields.key or ""),
         applies_to=folded(fields.applies_to or ""),
-        writer=folded(fields.author or (fields.owners[0] if fields.owners else "")),
+        bounds={name: folded(value) for name, value in bounds.items()},
     )
+
+
+def _lead_in(document: Document, block: Block) -> str:
+    """Such as "Bob's allergies:" above a list."""
+    if block.kind != "item":
+        return ""
+    above = document.blocks[: bisect_left(document.blocks, block.line, key=lambda one: one.line)]
+    opening = next((one for one in reversed(above) if one.kind != "item"), None)
+    return opening.text if opening and opening.kind == "paragraph" and opening.text.rstrip("*_").endswith(":") else ""
 
 
 def _is_a_name(value: object) -> bool:
@@ -66,8 +82,8 @@ def _is_a_name(value: object) -> bool:
     return isinstance(value, str) and value.replace("-", "").replace("_", "").replace(" ", "").isalpha()
 
 
-def _subject_terms(label: str, owner: str) -> Terms:
-    words = (word for word in words_of(label) if word.isalpha() and word != owner.lower())
+def _subject_terms(labels: list[str], owner: str) -> Terms:
+    words = (word for word in words_of(" ".join(labels)) if word.isalpha() and word != owner.lower())
     return frozenset(map(cached_term, words)) - _no_subject()
 
 
@@ -82,18 +98,22 @@ def may_replace(later: Claim, later_at: Whereabouts, earlier: Claim, earlier_at:
         return False  # another scope, or an exception to what holds everywhere
     only_earlier = earlier_at.label - later_at.label - set(later.terms)
     only_later = later_at.label - earlier_at.label - set(earlier.terms)
-    if (earlier_at.is_one_of_a_kind and only_earlier == earlier_at.label != frozenset()) or (
-        later_at.is_one_of_a_kind and only_later == later_at.label != frozenset()
-    ):
-        return False
+    sides = ((earlier_at, only_earlier), (later_at, only_later))
+    if any(at.is_one_of_a_kind and only and only == at.label for at, only in sides):
+        return False  # it is about someone whom the other has no word of
 
     # A label that is a word of its own statement, as "work" is in "Works at …", only repeats it.
-    has_other_label = bool(only_earlier - set(earlier.terms) and only_later - set(later.terms))
-    has_other_writer = bool(earlier_at.writer and later_at.writer) and earlier_at.writer != later_at.writer
-    if has_other_writer or (has_other_label and (earlier_at.has_chosen_subject or later_at.has_chosen_subject)):
+    only_earlier, only_later = only_earlier - set(earlier.terms), only_later - set(later.terms)
+    has_other_label = bool(only_earlier and only_later)
+    has_own_heading = bool(only_earlier & earlier_at.heading or only_later & later_at.heading)
+    has_other_bounds = any(later_at.bounds.get(name, value) != value for name, value in earlier_at.bounds.items())
+    if has_other_bounds or (has_other_label and has_own_heading) or later_at.is_in_document:
         return later.tells_of_change and names_what_it_replaces(later, earlier)
+
     were_written_together = later_at.path == earlier_at.path and not later_at.is_set_apart
-    if has_other_label or were_written_together or later_at.applies_to != earlier_at.applies_to:
+    has_other_key = bool(earlier_at.key and later_at.key) and earlier_at.key != later_at.key
+    has_other_scope = later_at.applies_to != earlier_at.applies_to
+    if has_other_label or has_own_heading or were_written_together or has_other_key or has_other_scope:
         return later.tells_of_change
     return True
 
