@@ -71,6 +71,14 @@ def reranked(evidence: Evidence, scores: Scores, rows: Array, logits: Array) -> 
     return scores._replace(relevance=scores.relevance + gain, shares=scores.shares | {"transformer": gain})
 
 
+def after_reading(scores: Scores, rows: Array, margins: Array) -> Scores:
+    """Add the reader's margins for these rows. Again none of them loses."""
+    gain = np.zeros(len(scores.relevance))
+    gain[rows] = weights.READER * (margins - margins.min())
+    shares = scores.shares | {"transformer": scores.shares["transformer"] + gain}
+    return scores._replace(relevance=scores.relevance + gain, shares=shares)
+
+
 def _stage_weights(evidence: Evidence) -> weights.Weights:
     return weights.CONTEXTUAL if evidence.pool.contextual.any() else weights.FIRST
 

@@ -55,6 +55,7 @@ DEEP: Weights = {
     signals.contextual_note: 3.05,
 }
 CROSS_ENCODER = 0.22
+READER = 0.1  # chosen on the agents' notebooks, where 0.05 to 0.2 do about as well
 
 # The data has too few titles, quoted phrases, identifiers and confirmed states to fit these; tests hold their effect.
 CHOSEN: Weights = {

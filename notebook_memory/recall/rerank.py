@@ -1,4 +1,4 @@
-"""The stage that `deep=True` adds. A cross-encoder has a say in the order, and a reader checks the first hit."""
+"""The stage that `deep=True` adds. A cross-encoder has a say in the order, and a reader checks the first hits."""
 
 import re
 from collections.abc import Sequence
@@ -12,19 +12,21 @@ from notebook_memory.index.columns import OPENS_SECTION
 from notebook_memory.index.labels import text_to_embed
 from notebook_memory.index.words import cached_term, words_of
 from notebook_memory.models.network import Network
-from notebook_memory.ranking.clues import Reading, is_task
+from notebook_memory.ranking.clues import Reading, is_from_chat, is_task
 from notebook_memory.ranking.evidence import Evidence
 from notebook_memory.recall.query import RERANKED, Query
 from notebook_memory.recall.verify import Found
 
 _SENTENCE_START = re.compile(r"(?<=[.!?:])\s|(?<=[。！？])|\n")
 _MAX_READ = 300  # characters
+_READ_HITS = 4
+_CLOSE = 2.0  # in relevance
 _QUESTIONS_BEFORE = 2
 _MAX_ASKED = 200  # characters of them
 
 
 class Rated(NamedTuple):
-    """What the cross-encoder makes of the best hits."""
+    """What a model makes of the best hits."""
 
     rows: Array  # in the pool
     logits: Array
@@ -54,16 +56,27 @@ def read(first: Found, rated: Rated, evidence: Evidence, query: Query) -> Readin
     return Reading(float(own[0]), margin)
 
 
-def _margin(first: Found, evidence: Evidence, query: Query) -> float | None:
+def read_rivals(found: Sequence[Found], reading: Reading, evidence: Evidence, query: Query) -> Rated | None:
+    """The reader's margins for the first hit and those close behind it, where they are short statements."""
+    best = found[0].score
+    close = [one for one in found[:_READ_HITS] if one.score >= best._replace(relevance=best.relevance - _CLOSE)]
+    is_for_reader = len(close) > 1 and all(len(one.hit.text) <= _MAX_READ for one in close)
+    if not is_for_reader or not reading.margin or is_from_chat(evidence, found[0].row):
+        return None
+    margins = [reading.margin, *(_margin(one, evidence, query) for one in close[1:])]
+    return None if None in margins else Rated(np.array([one.row for one in close]), np.array(margins))
+
+
+def _margin(found: Found, evidence: Evidence, query: Query) -> float | None:
     """How sure the reader is that this hit holds an answer. None where there is no reader that can tell."""
     try:
-        model = first.view.index.transformers.reader(query.progress)
+        model = found.view.index.transformers.reader(query.progress)
     except ModelUnavailable as error:
-        first.view.tell(str(error))
+        found.view.tell(str(error))
         return None
     if model is None:
         return None
-    question, text = model.readable(evidence.question.topic), _text_for(model, first, evidence)
+    question, text = model.readable(evidence.question.topic), _text_for(model, found, evidence)
     return model.rate(question, _around_match(text, evidence)) if question and text else None
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from notebook_memory.ranking.confidence import NO_MATCH, Judgement, judge
-from notebook_memory.ranking.scoring import Fading, reranked, score
+from notebook_memory.ranking.scoring import Fading, after_reading, reranked, score
 from notebook_memory.ranking.trimming import worth_showing
 from notebook_memory.reading.contextual import vectors_for_search
 from notebook_memory.reading.healing import healing
@@ -18,7 +18,7 @@ from notebook_memory.recall.compounds import with_known_words
 from notebook_memory.recall.files import Files, Misindexed
 from notebook_memory.recall.keys_past import is_about_the_past, keys_past
 from notebook_memory.recall.query import MAX_SEARCHED, Query
-from notebook_memory.recall.rerank import rate, read
+from notebook_memory.recall.rerank import rate, read, read_rivals
 from notebook_memory.recall.succession import in_succession, within_limit
 from notebook_memory.recall.timeframe import Timeframe
 from notebook_memory.recall.verify import Found, verify
@@ -128,6 +128,9 @@ def _run_steps(notebooks: Sequence[Searched], query: Query) -> Findings:
 
     # 5. Judge: whether the question has an answer at all, and which hits are worth showing.
     judgement = judge(evidence, scores, found[0].row, reading)
+    # The reader has its say in the order only now, since the best of several margins would overstate the confidence.
+    if reading and (margins := read_rivals(found, reading, evidence, query)):
+        found = verify(candidates, after_reading(scores, *margins), query, timeframe, files)
     if query.trim:
         is_worth = worth_showing(evidence, [(one.row, one.score) for one in found], judgement.match, query.trim)
         found = list(compress(found, is_worth))

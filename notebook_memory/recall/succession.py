@@ -1,5 +1,6 @@
 """The last step of a search: put what holds now ahead of what it replaced, and label what is outdated."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -24,6 +25,7 @@ _CLOSE = 4.0  # of those, only the ones whose relevance is no further behind the
 _NEARBY = 3  # a successor that is to stay behind is not brought up from among so many first hits
 _WITH_DOUBTFUL = 1  # the hits that also bring a successor which is merely possible
 _WITH_PREDECESSORS = 2  # the hits that bring what they replaced, for a question that looks back
+_NAME_IN_CODE = r"\b[A-Za-z][a-z]+(?:[A-Z][a-z]+){2,}\b"  # such as an error's or a test's
 _LONGEST_LINE = 4  # statements that likely replace one another in turn
 
 
@@ -94,6 +96,10 @@ class _Lines:
         question = self._question
         tells_apart = np.array([term in own and term not in others for term in question.terms.tolist()])
         if one.score.identifiers and (tells_apart & question.is_identifier).any():
+            return True
+        if any(
+            name in one.hit.text and name not in later.hit.text for name in re.findall(_NAME_IN_CODE, question.text)
+        ):
             return True
         return verdict.restates and (bool(tells_apart.any()) or (one.hit.confirmed and not later.hit.confirmed))
 

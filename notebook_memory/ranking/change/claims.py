@@ -18,7 +18,7 @@ _CUES: dict[Cue, str] = {
         (?:up|down)graded swapped changed (?:took|taken|takes)_over renamed traded relocated transferred ported
         converted bumped rescheduled updated became become pushed_(?:back|to) postponed
         succeeded supersede[sd] (?:went|gone)_from promoted handed raised increased reduced
-        lowered rose risen (?:went|gone)_(?:up|down) (?:up|down|cut)_to doubled halved extended shortened correction
+        lowered rose risen (?:went|gone)_(?:up|down) (?:up|down|cut)_(?:to|from) doubled halved extended shortened correction
         переш[её]л\\w* перешли переехал\\w* вместо сменил\\w* заменил\\w* gewechselt umgezogen statt déménagé mudó""",
     "end": """no_longer any_?more stopped quit left dropped (?:gave|given)_up cancel+ed ended sold retired removed
         abandoned ditched scrapped lifted closed fixed resolved repaired finished discontinued gone died
