@@ -106,8 +106,7 @@ def _alarms(folder: Path) -> tuple[int, int]:
     notebook = searched(memory.mount.view(None), Query("all"))
     guesser = Guesser(notebook, Files())
     members = [Member(part, row) for part in notebook.snapshot.parts for row in range(part.segment.passage_count)]
-    guesses = map(guesser.successor, members)
-    return len(members), sum(guess is not None and guess.chance >= LIKELY for guess in guesses)
+    return len(members), sum(any(guess.chance >= LIKELY for guess in guesser.successors(one)) for one in members)
 
 
 def false_alarms(data: Path, scratch: Path) -> Iterator[list[object]]:

@@ -750,7 +750,8 @@ class Memory:
         """Take a proposed correction, with every field that it states, or keep one side of a conflict.
 
         For a "change" or a "replacement" it means "replaces it": the second side is confirmed and replaces the first.
-        For an "orphan" it means "holds again".
+        For an "orphan" it means "holds again". With no `keep`, the newer side of a "number", "name" or "negation"
+        replaces the older in the same way.
 
         Args:
             item: The `id` of a `ReviewItem` or a `Pending`.
@@ -764,7 +765,7 @@ class Memory:
 
         Raises:
             NotFound: No such item waits.
-            InvalidInput: `keep` is missing for a conflict, or is 1 for a correction.
+            InvalidInput: `keep` is missing for a conflict that needs it, or is 1 for a correction.
             Conflict: A note has changed since the item was raised.
         """
         view, path = changes.review.find_item(self._views(), item)

@@ -38,12 +38,15 @@ class Similar:
         key: That note's key, if it has one.
         text: What it says.
         line: Its first line, for "path:line".
+        version: The note's version, if it has other statements that could come to stand on that line. Pass it as
+            `expect`.
     """
 
     path: str
     key: str | None
     text: str
     line: int = 0
+    version: str | None = None
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 import pytest
 
@@ -237,3 +238,52 @@ def test_a_failing_llm_leaves_the_pairs_and_a_notice(busy):
     with scripted(lambda _: {"choices": [{"message": {"content": '{"chances": [7]}'}}]}) as (url, _):
         done = busy.consolidate(llm=Llm(url, "scripted"))
     assert len(busy.review()) == 1 and any("ranked without it" in notice for notice in done.notices)
+
+
+@pytest.mark.parametrize("musing", ["I might quit my job at Harbourline.", "I have not left Harbourline."])
+def test_a_change_that_has_not_happened_replaces_nothing(tmp_path, busy, musing):
+    busy.remember("Works at Harbourline.", updated="2026-01-01")
+    chat(tmp_path, busy, ("user", musing), ("assistant", "Noted."))
+    assert not is_guessed(busy, WORK)
+
+
+def test_a_line_does_not_become_new_when_its_file_is_saved_again(drive, alice):
+    alice.remember("Moved to York.", updated="2026-05-01")
+    put(drive, "alice/me.md", "- Lives in Leeds.\n- Likes tea.\n")
+    assert labels(alice.search("where does she live?"))[:2] == [("Moved to York.", None), ("Lives in Leeds.", "likely")]
+
+
+@pytest.mark.parametrize("source", ["chat/1", "chat/3"])
+def test_a_fact_that_is_said_again_has_changed_back(alice, source):
+    low, high = "Takes 50 mg of sertraline every morning.", "Sertraline dose was raised to 100 mg."
+    for text, said_in, month in ((low, "chat/1", 1), (high, "chat/2", 2), (low, source, 3)):
+        alice.remember(text, source=said_in, updated=f"2026-0{month}-01")
+    assert labels(alice.search("what dose of sertraline?")) == [(low, None), (high, "likely")]
+
+
+@pytest.mark.parametrize("pinned", [False, True])
+def test_the_overview_labels_a_guess_too(busy, pinned):
+    busy.remember(OLD, importance=5, pinned=pinned)
+    busy.remember(NEW)
+    assert labels(busy.context())[:2] == [(NEW, None), (OLD, "likely")]
+
+
+@pytest.mark.parametrize("days", [("01", "02"), ("02", "01")])
+def test_accepting_another_number_lets_the_newer_replace_the_older(alice, days):
+    rents = {day: f"The rent is {amount} a month." for day, amount in zip(days, (950, 1200), strict=True)}
+    for day, text in rents.items():
+        alice.remember(text, source="chat/1", updated=f"2026-12-{day}")
+    alice.consolidate()
+    (item,) = alice.review()
+    alice.accept(item.id)
+    assert labels(alice.search("rent", outdated=True)) == [(rents["02"], None), (rents["01"], "replaced")]
+
+
+def test_an_offered_call_is_refused_once_its_line_may_be_another_statements(drive, alice):
+    put(drive, "alice/me.md", f"---\nupdated: 2026-01-01\n---\n- Allergic to penicillin.\n- {OLD}\n")
+    tools = Toolbox(alice, source="chat/1")
+    call = tools.call("remember", {"text": NEW}).text.split("1. supersede")[1].split("\n")[0]
+    arguments = dict(re.findall(r'(\w+)="([^"]+)"', call))
+    put(drive, "alice/me.md", f"---\nupdated: 2026-01-01\n---\n- Rows.\n- Allergic to penicillin.\n- {OLD}\n")
+    assert "has changed" in tools.call("supersede", arguments).text
+    assert "replaced" not in (drive.path / "alice/me.md").read_text()

@@ -162,7 +162,8 @@ def test_a_fact_whose_successor_is_gone_stays_out_with_a_notice(alice, jobs):
 def test_filters_hold_for_a_successor(alice):
     old = alice.remember("Tests run on Jest.", tags="web")
     alice.remember("Moved to Vitest.", replaces=old.path)
-    assert texts(alice.search("tests", tags="web")) == []
+    result = alice.search("tests", tags="web")
+    assert (result.hits, result.match) == ([], "none") and "the filters leave out" in result.notices[0]
 
 
 def test_a_pinned_facts_successor_leads_the_context_and_the_digest_drops_it(drive, alice):
@@ -193,3 +194,28 @@ def test_the_command_line_and_the_tool_ask_about_the_past(drive, alice, jobs):
     assert "no longer holds: replaced by" in run("search", WORK, "--outdated", drive=drive, owner="alice").stdout
     reply = Toolbox(alice).call("recall", json.dumps({"question": WORK, "as_of": "2026-05-01"})).text
     assert SECOND in reply and THIRD not in reply
+
+
+def test_a_successor_that_has_expired_leaves_a_notice(alice):
+    alice.remember("Takes 20 mg.", expires="2026-01-01", replaces=alice.remember("Takes 5 mg of ramipril.").path)
+    result = alice.search("ramipril")
+    assert result.hits == [] and any("has expired" in notice for notice in result.notices)
+
+
+def test_a_fact_that_changed_back_leaves_the_other_its_time(alice, jobs):
+    alice.supersede(jobs[2].path, by=jobs[0].path)
+    assert texts(alice.search("Quillon")) == [FIRST]
+    assert texts(alice.search("Quillon", as_of="2026-10-01"))[0] == THIRD
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ({"text": "Lives in Leeds.\n\nAllergic to nuts."}, {}, "all 2 statements"),
+        ({"text": "Lives in Leeds.", "applies_to": "summer"}, {"applies_to": "winter"}, 'not about "winter"'),
+        ({"text": "Lives in Leeds."}, {"updated": "2020-01-01"}, "dated after its successor"),
+    ],
+)
+def test_a_replacement_that_looks_like_a_slip_gets_a_notice(alice, old, new, said):
+    note = alice.remember("Lives in York.", replaces=alice.remember(**old).path, **new)
+    assert [said in notice for notice in note.notices] == [True]

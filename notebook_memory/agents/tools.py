@@ -100,7 +100,7 @@ def _may_replace(note: Note, text: str) -> list[str]:
     for number, one in enumerate(note.similar, 1):
         old = f"{one.path}:{one.line}" if one.line else one.path
         quotes.append(f"{number}. {old}{_key_remark(one.key)}: {one.text[:_SIMILAR_CHARACTERS]!r}")
-        calls.append(f"{number}. {changes.targets.supersede_call(old, by)}")
+        calls.append(f"{number}. {changes.targets.supersede_call(old, by, one.version)}")
     advice = "For each that is no longer true, make its call now. Leave any that still holds beside the new fact."
     return ["This may replace what was stored earlier:", fenced(quotes), advice, *calls]
 

@@ -17,7 +17,7 @@ def keep_one(view: View, item: Loaded, sides: tuple[Stated, Stated], *, keeps_ea
     batch.add(*conflicts.dismissing(view, item, is_accepted=not keeps_earlier))
     batch.confirm(kept)
     if not other.replaced_by:
-        successor = Successor([kept], has_changed_back=kept.replaced_by is not None)
+        successor = Successor([kept], changed_back_at=view.now if kept.replaced_by else None)
         take_place(batch, other, successor, as_whole=says_nothing_else(other))
     batch.save("accept", why)
     return kept.loaded.path

@@ -23,6 +23,7 @@ DISMISSED = f"{REVIEW}dismissed/"
 CHANGE = "change"  # the pass takes the later side to replace the earlier one
 REPLACEMENT = "replacement"  # a writer says that it does
 SUCCESSIONS = (CHANGE, REPLACEMENT)  # `verdicts.sides_of` finds their sides, and `answers.py` settles them
+DIFFERENCES = ("number", "name", "negation")  # the newer side may replace the other
 RANK = "rank"  # the field that orders the changes of one pass, the likeliest first
 _BETWEEN_WHOLE_NOTES = ("key", "markers", "copy")  # the other kinds are between statements
 

@@ -248,6 +248,11 @@ def _replaces_plain_note(view: View, change: Change) -> bool:
 def _accept_side(view: View, item: Loaded, *, keep: int | None, why: str) -> Note:
     if describe_item(view, item) is None:
         raise _settled(item)
+    sides = verdicts.sides_of(view, item) if conflicts.kind_of(item.document) in conflicts.DIFFERENCES else None
+    if keep is None and sides:
+        first, second = ((side.stamp.at, side.loaded.file_time, side.block.line) for side in sides)
+        kept_path = answers.keep_one(view, item, sides, keeps_earlier=first > second, why=why)
+        return saving.result(view, view.load(kept_path), "updated")
     if keep not in (1, 2):
         raise InvalidInput("say which side to keep, 1 or 2; or reject the item to keep both")
     settlement = conflicts.settling(view, item.document, keep)

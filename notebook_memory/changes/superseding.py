@@ -8,6 +8,7 @@ from notebook_memory.changes import claims, saving
 from notebook_memory.changes.batch import Batch
 from notebook_memory.changes.targets import Address, Target, name_of, supersede_call, target_at
 from notebook_memory.errors import InvalidInput
+from notebook_memory.notes.fields import folded
 from notebook_memory.notes.replaced import ReplacedBy
 from notebook_memory.reading.successors import Stated, chain, current, statements_in
 from notebook_memory.reading.view import View
@@ -21,7 +22,7 @@ class Successor(NamedTuple):
 
     statements: list[Stated]
     is_whole_note: bool = False  # whether it was named by its note's path alone
-    has_changed_back: bool = False  # whether it was itself replaced, by what it now replaces
+    changed_back_at: datetime | None = None  # now, if it was itself replaced by what it replaces
 
     @property
     def least_sure(self) -> Stated:
@@ -38,7 +39,8 @@ class Successor(NamedTuple):
     def _since(self, old: Stated) -> datetime:
         if old.replaced_by:  # it had ended already, and only lacked a successor
             return old.replaced_by.since
-        return max(one.stamp.at for one in (old, *self.statements)).replace(microsecond=0)
+        stated = max(one.stamp.at for one in (old, *self.statements))
+        return max(stated, self.changed_back_at or stated).replace(microsecond=0)
 
 
 def supersede(view: View, old: Sequence[Address], by: Address, *, source: str, expect: str | None) -> Note:
@@ -77,7 +79,7 @@ class Superseding:
         if not targets:
             return "unchanged"
         successor = self._successor_of(targets)
-        if successor.has_changed_back and not may_change_back:
+        if successor.changed_back_at and not may_change_back:
             self._view.tell("nothing was replaced, since the text is dated before what it would replace")
             return "unchanged"
         self.path = successor.statements[0].loaded.path
@@ -88,9 +90,24 @@ class Superseding:
                 *_, last = old, *chain(self._view, old)
                 if last.place not in outcomes:
                     outcomes[last.place] = self._replace_one(old, last, successor, as_whole=target.is_whole_note)
+            self._tell_of_surprises(target, successor.statements[0])
         if "pending" in outcomes.values():
             return "pending"
         return "updated" if "updated" in outcomes.values() else "unchanged"
+
+    def _tell_of_surprises(self, target: Target, later: Stated) -> None:
+        """A writer's word counts, but these are more often a slip than not."""
+        if not target.holding:
+            return
+        first = target.holding[0]
+        shown = self._view.shown(first.loaded.path)
+        scopes = [folded(one.loaded.document.fields.applies_to or "") for one in (first, later)]
+        if len(target.holding) > 1:
+            self._view.tell(f'all {len(target.holding)} statements of {shown} were named; "path:line" names only one')
+        if scopes[1] and scopes[0] != scopes[1]:
+            self._view.tell(f'{shown} is not about "{scopes[1]}" alone, as its successor is; if it still holds, undo')
+        if later.stamp.at.date() < first.stamp.at.date() and not later.replaced_by:
+            self._view.tell(f"{shown} is dated after its successor; if it is the one that holds, undo")
 
     def _refuse_itself(self, target: Target) -> None:
         for old in target.holding or target.statements:
@@ -108,7 +125,7 @@ class Superseding:
         places = {old.place for target in targets for old in target.statements}
         returning = [one for one in by.statements if any(link.place in places for link in chain(self._view, one))]
         if returning:
-            return Successor(returning, is_whole_note=by.is_whole_note, has_changed_back=True)
+            return Successor(returning, is_whole_note=by.is_whole_note, changed_back_at=self._view.now)
         name = name_of(self._view, by.statements[-1])
         end = current(self._view, by.statements[-1])
         if end is None:
@@ -149,7 +166,7 @@ def take_place(batch: Batch, old: Stated, successor: Successor, *, as_whole: boo
     """Add the changes with which `old` is replaced, and its successor holds."""
     batch.set_successor(old, successor.replacing(old), as_whole=as_whole)
     batch.put_on_record(successor.statements[0].loaded)
-    if successor.has_changed_back:
+    if successor.changed_back_at:
         for one in successor.statements:
             batch.set_successor(one, None)
 

@@ -124,6 +124,8 @@ def name_of_fact(note: Note, text: str) -> str:
     return f"{note.path}:{same[0].line}" if same and len(statements) > 1 else note.path
 
 
-def supersede_call(old: str | Sequence[str], by: str) -> str:
-    """The call that says that `by` replaces `old`, as both Python and a model read it."""
-    return f"supersede(old={json.dumps(old, ensure_ascii=False)}, by={json.dumps(by, ensure_ascii=False)})"
+def supersede_call(old: str | Sequence[str], by: str, version: str | None = None) -> str:
+    """The call that says that `by` replaces `old`, as a model reads it. Without a `version`, Python reads it too."""
+    arguments = {"old": old, "by": by, "version": version}
+    given = (f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in arguments.items() if value)
+    return f"supersede({', '.join(given)})"

@@ -57,8 +57,9 @@ def _may_replace(call: Call, note: Note, text: str) -> Iterator[str]:
         old = _with_line(one.path, one.line)
         key = f" (key {one.key})" if one.key else ""
         yield f"  {old}{key}: {' '.join(one.text.split())[:_SIMILAR_CHARACTERS]}"
+        expect = ["--expect", one.version] if one.version else []
         old = f"./{old}" if old.startswith("-") else old  # or it would be read as an option
-        yield "    " + shlex.join(["nbm", "supersede", old, "--by", by, *_typed_options(call)])
+        yield "    " + shlex.join(["nbm", "supersede", old, "--by", by, *expect, *_typed_options(call)])
 
 
 def _typed_options(call: Call) -> list[str]:
@@ -318,6 +319,8 @@ def _review_lines(items: list[ReviewItem], zone: Zone) -> Iterator[str]:
             accepted, rejected = _ANSWERS[item.kind]
             question = "Its successor is gone." if item.kind == "orphan" else "Does 2 replace 1?"
             yield f"  {question}  {accepted}: `review accept {item.id}`  {rejected}: `review reject {item.id}`"
+        elif item.kind in ("number", "name", "negation"):
+            yield f"  the newer replaces it: `review accept {item.id}`  both hold: `review reject {item.id}`"
     yield "Settle one with `review accept ID [--keep 1|2]` or `review reject ID`."
 
 

@@ -103,6 +103,12 @@ def revisions(view: View, path: str) -> list[Revision]:
     return [_revision(view, entry, entry.after) for entry in reversed(entries)]
 
 
+def times_remembered(view: View, path: str) -> int:
+    """How often `remember` has stored or repeated the note at this path."""
+    with open_history(view.notebook) as history:
+        return sum(entry.verb == "remember" for entry in history.of(path))
+
+
 def _withheld_commits(view: View, history: History, paths: set[str]) -> set[str]:
     """The commits that wrote, or removed, a version which the caller may not see."""
     hidden = set()

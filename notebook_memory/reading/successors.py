@@ -8,6 +8,7 @@ from typing import NamedTuple
 from notebook_memory import reading  # its modules for history load SQLite, which most successors are found without
 from notebook_memory.index.columns import successor_key
 from notebook_memory.notes.blocks import Block, fingerprint
+from notebook_memory.notes.passages import Passage
 from notebook_memory.notes.replaced import ReplacedBy, tag_of
 from notebook_memory.notes.stamps import Stamp
 from notebook_memory.reading.view import Loaded, View
@@ -29,6 +30,11 @@ class Stated(NamedTuple):
     def stamp(self) -> Stamp:
         """Its time, state and source."""
         return self.loaded.document.stamp(self.block, self.loaded.file_time)
+
+    @property
+    def passage(self) -> Passage:
+        """All of it, however long."""
+        return Passage(self.block.line, self.block.end_line, self.block.text, self.block)
 
     @property
     def began(self) -> datetime:

@@ -9,7 +9,14 @@ from notebook_memory.reading.filters import Filters
 from notebook_memory.reading.healing import healing
 from notebook_memory.reading.notices import notices_of
 from notebook_memory.reading.view import View
-from notebook_memory.recall.overview import Statements, overview, pinned_statements, whole_statement
+from notebook_memory.recall.overview import (
+    Statements,
+    confirmed_before_guessed_successors,
+    overview,
+    pinned_statements,
+    whole_statement,
+)
+from notebook_memory.recall.overview_guesses import with_likely_successors
 from notebook_memory.recall.prompt import caveat, describe, estimate_tokens, fenced
 from notebook_memory.recall.query import MAX_LIMIT, Query
 from notebook_memory.recall.search import find
@@ -76,7 +83,7 @@ def context(
         offer = _for_question(views, query._replace(outdated=outdated))
     else:
         offer = healing(views, lambda: _for_no_question(views, filters, wanted, outdated=outdated))
-    pinned = healing(views, lambda: pinned_statements(views, filters))
+    pinned = healing(views, lambda: with_likely_successors(views, pinned_statements(views, filters), filters))
     notices = offer.notices + [notice for view in views for notice in view.told]
     return _fitted(pinned, offer._replace(notices=notices), tokens, count or estimate_tokens)
 
@@ -85,7 +92,7 @@ def _for_question(views: Sequence[View], query: Query) -> _Offer:
     findings = find(views, query)
     found = [one for one in findings.found if not one.is_repeat]
     hits = [_with_whole_statement(one) for one in found]
-    statements = Statements(shown=hits, preferred=_confirmed_before_guessed_successors(hits))
+    statements = Statements(shown=hits, preferred=confirmed_before_guessed_successors(hits))
     return _Offer(statements, more=0, match=findings.judgement.match, notices=findings.notices)
 
 
@@ -94,26 +101,12 @@ def _with_whole_statement(one: Found) -> Hit:
     return replace(one.hit, line=whole.line, end_line=whole.end_line, text=whole.text)
 
 
-def _confirmed_before_guessed_successors(hits: list[Hit]) -> list[Hit]:
-    """Where only one of the two fits, it must be the one that a person vouches for."""
-    preferred: list[Hit] = []
-    for hit in hits:
-        at = len(preferred)
-        if hit.confirmed and hit.outdated == "likely":
-            while at and not preferred[at - 1].confirmed:
-                at -= 1
-                if not preferred[at].outdated:
-                    break
-        preferred.insert(at, hit)
-    return preferred
-
-
 def _for_no_question(views: Sequence[View], filters: Filters, wanted: int, *, outdated: bool) -> _Offer:
     notices = [notice for view in views for notice in notices_of(view, view.snapshot())]
     if filters.as_of:
         notices.append("an overview of the past lacks the former values of keys; ask a question to get those too")
     statements, more = overview(views, filters, wanted, outdated=outdated)
-    return _Offer(statements, more=more, match=None, notices=notices)
+    return _Offer(with_likely_successors(views, statements, filters), more=more, match=None, notices=notices)
 
 
 def _identity(hit: Hit) -> _Identity:

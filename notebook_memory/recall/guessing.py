@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from notebook_memory import reading
 from notebook_memory.index.arrays import Array
 from notebook_memory.index.snapshot import Part
 from notebook_memory.index.voices import ASSISTANT, NO_VOICE
@@ -14,7 +15,7 @@ from notebook_memory.notes.passages import MAX_PASSAGE, Passage
 from notebook_memory.notes.statements import wording
 from notebook_memory.ranking.change.claims import Claim, read_claim
 from notebook_memory.ranking.change.clues import Lexicon, Pair
-from notebook_memory.ranking.change.judging import Verdict, judge_change
+from notebook_memory.ranking.change.judging import LIKELY, Verdict, judge_change
 from notebook_memory.ranking.change.whereabouts import Whereabouts, may_replace, names_what_it_replaces, whereabouts
 from notebook_memory.reading.filters import Filters
 from notebook_memory.reading.successors import Stated
@@ -24,6 +25,7 @@ from notebook_memory.recall.asking import rarity_of
 from notebook_memory.recall.candidates import Searched, SearchedPart
 from notebook_memory.recall.files import Files
 from notebook_memory.recall.neighbours import Around, Member, around
+from notebook_memory.store.files import names_in
 
 MAX_LENGTH = 500  # characters; a longer statement, but for a turn of a chat, is prose and not one fact
 _SUCCESSORS_TRIED = 4
@@ -90,21 +92,26 @@ class Guesser:
         read = self._read(member)
         return read.stated if read else None
 
-    def successor(self, member: Member) -> Guess | None:
-        """The later statement that most likely replaces this one, however unlikely that is."""
+    def successors(self, member: Member) -> list[Guess]:
+        """Those of the nearest later statements that may replace this one, the likeliest first."""
         earlier = self._read(member)
         if earlier is None:
-            return None
+            return []
         near = around(member, self._allowed, self._vectors)
         guesses = self._successors(near, earlier)
-        if earlier.is_undated and not earlier.claim.tells_of_change:
+        if earlier.is_undated:
             any_time = self._successors(near.with_anchor_first(), earlier)
-            guesses += [guess for guess in any_time if self._names(guess.member, earlier)]
-        return max(guesses, key=lambda guess: guess.chance, default=None)
+            guesses += [guess for guess in any_time if self._is_later_by_wording(guess.member, earlier)]
+        return sorted(guesses, key=lambda guess: -guess.chance)
 
-    def _names(self, member: Member, earlier: _Read) -> bool:
-        later = self._read(member)
-        return later is not None and later.claim.tells_of_change and names_what_it_replaces(later.claim, earlier.claim)
+    def _is_later_by_wording(self, member: Member, undated: _Read) -> bool:
+        """A file's time says little about any one of several lines, and less than a statement's own words."""
+        other = self._read(member)
+        if other is None or undated.claim.tells_of_change or not other.claim.tells_of_change:
+            return False
+        is_one_of_several = len(undated.stated.loaded.document.statements) > 1
+        in_other_note = other.stated.loaded.path != undated.stated.loaded.path
+        return (is_one_of_several and in_other_note) or names_what_it_replaces(other.claim, undated.claim)
 
     def _successors(self, near: Around, earlier: _Read) -> list[Guess]:
         guesses = []
@@ -143,12 +150,27 @@ class Guesser:
         members = (earlier.member, later.member)
         are_turns = any(member.voice != NO_VOICE for member in members)
         nearness = near.neighbourhood.nearness(first, second)
-        return judge_change(Pair(earlier.claim, later.claim, nearness, self._lexicon(members), are_turns), near.stage)
+        pair = Pair(earlier.claim, later.claim, nearness, self._lexicon(members), are_turns)
+        verdict = judge_change(pair, near.stage)
+        if verdict.chance < LIKELY and earlier.claim.tells_of_change and not later.claim.tells_of_change:
+            reverse = judge_change(pair._replace(earlier=later.claim, later=earlier.claim), near.stage)
+            if reverse.chance >= LIKELY and self._was_said_before(later, earlier):
+                return Verdict(reverse.chance)  # it had been replaced, and has changed back
+        return verdict
+
+    def _was_said_before(self, repeated: _Read, other: _Read) -> bool:
+        """A repeat from another source adds a stamp. One from the same source moves the date, so history must tell."""
+        loaded, block = repeated.stated
+        if block.stamps:
+            return len(block.stamps) > 1 and repeated.stated.began <= other.stated.stamp.at
+        if loaded.document.fields.key or repeated.is_undated or not names_in(self._view.notebook.state("history")):
+            return False
+        return reading.past.times_remembered(self._view, loaded.path) > 1
 
     def _may_be_a_change(self, earlier: _Read, later: _Read) -> bool:
         if earlier.stated.place == later.stated.place or wording(earlier.passage.text) == wording(later.passage.text):
             return False
-        if later.is_undated and not later.claim.tells_of_change and self._names(earlier.member, later):
+        if later.is_undated and self._is_later_by_wording(earlier.member, later):
             return False  # it is the other way round
         if not may_replace(later.claim, later.whereabouts, earlier.claim, earlier.whereabouts):
             return False

@@ -86,7 +86,7 @@ def _pinned(view: View, loaded: Loaded, filters: Filters) -> Statements:
     replaced = [] if view.expired(loaded) else [one for one in statements_in(loaded) if _had_ended(one, filters)]
     endings = filter(None, (ending_of(view, one) for one in replaced))
     holders = filter(None, (ending.holder(view, filters) for ending in endings))
-    hits = [_hit(view, one, Passage(one.block.line, one.block.end_line, one.block.text, one.block)) for one in holders]
+    hits = [_hit(view, one, one.passage) for one in holders]
     successors = list(filter(filters.accepts, hits))
     return Statements(own.shown + successors, own.preferred + successors)
 
@@ -102,6 +102,20 @@ def _newest_first(passages: list[Passage], times: list[datetime]) -> list[int]:
         first, last = undated[0], undated[-1]
         undated.sort(key=lambda place: (min(place - first, last - place), -place))
     return opening + sorted([*reversed(stamped), *undated], key=times.__getitem__, reverse=True)
+
+
+def confirmed_before_guessed_successors(hits: list[Hit]) -> list[Hit]:
+    """Where only one of the two fits, it must be the one that a person vouches for."""
+    preferred: list[Hit] = []
+    for hit in hits:
+        at = len(preferred)
+        if hit.confirmed and hit.outdated == "likely":
+            while at and not preferred[at - 1].confirmed:
+                at -= 1
+                if not preferred[at].outdated:
+                    break
+        preferred.insert(at, hit)
+    return preferred
 
 
 def _in_turns(notes: Sequence[Statements]) -> Statements:

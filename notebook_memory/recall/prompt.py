@@ -62,9 +62,10 @@ def describe(hit: Hit) -> str:
 def outdated_remark(hit: Hit) -> str:
     """What to say under a hit that no longer holds, or likely does not."""
     if hit.outdated == "likely":
-        return f"likely outdated: see the later {hit.replaced_by}"
-    if hit.replaced_by == hit.path and hit.key:
-        return "no longer holds: a former value of this key"
+        later = "a later statement of this note" if hit.replaced_by == hit.path else f"the later {hit.replaced_by}"
+        return f"likely outdated: see {later}"
+    if hit.replaced_by == hit.path:
+        return "no longer holds: " + ("a former value of this key" if hit.key else "replaced within this note")
     return f"no longer holds: replaced by {hit.replaced_by}" if hit.replaced_by else "no longer holds"
 
 

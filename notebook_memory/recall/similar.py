@@ -48,4 +48,6 @@ def _guesses(view: View, text: str, own: list[Stated]) -> Iterator[Guess]:
 
 def _as_similar(view: View, stated: Stated) -> Similar:
     loaded, block = stated
-    return Similar(path=view.shown(loaded.path), key=loaded.document.fields.key, text=block.text, line=block.line)
+    document = loaded.document
+    version = document.version if len(document.statements) > 1 else None
+    return Similar(view.shown(loaded.path), key=document.fields.key, text=block.text, line=block.line, version=version)

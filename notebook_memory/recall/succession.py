@@ -72,21 +72,27 @@ class _Lines:
 
     def _with_successors(self, one: Found, place: int) -> list[Found]:
         line = [one]
+        beside: list[Found] = []  # they may be the successor too, so the reader gets them
         while len(line) < _LONGEST_LINE:
             newest = line[0]
-            later, verdict = self._successor(newest, may_guess=place < CHECKED)
-            if later is None or later.place in {known.place for known in line}:
+            guessed = self._successors(newest, may_guess=place < CHECKED)
+            guessed = [pair for pair in guessed if all(pair[0].place != known.place for known in line)]
+            if not guessed:
                 break
+            (later, verdict), *others = guessed
+            beside += [other for other, of_other in others if of_other.chance >= LIKELY]
             if verdict.chance < LIKELY:
-                if verdict.chance >= POSSIBLE and place < _WITH_DOUBTFUL:
+                if place < _WITH_DOUBTFUL:
                     line.insert(1, later)
                 break
             line[0] = newest._replace(hit=replace(newest.hit, outdated="likely", replaced_by=later.hit.path))
             if self._stays_ahead(newest, later, verdict):
-                return line if verdict.restates and later.place in self._among_hits else [line[0], later, *line[1:]]
+                if not (verdict.restates and later.place in self._among_hits):
+                    line.insert(1, later)
+                break
             line[0] = line[0]._replace(successor=later.place)
             line.insert(0, later)
-        return line
+        return line + [other for other in beside if other.place not in self._among_hits]
 
     def _stays_ahead(self, one: Found, later: Found, verdict: Verdict) -> bool:
         """Whether the question is for this very statement, or a person's word stands against a bare other value."""
@@ -103,21 +109,21 @@ class _Lines:
             return True
         return verdict.restates and (bool(tells_apart.any()) or (one.hit.confirmed and not later.hit.confirmed))
 
-    def _successor(self, one: Found, *, may_guess: bool) -> tuple[Found | None, Verdict]:
-        stated = Stated(one.loaded, one.passage.block)
-        if claimed := self._claimed.get(stated.place):
-            is_stated = self._timeframe.filters.had_happened(claimed.began)
-            return self._brought(one, claimed) if is_stated else None, Verdict(1.0)
+    def _successors(self, one: Found, *, may_guess: bool) -> list[tuple[Found, Verdict]]:
+        """Those that are at least possible, the likeliest first. One that was replaced gives way to what holds."""
+        filters = self._timeframe.filters
+        if claimed := self._claimed.get(Stated(one.loaded, one.passage.block).place):
+            later = self._brought(one, claimed) if filters.had_happened(claimed.began) else None
+            return [(later, Verdict(1.0))] if later else []
         member = self._member(one) if may_guess else None
-        guess = self._guesser.successor(member) if member else None
-        if guess is None:
-            return None, Verdict(0.0)
-        verdict = Verdict(guess.chance, guess.restates)
-        ending = ending_of(self._view, guess.stated)
-        if ending is None or not self._timeframe.had_ended(ending.at):
-            return self._brought(one, guess.stated, guess.passage), verdict
-        holder = ending.holder(self._view, self._timeframe.filters)
-        return self._brought(one, holder) if holder else None, verdict
+        found = []
+        for guess in self._guesser.successors(member) if member else ():
+            later = self._brought(one, guess.stated, guess.passage) if guess.chance >= POSSIBLE else None
+            if later and later.ending and filters.had_happened(later.ending.at):
+                later = self._brought(one, later.holder) if later.holder else None
+            if later:
+                found.append((later, Verdict(guess.chance, guess.restates)))
+        return found
 
     def _before(self, one: Found) -> list[Found]:
         """What it replaced, by a writer's word or else by a guess."""

@@ -78,8 +78,8 @@ def verify(candidates: Candidates, scores: Scores, query: Query, timeframe: Time
         if query.from_caller and (ending := _ending(searched, row, one)):
             one = labelled(one, ending, timeframe)
             if not (one.holder or timeframe.with_outdated or timeframe.is_about(ending.at)):
-                if ending.awaits_review and len(found) < query.limit:
-                    _tell_of_gap(one)
+                if len(found) < query.limit:
+                    _tell_of_gap(one, ending, query)
                 continue
         found.append(one)
         holder = (one.view, *(one.holder or Stated(loaded, passage.block)).place)
@@ -101,14 +101,22 @@ def labelled(one: Found, ending: Ending | None, timeframe: Timeframe) -> Found:
     if ending is None:
         return one
     holder = ending.holder(one.view, timeframe.filters) if timeframe.had_ended(ending.at) else None
+    if holder and not timeframe.filters.accepts(one.view.hit(holder.loaded, holder.passage, 0.0)):
+        holder = None
     return one._replace(hit=ending.label(one.view, one.hit), ending=ending, holder=holder)
 
 
-def _tell_of_gap(one: Found) -> None:
-    one.view.tell(
-        f"{one.hit.path}:{one.hit.line} may bear on this, but was replaced by a note that is gone; "
-        "say in `review` whether it holds again"
-    )
+def _tell_of_gap(one: Found, ending: Ending, query: Query) -> None:
+    """Say why a statement that matches has left nothing in its place, unless a person has settled that."""
+    if query.filters.as_of:
+        return
+    opening = f"{one.hit.path}:{one.hit.line} may bear on this, but was replaced by"
+    last = ending.successors[-1] if ending.successors else None
+    if ending.awaits_review:
+        one.view.tell(f"{opening} a note that is gone; say in `review` whether it holds again")
+    elif last and not last.replaced_by:
+        why = "has expired; remember what holds now" if one.view.expired(last.loaded) else "the filters leave out"
+        one.view.tell(f"{opening} {one.view.shown(last.loaded.path)}, which {why}")
 
 
 def _explanation(scores: Scores, ranked: Ranked) -> dict[str, float]:

@@ -18,7 +18,8 @@ _CUES: dict[Cue, str] = {
         (?:up|down)graded swapped changed (?:took|taken|takes)_over renamed traded relocated transferred ported
         converted bumped rescheduled updated became become pushed_(?:back|to) postponed
         succeeded supersede[sd] (?:went|gone)_from promoted handed raised increased reduced
-        lowered rose risen (?:went|gone)_(?:up|down) (?:up|down|cut)_(?:to|from) doubled halved extended shortened correction
+        lowered rose risen (?:went|gone)_(?:up|down) (?:up|down|cut)_(?:to|from) doubled halved extended
+        shortened correction actually (?:went|gone|is|are)_back_(?:to|on) returned_to
         переш[её]л\\w* перешли переехал\\w* вместо сменил\\w* заменил\\w* gewechselt umgezogen statt déménagé mudó""",
     "end": """no_longer any_?more stopped quit left dropped (?:gave|given)_up cancel+ed ended sold retired removed
         abandoned ditched scrapped lifted closed fixed resolved repaired finished discontinued gone died
@@ -75,6 +76,10 @@ _REQUEST = (
     r"(?i)(?:please|can|could|would|should|how|what|which|why|any|write|give|explain|help|tell|show|draft|suggest"
     r"|make|list|find|recommend|is there|do you|thanks)\b"
 )
+_MUSING = (  # about a change that has not happened
+    r"(?i)\b(?:might|thinking (?:of|about)|considering|tempted to|what if|wish (?:i|we)|if (?:i|we) (?:were|left|moved)"
+    r"|(?:have|has)(?: not|n['’]t) (?:left|moved|switched|quit|changed|stopped))\b"
+)
 _OWN_CLAUSE = r"(?i)((?:i|my|we|our|i'm|im|i've)\b.*)(?:,| so | - )"  # as in "I row on Sundays, any tips?"
 _NAME = r"(?<=[\w,;:] )[A-ZÀ-ÞА-Я][\w-]*|^[A-Z]\w+(?=['’]s )"
 _OWNER = r"\b([^\W\d_]+)['’]s\b"
@@ -108,7 +113,7 @@ _SUBJECT_WORDS = 3  # at the start of a statement
 
 
 class Claim(NamedTuple):
-    """What a statement asserts. Questions and requests are left out of it."""
+    """What a statement asserts. Questions, requests and musings are left out of it."""
 
     terms: tuple[int, ...]  # each once, in order
     tokens: tuple[str, ...]  # all of its words, in lower case
@@ -159,10 +164,10 @@ def read_claim(text: str, is_turn: bool = False) -> Claim:
 def _asserted(text: str, *, is_turn: bool) -> str:
     if is_turn:
         text = re.sub(_SPEAKER, "", text)
-    elif "?" not in text:
-        return text
     kept = []
     for sentence in re.split(_SENTENCE_END, text):
+        if re.search(_MUSING, sentence):
+            continue
         if not sentence.endswith("?") and not (is_turn and re.match(_REQUEST, sentence)):
             kept.append(sentence)
         elif own := re.match(_OWN_CLAUSE, sentence):

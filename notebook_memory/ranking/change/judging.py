@@ -11,8 +11,8 @@ from notebook_memory.ranking.change.clues import Clues, Pair, clues
 LIKELY = 0.35  # search says so, and puts the later one first
 WORTH_ASKING = 0.45  # the nightly pass asks a person
 POSSIBLE = 0.08  # search only brings the later one along
-WORTH_SHOWING = 0.03  # `remember` shows the earlier one to its caller, who can tell at a glance
-WORTH_ADDING = 0.002  # once it shows one, it adds the next likeliest down to this
+WORTH_SHOWING = 0.04  # `remember` shows the earlier one to its caller, who can tell at a glance
+WORTH_ADDING = 0.01  # once it shows one, it adds the next likeliest down to this
 
 # Which vectors the nearness is by. "words" is for where there is no model, or none for the script.
 Stage = Literal["contextual", "static", "words"]
