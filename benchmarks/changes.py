@@ -2,7 +2,7 @@
 
 Each notebook is stored twice: untold, with only the texts, and told, with `replaces`. It is asked before and after a
 nightly pass. Then facts that do not change, and real folders, show how often a guess is a false alarm.
-It takes about a quarter of an hour on two cores; `--only` chooses data sets.
+It takes about ten minutes on two cores; `--only` chooses data sets.
 """
 
 import shutil

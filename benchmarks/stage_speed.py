@@ -66,6 +66,10 @@ def warm(folder: Path, questions: list[str]) -> dict[str, float]:
         time.sleep(3)
         for name, on in (("off", False), ("on", True)):
             set_contextual(folder, on=on)
+            memory.search("warming up")
+            found[f"{name}, new"] = float(
+                np.median([timed(lambda text=text: memory.search(text)) for text in questions])
+            )
             found[name] = _median(memory.search, questions, rounds=6)
         found["encoder"] = _median(memory.mount.models().transformers.encoder().encode, questions, rounds=3)
         found["deep"], found["cross-encoder"] = _deep(memory, questions)
@@ -105,6 +109,7 @@ def main() -> None:
         _row("all contextual vectors", vectors, "the bare encoder", bare_vectors),
         _row("warm search", found["on"], "the first stage alone", found["off"]),
         _row("warm search", found["on"], "that and the bare encoder", found["off"] + found["encoder"]),
+        _row("the same, with hits not met before", found["on, new"], "the first stage alone", found["off, new"]),
         _row("what `deep` adds", found["deep"], "the bare cross-encoder", found["cross-encoder"]),
         _row("one-shot CLI search", once[True], "the first stage alone", once[False]),
     ]

@@ -1,6 +1,6 @@
 """Guess which statements of a notebook replace which, where no writer has said so."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from notebook_memory.notes.passages import MAX_PASSAGE, Passage
 from notebook_memory.notes.statements import wording
 from notebook_memory.ranking.change.claims import Claim, read_claim
 from notebook_memory.ranking.change.clues import Lexicon, Pair
-from notebook_memory.ranking.change.judging import LIKELY, Verdict, judge_change
+from notebook_memory.ranking.change.judging import LIKELY, POSSIBLE, Verdict, judge_change, stands_out
 from notebook_memory.ranking.change.whereabouts import Whereabouts, may_replace, names_what_it_replaces, whereabouts
 from notebook_memory.reading.filters import Filters
 from notebook_memory.reading.successors import Stated
@@ -30,7 +30,7 @@ from notebook_memory.store.files import names_in
 MAX_LENGTH = 500  # characters; a longer statement, but for a turn of a chat, is prose and not one fact
 _SUCCESSORS_TRIED = 4
 _PREDECESSORS_TRIED = 14
-_MOST_NEARER = 3  # a statement with more earlier ones nearer to it is hardly ever a successor of this one
+_MOST_KNOWN = 10_000  # statements of one part
 _LEAST_COSINE = 0.1
 
 
@@ -59,6 +59,14 @@ class _Read(NamedTuple):
         return bool(np.isnan(self.member.part.segment.passages.time[self.member.row]))
 
 
+class _Known(NamedTuple):
+    """A verdict on a successor. It names that one's part, which it must not keep open."""
+
+    part: str
+    row: int
+    verdict: Verdict
+
+
 class Guesser:
     """Guesses within one notebook, for the length of one call. It leaves out the pairs that a person has settled."""
 
@@ -74,8 +82,8 @@ class Guesser:
         return {part: allowed_passages(self._view, part, only_time) for part in self._snapshot.parts}
 
     @cached_property
-    def _settled(self) -> set[str]:
-        return settled_ids(self._view)
+    def _settled(self) -> frozenset[str]:
+        return frozenset(settled_ids(self._view))
 
     def member_for(self, stated: Stated) -> Member | None:
         """Where a statement starts in the index. None if the index has another version of its note."""
@@ -93,16 +101,39 @@ class Guesser:
         return read.stated if read else None
 
     def successors(self, member: Member) -> list[Guess]:
-        """Those of the nearest later statements that may replace this one, the likeliest first."""
+        """Those of the nearest later statements that are possible successors of this one, the likeliest first."""
+        known = self._known_successors(member.part)
+        kept = known.get(member.row)
+        if kept is None:
+            kept = [_Known(later.part.name, later.row, verdict) for later, verdict in self._find_successors(member)]
+            known[member.row] = kept
+        parts = {part.name: part for part in self._snapshot.parts}
+        verdicts = [(Member(parts[one.part], one.row), one.verdict) for one in kept]
+        return [self._guess(later, verdict) for later, verdict in verdicts if self._read(later)]
+
+    def _known_successors(self, part: Part) -> dict[int, list[_Known]]:
+        """Searches meet the same statements again, so verdicts are kept until what they rest on changes."""
+        known: dict[int, list[_Known]] = part.latest("successors", self._state, dict)
+        if len(known) > _MOST_KNOWN:
+            known.clear()
+        return known
+
+    @cached_property
+    def _state(self) -> Hashable:
+        chunks = tuple(chunk.name for chunk in self._vectors.chunks) if self._vectors else None
+        visible = tuple(int(np.count_nonzero(allowed)) for allowed in self._allowed.values())  # a note may expire
+        return self._snapshot.manifest, chunks, visible, self._view.caller, self._filters.as_of, self._settled
+
+    def _find_successors(self, member: Member) -> list[tuple[Member, Verdict]]:
         earlier = self._read(member)
-        if earlier is None:
+        if earlier is None or not earlier.claim.terms:
             return []
         near = around(member, self._allowed, self._vectors)
-        guesses = self._successors(near, earlier)
-        if earlier.is_undated:
-            any_time = self._successors(near.with_anchor_first(), earlier)
-            guesses += [guess for guess in any_time if self._is_later_by_wording(guess.member, earlier)]
-        return sorted(guesses, key=lambda guess: -guess.chance)
+        found = self._successors_in(near)
+        if earlier.is_undated and not earlier.claim.tells_of_change:
+            any_time = self._successors_in(near.with_anchor_first())
+            found += [pair for pair in any_time if self._is_later_by_wording(pair[0], earlier)]
+        return sorted(found, key=lambda pair: -pair[1].chance)
 
     def _is_later_by_wording(self, member: Member, undated: _Read) -> bool:
         """A file's time says little about any one of several lines, and less than a statement's own words."""
@@ -113,16 +144,11 @@ class Guesser:
         in_other_note = other.stated.loaded.path != undated.stated.loaded.path
         return (is_one_of_several and in_other_note) or names_what_it_replaces(other.claim, undated.claim)
 
-    def _successors(self, near: Around, earlier: _Read) -> list[Guess]:
-        guesses = []
-        for number in near.neighbourhood.nearest_after(near.anchor, _SUCCESSORS_TRIED):
-            cosines = near.neighbourhood.cosines(number)
-            if np.count_nonzero(cosines[:number] > cosines[near.anchor]) > _MOST_NEARER:
-                continue
-            verdict = self._judge(near, near.anchor, number)
-            if verdict.chance:
-                guesses.append(self._guess(near.member(number), verdict))
-        return guesses
+    def _successors_in(self, near: Around) -> list[tuple[Member, Verdict]]:
+        nearest = near.neighbourhood.nearest_after(near.anchor, _SUCCESSORS_TRIED)
+        hopeful = [number for number in nearest if stands_out(near.neighbourhood.nearness(near.anchor, number))]
+        judged = [(near.member(number), self._judge(near, near.anchor, number)) for number in hopeful]
+        return [pair for pair in judged if pair[1].chance >= POSSIBLE]
 
     def predecessors(self, member: Member, tried: int = _PREDECESSORS_TRIED) -> list[Guess]:
         """Those of the nearest earlier statements that this one may replace, the likeliest first."""

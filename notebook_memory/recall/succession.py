@@ -8,7 +8,7 @@ import numpy as np
 
 from notebook_memory.index.words import cached_term, words_of
 from notebook_memory.notes.passages import Passage
-from notebook_memory.ranking.change.judging import LIKELY, POSSIBLE, Verdict
+from notebook_memory.ranking.change.judging import LIKELY, Verdict
 from notebook_memory.ranking.question import Question
 from notebook_memory.reading.successors import Stated, predecessors_in
 from notebook_memory.reading.verdicts import waiting_claims
@@ -118,7 +118,7 @@ class _Lines:
         member = self._member(one) if may_guess else None
         found = []
         for guess in self._guesser.successors(member) if member else ():
-            later = self._brought(one, guess.stated, guess.passage) if guess.chance >= POSSIBLE else None
+            later = self._brought(one, guess.stated, guess.passage)
             if later and later.ending and filters.had_happened(later.ending.at):
                 later = self._brought(one, later.holder) if later.holder else None
             if later:

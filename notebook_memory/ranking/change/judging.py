@@ -7,6 +7,7 @@ from operator import mul
 from typing import Literal, NamedTuple, get_args
 
 from notebook_memory.ranking.change.clues import Clues, Pair, clues
+from notebook_memory.ranking.change.nearness import Nearness
 
 LIKELY = 0.35  # search says so, and puts the later one first
 WORTH_ASKING = 0.45  # the nightly pass asks a person
@@ -24,6 +25,8 @@ _MERELY_POSSIBLE = 0.3
 _IMPLIED = 0.5  # the chance that a change needs if no word tells of it
 _RELATED = 0.4  # a cosine
 _LEAST_ODDS = 50  # as a logarithm; more would overflow
+_MOST_NEARER = 4
+_MOST_AS_NEAR = 10
 _SERIES = 4  # so many more look-alikes make it a log or a table
 _SAME_SENTENCE = 0.5  # the share of words that two forms of one sentence have in common
 
@@ -33,6 +36,11 @@ class Verdict(NamedTuple):
 
     chance: float  # from 0 to 1
     restates: bool = False  # the later one is the same sentence with another value, and has no word of change
+
+
+def stands_out(nearness: Nearness) -> bool:
+    """Whether a pair is worth reading from its files. One that is lost among its neighbours is hardly ever a change."""
+    return nearness.nearer_before + nearness.nearer_after <= _MOST_NEARER and nearness.as_near <= _MOST_AS_NEAR
 
 
 def judge_change(pair: Pair, stage: Stage) -> Verdict:
