@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from notebook_memory.index.arrays import Array
-from notebook_memory.ranking.change.claims import Claim, is_value
+from notebook_memory.ranking.change.claims import Claim
 from notebook_memory.ranking.change.nearness import Nearness
+from notebook_memory.ranking.change.vocabulary import is_value
 from notebook_memory.ranking.contrasts import exclude_each_other
 
 Clues = dict[str, float]
