@@ -9,7 +9,7 @@ from notebook_memory.consolidate.conflicts import Conflicts
 from notebook_memory.consolidate.digest import Listed, listing
 from notebook_memory.consolidate.llm import Llm, LlmFailed
 from notebook_memory.consolidate.meanings import Meanings
-from notebook_memory.consolidate.questions import review_steps
+from notebook_memory.consolidate.questions import is_as_merged, review_steps
 from notebook_memory.consolidate.stale import Likeness, Mergeable, may_be_arranged, mergeable, stale_cutoff, was_undone
 from notebook_memory.consolidate.steps import Step
 from notebook_memory.consolidate.subjects import Subjects
@@ -51,7 +51,8 @@ def make_plan(view: View, llm: Llm | None, progress: Progress | None = None) -> 
     paths = sorted(snapshot.versions())
     reading = f"reading {view.notebook.label}"
     with open_history(view.notebook) as history:
-        survey = _Survey(Timeline(view, history), plan)
+        timeline = Timeline(view, history)
+        survey = _Survey(timeline, plan)
         for number, loaded in enumerate(view.readable(paths)):
             if progress and number % _NOTES_PER_PROGRESS == 0:
                 progress(reading, number, len(paths))
@@ -61,7 +62,8 @@ def make_plan(view: View, llm: Llm | None, progress: Progress | None = None) -> 
     if llm:
         _add_summaries(view, merges, llm, plan)
     plan.steps += merges + _tidying_steps(survey, merges)
-    plan.steps += review_steps(view, list(survey.conflicts.found()), llm, plan.notices)
+    guesses = not is_as_merged(timeline, snapshot.versions())
+    plan.steps += review_steps(view, list(survey.conflicts.found()), llm, plan.notices, guesses=guesses)
     if progress:
         progress(reading, len(paths), len(paths))
     return plan

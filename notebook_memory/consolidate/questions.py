@@ -9,6 +9,7 @@ from notebook_memory.consolidate.likely import possible_changes, worth_asking
 from notebook_memory.consolidate.llm import Llm
 from notebook_memory.consolidate.steps import Step
 from notebook_memory.notes.header import set_fields
+from notebook_memory.reading.timeline import Timeline
 from notebook_memory.reading.verdicts import pair_of_claim, settled_ids
 from notebook_memory.reading.view import REVIEW, View, review_id
 from notebook_memory.store.swaps import Change
@@ -16,13 +17,28 @@ from notebook_memory.store.swaps import Change
 MAX_OPEN_CONFLICTS = 100
 
 
-def review_steps(view: View, conflicts: list[Found], llm: Llm | None, notices: list[str]) -> list[Step]:
+def is_as_merged(timeline: Timeline, versions: dict[str, str]) -> bool:
+    """Whether nothing has happened since a pass that merged notes. `versions` are those of the notes on disk.
+
+    That pass has guessed at the changes already. Its merges can tip a close guess, which is no reason to ask more.
+    """
+    latest = [entries[-1] for entries in timeline.recorded.values()]
+    last_run = max(latest, key=lambda entry: entry.seq).run if latest else None
+    has_merged = last_run is not None and any(entry.run == last_run and entry.verb == "merge" for entry in latest)
+    return has_merged and versions.items() <= {(entry.path, entry.after) for entry in latest}
+
+
+def review_steps(
+    view: View, conflicts: list[Found], llm: Llm | None, notices: list[str], *, guesses: bool
+) -> list[Step]:
     """Take the items that are over out of review. Put in the conflicts, and then the likely changes, that are new."""
     steps, waiting = _settling(view, {conflict.id for conflict in conflicts})
     asked = settled_ids(view) | waiting | {pair_of_claim(item_id) for item_id in waiting}
 
     def questions() -> Iterator[Found]:
         yield from conflicts
+        if not guesses:
+            return
         possible = view.healing(lambda: possible_changes(view))
         in_conflict = {conflict.paths for conflict in conflicts if len(conflict.paths) > 1}
         new = [pair for pair in possible if pair.found.id not in asked and pair.found.paths not in in_conflict]

@@ -39,15 +39,21 @@ def in_succession(
     for place, one in enumerate(found):
         is_close = one.score.relevance >= found[0].score.relevance - _CLOSE
         order.add(lines[one.view].of(one, place if is_close else CHECKED))
+    order.add([one for of_notebook in lines.values() for one in of_notebook.doubtful])
     return order.found
 
 
 class _Lines:
-    """Gives each hit of one notebook with the statements that came before or after it, in the order to show them."""
+    """Gives each hit of one notebook with the statements that came before or after it, in the order to show them.
+
+    Attributes:
+        doubtful: Statements that may be a successor too. They come last, so that they push out no other hit.
+    """
 
     def __init__(
         self, notebook: Searched, files: Files, question: Question, timeframe: Timeframe, among_hits: set[Place]
     ) -> None:
+        self.doubtful: list[Found] = []
         self._view = notebook.view
         self._guesser = Guesser(notebook, files, timeframe.filters)
         self._question = question
@@ -72,7 +78,6 @@ class _Lines:
 
     def _with_successors(self, one: Found, place: int) -> list[Found]:
         line = [one]
-        beside: list[Found] = []  # they may be the successor too, so the reader gets them
         while len(line) < _LONGEST_LINE:
             newest = line[0]
             guessed = self._successors(newest, may_guess=place < CHECKED)
@@ -80,10 +85,10 @@ class _Lines:
             if not guessed:
                 break
             (later, verdict), *others = guessed
-            beside += [other for other, of_other in others if of_other.chance >= LIKELY]
+            self.doubtful += [other for other, of_other in others if of_other.chance >= LIKELY]
             if verdict.chance < LIKELY:
                 if place < _WITH_DOUBTFUL:
-                    line.insert(1, later)
+                    self.doubtful.append(later)
                 break
             line[0] = newest._replace(hit=replace(newest.hit, outdated="likely", replaced_by=later.hit.path))
             if self._stays_ahead(newest, later, verdict):
@@ -92,7 +97,7 @@ class _Lines:
                 break
             line[0] = line[0]._replace(successor=later.place)
             line.insert(0, later)
-        return line + [other for other in beside if other.place not in self._among_hits]
+        return line
 
     def _stays_ahead(self, one: Found, later: Found, verdict: Verdict) -> bool:
         """Whether the question is for this very statement, or a person's word stands against a bare other value."""
@@ -176,7 +181,7 @@ class _Order:
                 self._relabel(one)
                 continue
             at = self._index(one.successor) + 1 if one.successor in self._places else len(self.found)
-            if at and one.hit.score != self.found[at - 1].hit.score and at < len(self.found):
+            if at and (at < len(self.found) or one.hit.score > self.found[-1].hit.score):
                 one = _scored_as(one, self.found[at - 1])
             self.found.insert(at, one)
             self._places.add(one.place)
