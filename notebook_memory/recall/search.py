@@ -19,7 +19,7 @@ from notebook_memory.recall.files import Files, Misindexed
 from notebook_memory.recall.keys_past import is_about_the_past, keys_past
 from notebook_memory.recall.query import MAX_SEARCHED, Query
 from notebook_memory.recall.rerank import rate, read, read_rivals
-from notebook_memory.recall.succession import in_succession, within_limit
+from notebook_memory.recall.succession import Asked, in_succession, within_limit
 from notebook_memory.recall.timeframe import Timeframe
 from notebook_memory.recall.verify import Found, verify
 from notebook_memory.results import SearchResult
@@ -137,7 +137,8 @@ def _run_steps(notebooks: Sequence[Searched], query: Query) -> Findings:
 
     # 6. Succession: what holds now goes ahead of what it replaced, or takes its place.
     if query.from_caller:
-        found = within_limit(in_succession(found, notebooks, evidence.question, timeframe, files), query.limit)
+        asked = Asked(evidence.question, timeframe, is_trimmed=bool(query.trim))
+        found = within_limit(in_succession(found, notebooks, asked, files), query.limit)
     return Findings(found[: query.limit], judgement, notices=[], misindexed=files.misindexed)
 
 

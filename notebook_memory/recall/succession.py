@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,7 +22,7 @@ from notebook_memory.recall.timeframe import Timeframe
 from notebook_memory.recall.verify import Found, Place, labelled
 
 CHECKED = 10  # the hits for which a successor is looked for
-_CLOSE = 4.0  # of those, only the ones whose relevance is no further behind the best
+_CLOSE = 2.0  # a hit whose relevance is further behind the best is marginal
 _NEARBY = 3  # a successor that is to stay behind is not brought up from among so many first hits
 _WITH_DOUBTFUL = 1  # the hits that also bring a successor which is merely possible
 _WITH_PREDECESSORS = 2  # the hits that bring what they replaced, for a question that looks back
@@ -29,17 +30,23 @@ _NAME_IN_CODE = r"\b[A-Za-z][a-z]+(?:[A-Z][a-z]+){2,}\b"  # such as an error's o
 _LONGEST_LINE = 4  # statements that likely replace one another in turn
 
 
-def in_succession(
-    found: Sequence[Found], notebooks: Sequence[Searched], question: Question, timeframe: Timeframe, files: Files
-) -> list[Found]:
+class Asked(NamedTuple):
+    """What this step needs to know of a query."""
+
+    question: Question
+    timeframe: Timeframe
+    is_trimmed: bool  # whether every hit has been found worth showing
+
+
+def in_succession(found: Sequence[Found], notebooks: Sequence[Searched], asked: Asked, files: Files) -> list[Found]:
     """The hits with their successors. There may be more of them than before: `within_limit` cuts them."""
     among_hits = {one.place for one in found[:_NEARBY]}
-    lines = {one.view: _Lines(one, files, question, timeframe, among_hits) for one in notebooks}
+    lines = {one.view: _Lines(one, files, asked, among_hits) for one in notebooks}
     order = _Order()
     for place, one in enumerate(found):
-        is_close = one.score.relevance >= found[0].score.relevance - _CLOSE
-        order.add(lines[one.view].of(one, place if is_close else CHECKED))
-    order.add([one for of_notebook in lines.values() for one in of_notebook.doubtful])
+        is_marginal = not asked.is_trimmed and one.score.relevance < found[0].score.relevance - _CLOSE
+        order.add(lines[one.view].of(one, place, is_marginal=is_marginal))
+    order.add([one for of_notebook in lines.values() for one in of_notebook.last])
     return order.found
 
 
@@ -47,36 +54,34 @@ class _Lines:
     """Gives each hit of one notebook with the statements that came before or after it, in the order to show them.
 
     Attributes:
-        doubtful: Statements that may be a successor too. They come last, so that they push out no other hit.
+        last: Doubtful successors, and those of marginal hits. They come last, so that they push out no better hit.
     """
 
-    def __init__(
-        self, notebook: Searched, files: Files, question: Question, timeframe: Timeframe, among_hits: set[Place]
-    ) -> None:
-        self.doubtful: list[Found] = []
+    def __init__(self, notebook: Searched, files: Files, asked: Asked, among_hits: set[Place]) -> None:
+        self.last: list[Found] = []
         self._view = notebook.view
-        self._guesser = Guesser(notebook, files, timeframe.filters)
-        self._question = question
+        self._guesser = Guesser(notebook, files, asked.timeframe.filters)
+        self._question = asked.question
         self._among_hits = among_hits
-        self._timeframe = timeframe
+        self._timeframe = asked.timeframe
         self._claimed = {earlier.place: later for earlier, later in waiting_claims(notebook.view)}
 
-    def of(self, one: Found, place: int) -> list[Found]:
+    def of(self, one: Found, place: int, *, is_marginal: bool) -> list[Found]:
         """`place` is its place among the hits."""
         timeframe = self._timeframe
         if one.ending is None:
             before = self._before(one) if timeframe.looks_back and place < _WITH_PREDECESSORS else []
-            return before + self._with_successors(one, place)
+            return before + self._with_successors(one, place, is_marginal=is_marginal)
         holder = self._brought(one, one.holder) if one.holder else None
         if timeframe.looks_back:  # which of them is meant by "before" is for the reader to tell
             later = (stated for stated in one.ending.successors if timeframe.filters.had_happened(stated.began))
             return [one, *filter(None, (self._brought(one, stated) for stated in later))]
         if timeframe.is_about(one.ending.at):
             return [one, holder] if holder else [one]
-        line = self._with_successors(holder, place) if holder else []
+        line = self._with_successors(holder, place, is_marginal=is_marginal) if holder else []
         return [*line, one] if timeframe.with_outdated else line
 
-    def _with_successors(self, one: Found, place: int) -> list[Found]:
+    def _with_successors(self, one: Found, place: int, *, is_marginal: bool) -> list[Found]:
         line = [one]
         while len(line) < _LONGEST_LINE:
             newest = line[0]
@@ -85,12 +90,15 @@ class _Lines:
             if not guessed:
                 break
             (later, verdict), *others = guessed
-            self.doubtful += [other for other, of_other in others if of_other.chance >= LIKELY]
+            self.last += [other for other, of_other in others if of_other.chance >= LIKELY]
             if verdict.chance < LIKELY:
                 if place < _WITH_DOUBTFUL:
-                    self.doubtful.append(later)
+                    self.last.append(later)
                 break
             line[0] = newest._replace(hit=replace(newest.hit, outdated="likely", replaced_by=later.hit.path))
+            if is_marginal:
+                self.last.append(later)
+                break
             if self._stays_ahead(newest, later, verdict):
                 if not (verdict.restates and later.place in self._among_hits):
                     line.insert(1, later)
