@@ -287,3 +287,10 @@ def test_an_offered_call_is_refused_once_its_line_may_be_another_statements(driv
     put(drive, "alice/me.md", f"---\nupdated: 2026-01-01\n---\n- Rows.\n- Allergic to penicillin.\n- {OLD}\n")
     assert "has changed" in tools.call("supersede", arguments).text
     assert "replaced" not in (drive.path / "alice/me.md").read_text()
+
+
+@pytest.mark.parametrize("keys", [("package-manager", "pm"), ("tooling", "packages-tool"), ("tool", "tool-js")])
+def test_a_key_that_was_guessed_anew_does_not_hide_a_change(busy, keys):
+    old = busy.remember("Uses pnpm as her package manager.", key=keys[0])
+    assert busy.remember("Uses yarn as her package manager.", key=keys[1]).similar[0].path == old.path
+    assert labels(busy.search("which package manager?"))[1] == (old.body, "likely")

@@ -68,11 +68,17 @@ class _Known(NamedTuple):
 
 
 class Guesser:
-    """Guesses within one notebook, for the length of one call. It leaves out the pairs that a person has settled."""
+    """Guesses within one notebook, for the length of one call. It leaves out the pairs that a person has settled.
 
-    def __init__(self, searched: Searched, files: Files, filters: Filters | None = None) -> None:
+    One `for_writer` gives the predecessors that a writer is shown, which may stand further from the new statement.
+    """
+
+    def __init__(
+        self, searched: Searched, files: Files, filters: Filters | None = None, *, for_writer: bool = False
+    ) -> None:
         self._view, self._snapshot, self._vectors, _ = searched
         self._files = files
+        self._for_writer = for_writer
         self._filters = filters or Filters()
         self._read_before: dict[Member, _Read | None] = {}
 
@@ -198,7 +204,9 @@ class Guesser:
             return False
         if later.is_undated and self._is_later_by_wording(earlier.member, later):
             return False  # it is the other way round
-        if not may_replace(later.claim, later.whereabouts, earlier.claim, earlier.whereabouts):
+        if not may_replace(
+            later.claim, later.whereabouts, earlier.claim, earlier.whereabouts, is_for_writer=self._for_writer
+        ):
             return False
         is_settled = id_of(earlier.stated, later.stated) in self._settled
         return not is_settled or has_changed_back(self._view, earlier.stated, later.stated)

@@ -40,7 +40,7 @@ def replaced_by_it(view: View, text: str, note: Note) -> tuple[Similar, ...]:
 
 
 def _guesses(view: View, text: str, own: list[Stated]) -> Iterator[Guess]:
-    guesser = Guesser(searched(view, Query(text, scan=False)), Files())
+    guesser = Guesser(searched(view, Query(text, scan=False)), Files(), for_writer=True)
     for stated in own:
         if member := guesser.member_for(stated):
             yield from guesser.predecessors(member)

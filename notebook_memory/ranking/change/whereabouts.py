@@ -13,9 +13,10 @@ from notebook_memory.index.words import cached_term, words_of
 from notebook_memory.notes.blocks import Block
 from notebook_memory.notes.dates import MONTH_NAMES
 from notebook_memory.notes.document import Document
-from notebook_memory.notes.fields import folded, same_key
+from notebook_memory.notes.fields import folded
 from notebook_memory.notes.statements import QUOTE_FIELD
 from notebook_memory.ranking.change.claims import Claim, Terms
+from notebook_memory.ranking.change.vocabulary import matters_in
 from notebook_memory.ranking.written_dates import WEEKDAYS
 
 # In a name, a title or a heading, these say when or how something was noted, and not what it is about.
@@ -36,9 +37,8 @@ class Whereabouts(NamedTuple):
     is_set_apart: bool  # by a stamp or as a turn, so that it may have been written after the line above it
     is_in_document: bool  # nothing sets it apart from the many other statements of its note
     heading: Terms  # of its note's title, of its headings, and of the line that leads into its list
-    label: Terms  # those, with the terms of its note's folders, chosen name and tags
+    label: Terms  # those, with the terms of its note's folders, chosen name, key and tags
     is_one_of_a_kind: bool  # whether its note is one of a folder of people, projects or the like
-    key: str
     applies_to: str
     bounds: dict[str, str]  # who wrote it, and those of its own fields that may name a subject
 
@@ -49,7 +49,7 @@ def whereabouts(path: str, document: Document, block: Block, *, is_turn: bool, o
     title = "" if fields.merged_from else fields.title or ""
     folders = set(posixpath.dirname(path).lower().split("/"))
     heading = [title, *block.headings, _lead_in(document, block)]
-    filed_under = [*(folders - _FOLDERS_OF_SUBJECTS), chosen_name(path) or "", *fields.tags]
+    filed_under = [*(folders - _FOLDERS_OF_SUBJECTS), chosen_name(path) or "", fields.key or "", *fields.tags]
     bounds = {field.name: field.value for field in document.header.own_fields if _is_a_name(field.value)}
     bounds.pop(QUOTE_FIELD, None)
     if writer := fields.author or next(iter(fields.owners), None):
@@ -62,7 +62,6 @@ def whereabouts(path: str, document: Document, block: Block, *, is_turn: bool, o
         heading=_subject_terms([] if is_turn else heading, owner),
         label=_subject_terms([] if is_turn else heading + filed_under, owner),
         is_one_of_a_kind=not _FOLDERS_OF_SUBJECTS.isdisjoint(folders),
-        key=same_key(fields.key or ""),
         applies_to=folded(fields.applies_to or ""),
         bounds={name: folded(value) for name, value in bounds.items()},
     )
@@ -83,7 +82,9 @@ def _is_a_name(value: object) -> bool:
 
 
 def _subject_terms(labels: list[str], owner: str) -> Terms:
-    words = (word for word in words_of(" ".join(labels)) if word.isalpha() and word != owner.lower())
+    """A label such as "employer" or "diet" names a matter, which any subject may have."""
+    words = [word for word in words_of(" ".join(labels)) if word.isalpha() and word != owner.lower()]
+    words = [word for word in words if not matters_in(word)]
     return frozenset(map(cached_term, words)) - _no_subject()
 
 
@@ -92,8 +93,13 @@ def _no_subject() -> Terms:
     return frozenset(map(cached_term, [*_NO_SUBJECT.split(), *MONTH_NAMES, *WEEKDAYS]))
 
 
-def may_replace(later: Claim, later_at: Whereabouts, earlier: Claim, earlier_at: Whereabouts) -> bool:
-    """The further apart two statements stand, the more plainly the later one must say that it replaces the earlier."""
+def may_replace(
+    later: Claim, later_at: Whereabouts, earlier: Claim, earlier_at: Whereabouts, *, is_for_writer: bool = False
+) -> bool:
+    """The further apart two statements stand, the more plainly the later one must say that it replaces the earlier.
+
+    A writer who is only being asked can tell for themselves, so less is needed for that.
+    """
     if later_at.applies_to and later_at.applies_to != earlier_at.applies_to:
         return False  # another scope, or an exception to what holds everywhere
     only_earlier = earlier_at.label - later_at.label - set(later.terms)
@@ -111,10 +117,9 @@ def may_replace(later: Claim, later_at: Whereabouts, earlier: Claim, earlier_at:
         return later.tells_of_change and names_what_it_replaces(later, earlier)
 
     were_written_together = later_at.path == earlier_at.path and not later_at.is_set_apart
-    has_other_key = bool(earlier_at.key and later_at.key) and earlier_at.key != later_at.key
     has_other_scope = later_at.applies_to != earlier_at.applies_to
-    if has_other_label or has_own_heading or were_written_together or has_other_key or has_other_scope:
-        return later.tells_of_change
+    if has_other_label or has_own_heading or were_written_together or has_other_scope:
+        return later.tells_of_change or is_for_writer
     return True
 
 
