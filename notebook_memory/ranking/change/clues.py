@@ -1,6 +1,7 @@
 """What tells a replacement from two statements that both hold. `judging.py` weighs these clues."""
 
 import math
+import re
 from collections.abc import Collection, Iterable, Mapping
 from difflib import SequenceMatcher
 from typing import NamedTuple
@@ -197,6 +198,7 @@ def _by_form(pair: Pair) -> Clues:
         "other_first": float(has_other_first and earlier.terms[1:2] == later.terms[1:2]),
         "one_edit": float(len(edits) == 1 == len(swaps)),
         "one_other_value": float(len(edits) == 1 and _differ_in_values(earlier, later) and not has_other_serial),
+        "other_filling": float(len(edits) == 1 == len(swaps) and _fills_a_role(earlier.tokens, swaps[0])),
         "edit_at_end": float(bool(swaps) and swaps[-1].end == length),
         "subject_and_value": float(swaps_subject and earlier.tokens[-1:] != later.tokens[-1:]),
         "other_serial": float(has_other_serial),
@@ -205,6 +207,16 @@ def _by_form(pair: Pair) -> Clues:
         "earlier_length": math.log1p(len(earlier.tokens)),
         "later_length": math.log1p(len(later.tokens)),
     }
+
+
+def _fills_a_role(tokens: tuple[str, ...], swap: _Edit) -> bool:
+    """Whether the rest of the sentence names a place for one thing. "Uses … as her editor" does, and "Uses …" not."""
+    before, after = " ".join(tokens[: swap.start]), " ".join(tokens[swap.end :])
+    if not before:
+        return bool(re.match(r"is (?:the|our|my|her|his|their) ", after))
+    if not after:
+        return bool(re.search(r"\w (?:is|are|to|on|with)(?: (?:dr|mrs?|ms))?$", before))
+    return bool(re.match(r"(?:as|for) ", after) and re.search(r"\buses?$", before))
 
 
 def _by_cues(pair: Pair) -> Clues:

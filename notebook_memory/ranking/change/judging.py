@@ -59,7 +59,15 @@ def after_rules(chance: float, found: Clues) -> float:
     """What the rules leave of the model's estimate."""
     if _both_hold(found):
         return chance * _OVERRULED
+    if _is_plain_change(found):
+        return max(chance, WORTH_ASKING)
     return chance if _shows_a_change(found, chance) else min(chance, _MERELY_POSSIBLE)
+
+
+def _is_plain_change(found: Clues) -> bool:
+    """The same sentence with another thing in the one place that it names, as in "The database is …"."""
+    may_be_more = found["one_of_many"] or found["earlier_happened"] or found["earlier_event"] or found["other_matter"]
+    return bool(found["other_filling"] and not may_be_more and not found["other_choice"])
 
 
 def _shows_a_change(found: Clues, chance: float) -> bool:
