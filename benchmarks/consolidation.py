@@ -126,7 +126,8 @@ def count_topics(file: Path, folder: Path, *, scoped: bool, told: bool, show: bo
 
 
 def agents_notebooks(data: Path, scratch: Path, *, show: bool) -> None:
-    files = [*sorted((data / "notebooks").glob("*.json")), *sorted(OWN_NOTEBOOKS.glob("*/*.json"))]
+    folders = [data / "notebooks", OWN_NOTEBOOKS / "fitted", OWN_NOTEBOOKS / "apart"]
+    files = [file for folder in folders for file in sorted(folder.glob("*.json"))]
     rows = []
     for scoped, told in ((False, False), (True, False), (True, True)):
         stored = f"{'with' if scoped else 'no'} `applies_to`, {'told' if told else 'untold'}"
