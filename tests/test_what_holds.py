@@ -219,3 +219,7 @@ def test_a_fact_that_changed_back_leaves_the_other_its_time(alice, jobs):
 def test_a_replacement_that_looks_like_a_slip_gets_a_notice(alice, old, new, said):
     note = alice.remember("Lives in York.", replaces=alice.remember(**old).path, **new)
     assert [said in notice for notice in note.notices] == [True]
+
+
+def test_a_question_about_an_event_gets_the_replaced_fact_after_what_holds(alice, jobs):
+    assert labels(alice.search("When did she work at Harbourline?"))[:2] == [(THIRD, None), (FIRST, "replaced")]

@@ -15,7 +15,7 @@ from notebook_memory.reading.successors import Stated, predecessors_in
 from notebook_memory.reading.verdicts import waiting_claims
 from notebook_memory.recall.candidates import Searched
 from notebook_memory.recall.files import Files
-from notebook_memory.recall.guessing import Guess, Guesser
+from notebook_memory.recall.guessing import Guesser
 from notebook_memory.recall.holding import ending_of
 from notebook_memory.recall.neighbours import Member
 from notebook_memory.recall.timeframe import Timeframe
@@ -76,10 +76,10 @@ class _Lines:
         if timeframe.looks_back:  # which of them is meant by "before" is for the reader to tell
             later = (stated for stated in one.ending.successors if timeframe.filters.had_happened(stated.began))
             return [one, *filter(None, (self._brought(one, stated) for stated in later))]
-        if timeframe.is_about(one.ending.at):
+        if timeframe.is_before(one.ending.at):
             return [one, holder] if holder else [one]
         line = self._with_successors(holder, place, is_marginal=is_marginal) if holder else []
-        return [*line, one] if timeframe.with_outdated else line
+        return [*line, one] if timeframe.shows_replaced else line
 
     def _with_successors(self, one: Found, place: int, *, is_marginal: bool) -> list[Found]:
         line = [one]
@@ -109,23 +109,22 @@ class _Lines:
 
     def _stays_ahead(self, one: Found, later: Found, verdict: Verdict) -> bool:
         """Whether the question is for this very statement, or a person's word stands against a bare other value."""
-        if self._timeframe.is_about(later.hit.updated):
+        if self._timeframe.asks_for_event or self._timeframe.is_before(later.hit.updated):
             return True
         own, others = (set(map(cached_term, words_of(found.hit.text))) for found in (one, later))
         question = self._question
         tells_apart = np.array([term in own and term not in others for term in question.terms.tolist()])
         if one.score.identifiers and (tells_apart & question.is_identifier).any():
             return True
-        if any(
-            name in one.hit.text and name not in later.hit.text for name in re.findall(_NAME_IN_CODE, question.text)
-        ):
+        names = re.findall(_NAME_IN_CODE, question.text)
+        if any(name in one.hit.text and name not in later.hit.text for name in names):
             return True
         return verdict.restates and (bool(tells_apart.any()) or (one.hit.confirmed and not later.hit.confirmed))
 
     def _successors(self, one: Found, *, may_guess: bool) -> list[tuple[Found, Verdict]]:
         """Those that are at least possible, the likeliest first. One that was replaced gives way to what holds."""
         filters = self._timeframe.filters
-        if claimed := self._claimed.get(Stated(one.loaded, one.passage.block).place):
+        if claimed := self._claimed.get(one.stated.place):
             later = self._brought(one, claimed) if filters.had_happened(claimed.began) else None
             return [(later, Verdict(1.0))] if later else []
         member = self._member(one) if may_guess else None
@@ -140,11 +139,11 @@ class _Lines:
 
     def _before(self, one: Found) -> list[Found]:
         """What it replaced, by a writer's word or else by a guess."""
-        told = predecessors_in(self._view, one.loaded).get(Stated(one.loaded, one.passage.block).place)
+        told = predecessors_in(self._view, one.loaded).get(one.stated.place)
         if told:
             return [found for stated in told if (found := self._brought(one, stated))]
         member = self._member(one)
-        guesses: list[Guess] = self._guesser.predecessors(member) if member else []
+        guesses = self._guesser.predecessors(member) if member else []
         found = self._brought(one, guesses[0].stated, guesses[0].passage) if guesses else None
         if found is None or guesses[0].chance < LIKELY:
             return []
@@ -153,10 +152,10 @@ class _Lines:
         return [found._replace(hit=replace(found.hit, outdated="likely", replaced_by=one.hit.path))]
 
     def _member(self, one: Found) -> Member | None:
-        first = self._guesser.member_for(Stated(one.loaded, one.passage.block))
+        first = self._guesser.member_for(one.stated)
         if first is None:
             return None
-        return first._replace(row=first.row + one.number - _first_passage(Stated(one.loaded, one.passage.block)))
+        return first._replace(row=first.row + one.number - _first_passage(one.stated))
 
     def _brought(self, by: Found, stated: Stated, passage: Passage | None = None) -> Found | None:
         """A statement as a hit in the place of another. None where the caller's filters leave it out."""
@@ -197,7 +196,7 @@ class _Order:
     def _relabel(self, one: Found) -> None:
         """It was brought along as it stood, and has a likely successor of its own."""
         at = self._index(one.place)
-        if one.successor and not self.found[at].hit.outdated:
+        if one.hit.outdated and not self.found[at].hit.outdated:
             hit = replace(self.found[at].hit, outdated=one.hit.outdated, replaced_by=one.hit.replaced_by)
             self.found[at] = self.found[at]._replace(hit=hit, successor=one.successor)
 

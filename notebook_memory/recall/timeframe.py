@@ -33,13 +33,14 @@ class Timeframe(NamedTuple):
             periods=[] if is_about_now else [period for period in question.periods if period.end <= clock],
         )
 
-    def had_ended(self, ended: datetime) -> bool:
-        """Whether a statement that was replaced at that time is outdated at the time of the search."""
-        return self.filters.had_happened(ended)
+    @property
+    def shows_replaced(self) -> bool:
+        """Whether a replaced statement is shown after what holds. An event stays true whatever came after it."""
+        return self.with_outdated or self.asks_for_event
 
-    def is_about(self, ended: datetime) -> bool:
+    def is_before(self, ended: datetime) -> bool:
         """Whether the question is about a time when a statement held that was replaced then."""
-        if self.looks_back or self.asks_for_event or not self.had_ended(ended):
+        if self.looks_back or not self.filters.had_happened(ended):
             return True
         clock = on_the_clock(ended, self.filters.zone).timestamp()
         return any(period.start < clock for period in self.periods)

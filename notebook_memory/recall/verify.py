@@ -36,6 +36,11 @@ class Found(NamedTuple):
     successor: Place | None = None  # the hit that likely replaces it
 
     @property
+    def stated(self) -> Stated:
+        """The statement that it is, or is a piece of."""
+        return Stated(self.loaded, self.passage.block)
+
+    @property
     def place(self) -> Place:
         """What tells it from every other hit."""
         return self.hit.path, self.hit.version, self.number
@@ -77,12 +82,12 @@ def verify(candidates: Candidates, scores: Scores, query: Query, timeframe: Time
         )
         if query.from_caller and (ending := _ending(searched, row, one)):
             one = labelled(one, ending, timeframe)
-            if not (one.holder or timeframe.with_outdated or timeframe.is_about(ending.at)):
+            if not (one.holder or timeframe.shows_replaced or timeframe.is_before(ending.at)):
                 if len(found) < query.limit:
                     _tell_of_gap(one, ending, query)
                 continue
         found.append(one)
-        holder = (one.view, *(one.holder or Stated(loaded, passage.block)).place)
+        holder = (one.view, *(one.holder or one.stated).place)
         spare += holder in holders and any(other.holder for other in found)
         holders.add(holder)
         if len(found) - spare >= query.depth:
@@ -93,14 +98,14 @@ def verify(candidates: Candidates, scores: Scores, query: Query, timeframe: Time
 def _ending(searched: SearchedPart, row: int, one: Found) -> Ending | None:
     if searched.past:
         return ending_of_value(one.view, searched.past.values[searched.part.segment.layout.note_of[row]])
-    return ending_of(one.view, Stated(one.loaded, one.passage.block))
+    return ending_of(one.view, one.stated)
 
 
 def labelled(one: Found, ending: Ending | None, timeframe: Timeframe) -> Found:
     """The hit with what is known of its end, if it has one."""
     if ending is None:
         return one
-    holder = ending.holder(one.view, timeframe.filters) if timeframe.had_ended(ending.at) else None
+    holder = ending.holder(one.view, timeframe.filters) if timeframe.filters.had_happened(ending.at) else None
     if holder and not timeframe.filters.accepts(one.view.hit(holder.loaded, holder.passage, 0.0)):
         holder = None
     return one._replace(hit=ending.label(one.view, one.hit), ending=ending, holder=holder)
