@@ -24,7 +24,7 @@ from notebook_memory.notes.replaced import ReplacedBy
 from notebook_memory.notes.restamp import with_stamps
 from notebook_memory.notes.stamps import Stamp
 from notebook_memory.notes.statements import Statement, exact_wording, same_fact, statements_of, whole_statement
-from notebook_memory.notes.values import appended_to_value, value_statement
+from notebook_memory.notes.values import value_blocks, value_statement
 from notebook_memory.reading.view import Loaded, View
 from notebook_memory.recall.query import MAX_QUESTION, Query
 from notebook_memory.recall.search import find
@@ -115,7 +115,7 @@ def _matches_in(loaded: Loaded, wanted: Statement) -> Iterator[_Match]:
     """A note has several where the fact was replaced, and came back."""
     path, document, _ = loaded
     if document.fields.key:
-        value = document.statements[: len(document.statements) - len(appended_to_value(document))]
+        value = value_blocks(document)
         if value and same_fact(value_statement(path, document), wanted):
             yield _Match(loaded, value)
         return

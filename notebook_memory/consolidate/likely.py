@@ -54,9 +54,9 @@ def possible_changes(view: View) -> list[Likely]:
         later = guesser.stated(member)
         if not guesses or later is None or guesses[0].chance < POSSIBLE:
             continue
-        earlier, _, earlier_member, chance, _ = guesses[0]
+        earlier, chance = guesses[0].stated, guesses[0].chance
         # A turn of a chat is a record of what was said, and holds more than the one fact.
-        if earlier.replaced_by or earlier_member.voice != NO_VOICE:
+        if earlier.replaced_by or guesses[0].member.voice != NO_VOICE:
             continue
         if earlier.place not in by_earlier or chance > by_earlier[earlier.place].chance:
             by_earlier[earlier.place] = Likely(earlier, later, chance)

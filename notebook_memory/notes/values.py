@@ -23,6 +23,12 @@ def appended_to_value(document: Document) -> list[Block]:
     return blocks[first:] if first else []
 
 
+def value_blocks(document: Document) -> list[Block]:
+    """Return the statements that the value is made of."""
+    statements = document.statements
+    return statements[: len(statements) - len(appended_to_value(document))]
+
+
 def value_of(document: Document) -> str:
     """Return the value as text, with no stamps."""
     appended = appended_to_value(document)
@@ -46,9 +52,7 @@ def stamp_of_value(document: Document, file_time: datetime) -> Stamp:
 
 def value_replaced_by(document: Document) -> ReplacedBy | None:
     """Return what replaced the value, if no part of it holds."""
-    statements = document.statements
-    value = statements[: len(statements) - len(appended_to_value(document))]
-    of_each = [document.replaced_by(block) for block in value] or [document.header.replaced_by]
+    of_each = [document.replaced_by(block) for block in value_blocks(document)] or [document.header.replaced_by]
     return of_each[0] if all(of_each) else None
 
 

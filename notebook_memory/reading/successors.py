@@ -11,6 +11,7 @@ from notebook_memory.notes.blocks import Block, fingerprint
 from notebook_memory.notes.passages import Passage
 from notebook_memory.notes.replaced import ReplacedBy, tag_of
 from notebook_memory.notes.stamps import Stamp
+from notebook_memory.reading.filters import Filters
 from notebook_memory.reading.view import Loaded, View
 from notebook_memory.results import Note
 
@@ -45,6 +46,10 @@ class Stated(NamedTuple):
     def replaced_by(self) -> ReplacedBy | None:
         """What its note says has replaced it."""
         return self.loaded.document.replaced_by(self.block)
+
+    def had_ended(self, filters: Filters) -> bool:
+        """Whether it has been replaced, or had been by the filters' `as_of`."""
+        return self.replaced_by is not None and filters.had_happened(self.replaced_by.since)
 
     @property
     def tag(self) -> int:

@@ -22,7 +22,7 @@ class Ending(NamedTuple):
     def holder(self, view: View, filters: Filters) -> Stated | None:
         """The one among them that holds now, or at the filters' `as_of`, if any does."""
         for later in self.successors:
-            if later.replaced_by is None or not filters.had_happened(later.replaced_by.since):
+            if not later.had_ended(filters):
                 return later if filters.had_happened(later.began) and not view.expired(later.loaded) else None
         return None
 

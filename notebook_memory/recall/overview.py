@@ -62,16 +62,12 @@ def _statements(
     hits = {}
     for passage in map(whole_statement, passages):
         stated = Stated(loaded, passage.block)
-        if filters.had_happened(stated.began) and (outdated or not _had_ended(stated, filters)):
+        if filters.had_happened(stated.began) and (outdated or not stated.had_ended(filters)):
             hits[passage] = _hit(view, stated, passage)
     accepted = [passage for passage, hit in hits.items() if filters.accepts(hit)]
     places = _newest_first(accepted, [hits[passage].updated for passage in accepted])[:most]
     shown = [hits[accepted[place]] for place in sorted(places)]
     return Overview(Statements(shown, [hits[accepted[place]] for place in places]), more=len(accepted) - len(places))
-
-
-def _had_ended(stated: Stated, filters: Filters) -> bool:
-    return stated.replaced_by is not None and filters.had_happened(stated.replaced_by.since)
 
 
 def _hit(view: View, stated: Stated, passage: Passage) -> Hit:
@@ -83,7 +79,7 @@ def _hit(view: View, stated: Stated, passage: Passage) -> Hit:
 def _pinned(view: View, loaded: Loaded, filters: Filters) -> Statements:
     """Someone wanted a pinned fact to be known always, so what replaces it takes its place."""
     own = _statements(view, loaded, filters).statements
-    replaced = [] if view.expired(loaded) else [one for one in statements_in(loaded) if _had_ended(one, filters)]
+    replaced = [] if view.expired(loaded) else [one for one in statements_in(loaded) if one.had_ended(filters)]
     endings = filter(None, (ending_of(view, one) for one in replaced))
     holders = filter(None, (ending.holder(view, filters) for ending in endings))
     hits = [_hit(view, one, one.passage) for one in holders]

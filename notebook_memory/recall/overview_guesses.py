@@ -39,10 +39,11 @@ def _successors_in(view: View, hits: list[Hit], filters: Filters) -> dict[tuple[
     vectors = view.index.vectors.load(view.told) if view.index.vectors else None
     guesser = Guesser(Searched(view, view.stored_snapshot(), vectors), Files(), filters)
     claimed = {earlier.place: later for earlier, later in waiting_claims(view)}
+    notes = view.readable(dict.fromkeys(hit.path.removeprefix(view.notebook.prefix) for hit in hits))
+    by_place = {(view.shown(loaded.path), one.block.line): one for loaded in notes for one in statements_in(loaded)}
     found = {}
     for hit in hits:
-        notes = view.readable([hit.path.removeprefix(view.notebook.prefix)])
-        stated = next((one for loaded in notes for one in statements_in(loaded) if one.block.line == hit.line), None)
+        stated = by_place.get((hit.path, hit.line))
         if stated is None or stated.replaced_by:
             continue
         later = claimed.get(stated.place) or _guessed(view, guesser, stated)

@@ -19,11 +19,12 @@ _MAX_STATEMENTS = 5  # of a text with several, the first count
 
 def replaced_by_it(view: View, text: str, note: Note) -> tuple[Similar, ...]:
     """Up to three statements that still hold, the likeliest first, for a text that was just stored in this note."""
+    wanted = fingerprint(text)
     own = [
         stated
         for loaded in view.readable([note.path.removeprefix(view.notebook.prefix)])
         for stated in statements_in(loaded)
-        if fingerprint(stated.block.text) == fingerprint(text) or stated.block.text in text
+        if fingerprint(stated.block.text) == wanted or stated.block.text in text
     ]
     guesses = view.healing(lambda: list(_guesses(view, text, own[:_MAX_STATEMENTS])))
     own_places = {stated.place for stated in own}
