@@ -651,7 +651,7 @@ class Memory:
 
         Args:
             path: The note, which is created if it is not there.
-            text: The statement.
+            text: The statement. A list, such as "- [ ] Buy garlic", is added as its items.
             source: Where it came from.
             confirmed: Whether a person stated or checked it.
             expect: The version that the note must be at.

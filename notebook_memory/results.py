@@ -62,12 +62,12 @@ class Note:
         owner: Whose memory it is.
         source: Where it came from, or "unknown".
         confirmed: Whether a person stated or checked it.
-        updated: When its content last changed.
+        updated: When its content last changed: by its header, else by its name, else by its file's time.
         title: Its `title` field, else its first heading, else its file name.
         author: Who wrote it, where that is not the owner.
         key: The name of the fact whose current value it holds.
         kind: Such as "fact", "preference" or "decision".
-        tags: Its tags, without "#".
+        tags: Its tags, from the header and from the text, without "#".
         applies_to: Where it holds, if not everywhere.
         importance: From 1 to 5.
         pinned: Whether it leads every context.
@@ -149,7 +149,7 @@ class Hit:
         title: The note's title.
         headings: The headings that it stands under, outermost first.
         kind: The note's kind.
-        tags: The note's tags.
+        tags: The note's tags, less those that only other stamped statements have.
         applies_to: Where it holds, if not everywhere.
         verify: How to check it live.
         sealed: Whether the note's body is encrypted, so that only its header was searched.

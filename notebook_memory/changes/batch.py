@@ -45,7 +45,7 @@ class Batch:
         document = stated.loaded.document
         if not stated.stamp.confirmed:
             blocks = [stated.block] if document.statements else []
-            self._revise(stated.loaded, with_confirmation(document, blocks, stated.loaded.file_time))
+            self._revise(stated.loaded, with_confirmation(document, blocks, stated.loaded.fallback_time))
 
     def put_on_record(self, loaded: Loaded) -> None:
         """Have history take a version that was saved by hand, so that its statements can be followed from here on."""

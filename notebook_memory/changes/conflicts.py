@@ -166,7 +166,7 @@ def _keeping_statement(loaded: Loaded, kept: Block, dropped: Place) -> list[Chan
         document = Document(changes.pop().data or b"")
         kept = movable_blocks(document)[place if kept.line < dropped.block.line else place - 1]
     chosen = [block for block in document.statements if kept.line <= block.line <= kept.end_line]
-    return [*_rewrite(loaded, document.revised(with_confirmation(document, chosen, loaded.file_time))), *changes]
+    return [*_rewrite(loaded, document.revised(with_confirmation(document, chosen, loaded.fallback_time))), *changes]
 
 
 def _confirmed_against(kept: Loaded, dropped: Document) -> bytes:
@@ -180,7 +180,7 @@ def _confirmed_against(kept: Loaded, dropped: Document) -> bytes:
         chosen = [block for block in chosen if block.stamps]
     if not chosen and not document.fields.sealed:
         return document.data
-    return document.revised(with_confirmation(document, chosen, kept.file_time))
+    return document.revised(with_confirmation(document, chosen, kept.fallback_time))
 
 
 def _rewrite(loaded: Loaded, data: bytes) -> list[Change]:

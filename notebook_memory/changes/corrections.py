@@ -42,7 +42,7 @@ def correct(view: View, holders: list[Loaded], intent: Intent) -> Held:
         view.tell(predating_notice(view.shown(holder.path), replaced_by))
         return Held(holder, "unchanged", _places_of_value(old) if _holds_same_value(holder, intent) else ())
     value = Value(
-        stamp=stamp_of_value(old, holder.file_time),
+        stamp=stamp_of_value(old, holder.fallback_time),
         is_same=_holds_same_value(holder, intent),
         is_protected=any(_is_protected(view, one) for one in holders),
         has_expired=view.expired(holder) or replaced_by is not None,
@@ -134,7 +134,7 @@ def _corrected_text(view: View, holder: Loaded, intent: Intent, decision: Decisi
         view.tell(f"{view.shown(holder.path)} keeps its verify; check that it holds")
     stamp = intent.stamp
     if decision is Decision.RESTATE:  # the value has held at both times
-        stamp = stamp._replace(at=max(stamp.at, stamp_of_value(old, holder.file_time).at))
+        stamp = stamp._replace(at=max(stamp.at, stamp_of_value(old, holder.fallback_time).at))
     stated = saving.provenance(view, stamp)
     del stated["owner"]
     return with_value(old, stated | lapsed | intent.fields, intent.body(view))

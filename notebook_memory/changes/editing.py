@@ -4,6 +4,7 @@ from notebook_memory.changes import saving
 from notebook_memory.changes.repeats import with_one_more_stamp
 from notebook_memory.changes.retyping import with_true_successors
 from notebook_memory.errors import Conflict, InvalidInput, NotFound
+from notebook_memory.notes.appending import additions_for, render_additions
 from notebook_memory.notes.blocks import Block, replace_blocks
 from notebook_memory.notes.dates import format_time
 from notebook_memory.notes.document import Document, check_size
@@ -15,7 +16,7 @@ from notebook_memory.notes.restamp import with_confirmation
 from notebook_memory.notes.revising import Comparison, compare
 from notebook_memory.notes.sealing import ARMOUR
 from notebook_memory.notes.secrets import unmask
-from notebook_memory.notes.stamps import Stamp, in_force, render_statement
+from notebook_memory.notes.stamps import Stamp, in_force
 from notebook_memory.notes.statements import same_fact, statements_of
 from notebook_memory.reading.lookup import holders_of
 from notebook_memory.reading.view import Loaded, View
@@ -83,7 +84,7 @@ def write(
         if body_only:
             text = with_body(old.text, text) if old and old.header.body else compose({}, text)
         draft = _draft(view, path, _in_its_project(view, path, text, old), old)
-        comparison = compare(old, draft, loaded.file_time if loaded else view.now)
+        comparison = compare(old, draft, loaded.fallback_time if loaded else view.now)
         text = _written(view, comparison, old, stamp, confirmed=confirmed)
         text = with_true_successors(view, path, text, comparison, old=loaded, confirmed=bool(confirmed))
         return _store(view, "write", path, text, draft=draft, old=loaded, source=stamp.source)
@@ -174,17 +175,17 @@ def _same(name: str, one: Document, other: Document) -> bool:
 
 
 def append(view: View, path: str, text: str, stamp: Stamp, expect: str | None) -> Note:
-    """Add a stamped statement to the end of a note, which is created if need be.
+    """Add a stamped statement, or each item of a list, to the end of a note, which is created if need be.
 
     A fact that the note's last part has from another source only gets one more stamp.
     Raises InvalidInput if the note is sealed or has expired.
     """
     saving.refuse_secrets(text, "the text")
-    item = render_statement(text, [stamp])
     with saving.changing(view):
         if expect is None and view.notebook.bytes_at(path) is None:
             header = saving.provenance(view, stamp) | saving.default_project(view)
-            change = saving.screen(view, path, compose(header, item + "\n").encode())
+            lines = render_additions(additions_for(text, path, Document(b"")), stamp)
+            change = saving.screen(view, path, compose(header, lines + "\n").encode())
             saving.save(view, "append", [change], stamp.source)
             return saving.written(view, change)
 
@@ -194,8 +195,9 @@ def append(view: View, path: str, text: str, stamp: Stamp, expect: str | None) -
             raise InvalidInput(f"{view.shown(path)} has expired, so the text would not be found; use another note")
         if old.fields.expires:
             view.tell(f"{view.shown(path)} expires at {format_time(old.fields.expires)}, and this text with it")
-        new_text = old.appended(item)
-        if known := _repeated_from_new_source(loaded, text, stamp):
+        additions = additions_for(text, path, old)
+        new_text = old.appended(render_additions(additions, stamp))
+        if len(additions) == 1 and (known := _repeated_from_new_source(loaded, additions[0].text, stamp)):
             if in_force(known.stamps).confirmed and not stamp.confirmed:
                 view.tell(f"{view.shown(path)}:{known.line} says this, confirmed; for a new event, add its date")
                 return saving.result(view, loaded, "unchanged")
@@ -240,7 +242,7 @@ def edit(view: View, path: str, old_text: str, new_text: str, *, stamp: Stamp, e
         if any(not _same(name, draft, old) for name in _NOT_BY_EDIT):
             advice = "an edit cannot change who wrote a note, its source or its state; use `confirm` or `write`"
             raise InvalidInput(f"{view.shown(path)}: {advice}")
-        comparison = compare(old, draft, loaded.file_time)
+        comparison = compare(old, draft, loaded.fallback_time)
         text = _edited(view, loaded, comparison, stamp)
         text = with_true_successors(view, path, text, comparison, old=loaded, confirmed=stamp.confirmed)
         return _store(view, "edit", path, text, draft=draft, old=loaded, source=stamp.source)
@@ -301,9 +303,9 @@ def confirm(view: View, path: str, stamp: Stamp, line: int | None, expect: str |
         if old.sides:
             raise InvalidInput(f"{view.shown(path)} holds git's conflict markers; keep one side first")
         chosen = old.statements if line is None else [statement_at(view, loaded, line)]
-        if chosen and chosen[0].kind == "row" and not old.stamp(chosen[0], loaded.file_time).confirmed:
+        if chosen and chosen[0].kind == "row" and not old.stamp(chosen[0], loaded.fallback_time).confirmed:
             raise InvalidInput(f"{view.shown(path)}:{line}: a table's row takes no stamp; confirm the whole note")
-        text = with_confirmation(old, chosen, loaded.file_time)
+        text = with_confirmation(old, chosen, loaded.fallback_time)
         return _store(view, "confirm", path, text, draft=old, old=loaded, source=stamp.source)
 
 

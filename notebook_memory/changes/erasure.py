@@ -331,6 +331,7 @@ class Erasure:
             lost = {block.line for block in self._pieces_lost.get(path, ())}
             places = [(path, block.line) for block in current.statements if block.line not in lost]
             self.leftovers.look_at_note(home, parse(data), places_now=places)
+            self.leftovers.look_in_comments(home, parse(data), self._traces.fates)
         if data == current.data and home == path:
             return
 

@@ -132,8 +132,8 @@ def _tell_of_orphans(view: View, replaced: list[Stated]) -> None:
 
 
 def _without(document: Document, block: Block) -> bytes | None:
-    """The note's bytes without this statement, or None if nothing would be left to find."""
-    if all(passage.block is block for passage in document.passages):
+    """The note's bytes without this statement, or None if nothing would be left of it."""
+    if all(passage.block is block for passage in document.passages) and not (document.comments or document.aliases):
         return None
     return document.revised(replace_blocks(document.text, {block: None}))
 

@@ -10,6 +10,7 @@ from notebook_memory.errors import NotebookError
 from notebook_memory.notes.blocks import Block, canonical, fingerprint
 from notebook_memory.notes.document import MAX_NOTE_BYTES, Document
 from notebook_memory.notes.links import keys_for, link_key
+from notebook_memory.notes.stamps import sources_named_in
 from notebook_memory.reading.view import View
 from notebook_memory.store.files import read_file
 from notebook_memory.store.paths import STATE, is_note_name
@@ -71,6 +72,18 @@ class Leftovers:
             scope = f' for "{bound}"' if bound else ""
             self.out_of_reach.append(f"{shown} says the same{scope}, from elsewhere; if you mean that too, forget it")
 
+    def look_in_comments(self, path: str, left: Document, fates: Fates) -> None:
+        """Take in the comments of a note as it stays. A person may have put a statement into one."""
+        if comment := self._comment_with_trace(left, fates):
+            place = f"{self._view.shown(path)}:{comment.line}"
+            self.out_of_reach.append(f"the comment at {place} has the text or its source; edit it")
+
+    def _comment_with_trace(self, document: Document, fates: Fates) -> Block | None:
+        for comment in document.comments:
+            if any(map(fates.is_from_source, sources_named_in(comment.text))) or self._says_the_same(comment):
+                return comment
+        return None
+
     def point_out_spared(self, path: str, heads: list[Block]) -> None:
         """Say that these headings and tables' heads stay, for the sake of what stands under them."""
         if heads:
@@ -101,7 +114,8 @@ class Leftovers:
             return
         for path, document in _other_markdown(self._view, notes):
             sources = [stamp.source for block in document.blocks for stamp in block.stamps]
-            if any(map(fates.is_from_source, [document.fields.source, *sources])) or self.says_the_same(document):
+            has_source = any(map(fates.is_from_source, [document.fields.source, *sources]))
+            if has_source or self.says_the_same(document) or self._comment_with_trace(document, fates):
                 shown = self._view.shown(path)
                 self.out_of_reach.append(f"{shown} is hidden or ignored, and has the text or its source; delete it")
 

@@ -60,7 +60,7 @@ class _Match(NamedTuple):
 
     def stamps_of(self, block: Block) -> tuple[Stamp, ...]:
         """Return a block's own stamps, or else the header's."""
-        return block.stamps or (self.loaded.document.stamp(None, self.loaded.file_time),)
+        return block.stamps or (self.loaded.document.stamp(None, self.loaded.fallback_time),)
 
 
 class _Moment(NamedTuple):
@@ -136,7 +136,7 @@ def _states(statement: Statement, wanted: Statement) -> bool:
 def _repeat_in(view: View, match: _Match, intent: Intent) -> Held | None:
     loaded = match.loaded
     old = loaded.document
-    least_sure = min(match.blocks, key=lambda block: old.stamp(block, loaded.file_time).confirmed)
+    least_sure = min(match.blocks, key=lambda block: old.stamp(block, loaded.fallback_time).confirmed)
     known = Known(
         stamps=match.stamps_of(least_sure),
         is_whole_note=match.is_whole_note,
@@ -169,7 +169,7 @@ def _restated(match: _Match, intent: Intent) -> str:
     """The note with the repeat on record: in the header where that has the same source, and else in stamps."""
     old = match.loaded.document
     stamp = intent.stamp
-    header_stamp = old.stamp(None, match.loaded.file_time)
+    header_stamp = old.stamp(None, match.loaded.fallback_time)
     if match.is_whole_note and not any(block.stamps for block in match.blocks):
         if header_stamp.source == stamp.source:
             return set_fields(old.text, {"updated": max(stamp.at, header_stamp.at)})
@@ -191,7 +191,7 @@ def with_one_more_stamp(document: Document, block: Block, stamps: tuple[Stamp, .
 def _contradicted_since(view: View, match: _Match, text: str) -> bool:
     """Whether something like it was said later, so that saying it again is news."""
     loaded, block = match.loaded, match.blocks[0]
-    stamp = loaded.document.stamp(block, loaded.file_time)
+    stamp = loaded.document.stamp(block, loaded.fallback_time)
     said = _Moment(stamp.at, loaded.file_time, block.line)
     query = Query(text[:MAX_QUESTION], limit=_SIMILAR_HITS, scan=False, contextual=False)
     for other in find([view], query).found:

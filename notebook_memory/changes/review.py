@@ -155,7 +155,7 @@ def _sides(view: View, item: Loaded) -> list[Side]:
 
 
 def _side(view: View, loaded: Loaded, text: str, block: Block | None = None) -> Side:
-    stamp = loaded.document.stamp(block, loaded.file_time)
+    stamp = loaded.document.stamp(block, loaded.fallback_time)
     return Side(
         path=view.shown(loaded.path),
         line=block.line if block else None,

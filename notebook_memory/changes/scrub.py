@@ -26,6 +26,12 @@ def _chat_goes_on(document: Document, rest: Document) -> bool:
     return bool(chat and rest.fields.chat_turns and any(turn and turn[0] == chat[0] for turn in turns))
 
 
+def _holds_anything(document: Document) -> bool:
+    """Whether it has a heading, a comment or a field of a person's own."""
+    has_text = any(block.kind != "digest" for block in document.blocks)
+    return has_text or (not document.fields.sealed and any(field.value for field in document.header.own_fields))
+
+
 class Scrubber:
     """Cleans versions of notes of the traces of one forget. It reads and writes no file."""
 
@@ -57,7 +63,7 @@ class Scrubber:
         rest = Document(document.revised(self._without_source_in_sides(text) if document.sides else text))
         # A note that a person named is worth keeping even for its own header fields alone.
         is_peoples = generated_words(path) is None and not names_source and not document.fields.merged_from
-        if not rest.statements and (drops_key or not (is_peoples and rest.passages)):
+        if not rest.statements and (drops_key or not (is_peoples and _holds_anything(rest))):
             return None
 
         if not is_peoples and any(piece.stays is None for piece in pieces):

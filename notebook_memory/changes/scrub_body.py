@@ -8,7 +8,7 @@ from notebook_memory.notes.alignment import pieces_of
 from notebook_memory.notes.blocks import Block
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.fields import UNKNOWN_SOURCE
-from notebook_memory.notes.restamp import restated, stamped
+from notebook_memory.notes.restamp import block_id_below, restated, stamped
 from notebook_memory.notes.stamps import BY_HAND, Stamp, in_force
 from notebook_memory.reading.lineage import Version
 
@@ -72,13 +72,13 @@ def replacements(document: Document, pieces: list[Piece], head: Document) -> Ite
             table = tables[block.line]
             rows = [row for row in pieces[place + 1 : place + table.end_line - table.line] if row.block.kind == "row"]
             if any(one.is_changed for one in (piece, *rows)):
-                yield table, _table_left(document, piece, rows, head)
+                yield table, _table_left(document, table, piece, rows, head)
         elif block.kind != "row" and piece.is_changed:
             stamps = _stamps_to_write(stays, head) if stays and block.kind != "heading" else ()
             yield block, restated(document, block, stays.text, stamps) if stays else None
 
 
-def _table_left(document: Document, top: Piece, rows: list[Piece], head: Document) -> str | None:
+def _table_left(document: Document, table: Block, top: Piece, rows: list[Piece], head: Document) -> str | None:
     if top.stays is None:
         return None
     lines = [top.stays.text]
@@ -87,7 +87,7 @@ def _table_left(document: Document, top: Piece, rows: list[Piece], head: Documen
             lines.append(row.stays.text if row.loses_words else document.written(row.block))
     stamps = _stamps_to_write(top.stays, head)
     replaced_by = document.replaced_by(top.block) if stamps else top.block.replaced_by
-    return stamped("\n".join(lines), "table", stamps, replaced_by)
+    return stamped("\n".join(lines) + block_id_below(document, table), "table", stamps, replaced_by)
 
 
 def _stamps_to_write(remains: Remains, head: Document) -> tuple[Stamp, ...]:

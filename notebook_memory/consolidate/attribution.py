@@ -24,7 +24,7 @@ def true_stamps(timeline: Timeline, loaded: Loaded) -> dict[Block, tuple[Stamp, 
     if any(map(_changes_bytes, entries)):
         by_line = _traced_stamps(timeline, loaded, entries)
         return _one_stamp_each(blocks, by_line) if by_line else None
-    header = loaded.document.stamp(None, loaded.file_time)
+    header = loaded.document.stamp(None, loaded.fallback_time)
     return {block: block.stamps or (header,) for block in blocks}
 
 

@@ -93,7 +93,7 @@ class _Survey:
     def add(self, loaded: Loaded) -> None:
         """Take in one note."""
         view, plan = self._view, self._plan
-        path, document, file_time = loaded
+        path, document, _ = loaded
         fields = document.fields
         if not may_see(fields.owners, view.owner, view.owner):
             plan.private.add(path)
@@ -106,7 +106,7 @@ class _Survey:
         entry = listing(view, loaded)
         if entry:
             plan.listed[path] = entry
-        if fields.verify and document.last_stated(file_time) <= self._cutoff:
+        if fields.verify and document.last_stated(loaded.fallback_time) <= self._cutoff:
             plan.to_verify.append(ToVerify(path, hint=" ".join(fields.verify.split())))
         self._gather_for_merging(loaded)
 

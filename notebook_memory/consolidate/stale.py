@@ -7,7 +7,8 @@ from typing import NamedTuple
 from notebook_memory.consolidate.attribution import true_stamps
 from notebook_memory.index.columns import successor_key
 from notebook_memory.notes import replaced
-from notebook_memory.notes.blocks import Block, fingerprint
+from notebook_memory.notes.blocks import HIDDEN, Block, fingerprint
+from notebook_memory.notes.comments import with_comments_as_text
 from notebook_memory.notes.conflicts import original_of
 from notebook_memory.notes.digest import DIGEST_PATH
 from notebook_memory.notes.document import Document
@@ -143,7 +144,12 @@ def _can_move(document: Document) -> bool:
     has_relative_link = any(not link.wiki for link in document.links)
     looks_like_markup = any(defuse(block.text) != block.text for block in movable_blocks(document))
     has_digest = any(block.kind == "digest" for block in document.blocks)
-    return not (has_relative_link or looks_like_markup or has_digest)
+    return not (has_relative_link or looks_like_markup or has_digest or _would_hide_text(document))
+
+
+def _would_hide_text(document: Document) -> bool:
+    """A topic has no place for what is hidden, and in one a remembered text's markers would open a comment."""
+    return any(block.kind == HIDDEN or with_comments_as_text(block.text) != block.text for block in document.blocks)
 
 
 def _header_would_be_lost(document: Document) -> bool:

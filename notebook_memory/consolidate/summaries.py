@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from notebook_memory.consolidate.llm import Claim
 from notebook_memory.notes.blocks import replace_blocks
+from notebook_memory.notes.comments import without_comments
 from notebook_memory.notes.digest import digest_blocks
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.stamps import DIGEST_END, DIGEST_START
@@ -26,7 +27,7 @@ def is_outdated(topic: Document) -> bool:
 
 
 def _holding(topic: Document) -> list[str]:
-    return [block.text for block in topic.statements if not topic.replaced_by(block)]
+    return [without_comments(block.text) for block in topic.statements if not topic.replaced_by(block)]
 
 
 def _quotes(topic: Document) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Read rows from a Markdown file of bullets, such as MEMORY.md or CLAUDE.md."""
 
+import os
 from datetime import datetime
 from typing import Any
 
@@ -7,6 +8,7 @@ from notebook_memory.errors import InvalidInput
 from notebook_memory.exchange.inputs import FilePath, InputFile
 from notebook_memory.exchange.rows import RawRow
 from notebook_memory.notes.blocks import Block
+from notebook_memory.notes.comments import without_comments
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.fields import UNKNOWN_SOURCE
 from notebook_memory.notes.secrets import unmask
@@ -24,17 +26,20 @@ def read_markdown(given: InputFile, file: FilePath, notices: list[str]) -> list[
     except InvalidInput as error:
         raise type(error)(f"{file}: {error}") from None
 
+    path = os.path.basename(file)
     lines = document.raw.split("\n")
     rows: list[RawRow] = []
     lead: Block | None = None  # the statement that the last row began with
     for block in document.statements:
         if document.replaced_by(block):
             notices.append(f"{file}:{block.line} is marked as replaced, and was left out; copy the file in to keep it")
+        elif not document.shown_text(block, path):
+            continue
         elif lead is not None and _leads_into(lead, block):
-            rows[-1].values["text"] += "\n" + "\n".join(lines[block.line - 1 : block.end_line])
+            rows[-1].values["text"] += "\n" + without_comments("\n".join(lines[block.line - 1 : block.end_line]))
         else:
             lead = block
-            rows.append(RawRow(f"{file}:{block.line}", _values_of(document, block, given.time)))
+            rows.append(RawRow(f"{file}:{block.line}", _values_of(document, block, path, given.time)))
     return rows
 
 
@@ -47,12 +52,12 @@ def _leads_into(lead: Block, block: Block) -> bool:
     return is_introduction and block.kind != "paragraph"
 
 
-def _values_of(document: Document, block: Block, file_time: datetime) -> dict[str, Any]:
-    stamp = document.stamp(block, file_time)
+def _values_of(document: Document, block: Block, path: str, file_time: datetime) -> dict[str, Any]:
+    stamp = document.stamp(block, document.implied_time(path) or file_time)
     # The outermost heading names the whole file, so it is a title only where there is no other.
     headings = block.headings[1:] or block.headings
     return {
-        "text": unmask(block.text, document.raw),  # so that a secret is refused, and not stored as its mask
+        "text": unmask(document.shown_text(block, path), document.raw),  # so that a secret is refused, and not masked
         "title": ", ".join(headings),
         "source": None if stamp.source == UNKNOWN_SOURCE else stamp.source,
         "updated": stamp.at.isoformat(),

@@ -4,6 +4,7 @@ import json
 import re
 from array import array
 from concurrent.futures import Future, ThreadPoolExecutor
+from datetime import datetime
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from notebook_memory.index.arrays import Array
 from notebook_memory.index.columns import (
     CONFIRMED,
     FACETS,
+    IMPLIED_TIME,
     IN_VALUE,
     METADATA,
     NEVER,
@@ -33,7 +35,7 @@ from notebook_memory.index.columns import (
     WordColumns,
     successor_key,
 )
-from notebook_memory.index.labels import chosen_name, label_text, lead_in, note_label
+from notebook_memory.index.labels import alias_key, chosen_name, label_text, lead_in, note_label
 from notebook_memory.index.words import (
     cached_term,
     chunk_words,
@@ -55,6 +57,7 @@ from notebook_memory.notes.links import link_key
 from notebook_memory.notes.passages import Passage
 from notebook_memory.notes.restamp import body_without_stamps
 from notebook_memory.notes.stamps import in_force
+from notebook_memory.notes.tags import answering_to
 
 MAX_PASSAGES = 65_536  # to a segment: bounds the memory of a build and the cost of a merge
 _MAX_WORDS = 3 * MAX_PASSAGES  # different ones
@@ -151,7 +154,7 @@ class Builder:
         self._add_facets(path, document)
         name = chosen_name(path)
         title = None if fields.merged_from else fields.title or document.heading
-        self._add_passages(passages, document, note_label(name, fields))
+        self._add_passages(passages, document, note_label(name, fields, document.aliases), document.implied_time(path))
         self._vectors.start_if_many_wait()
         self._add_note(
             path,
@@ -210,10 +213,13 @@ class Builder:
             return int(self._passages["fingerprint"][-1])  # most notes are so, and it spares them a second hash
         return fingerprint(body_without_stamps(document))
 
-    def _add_passages(self, passages: list[Passage], document: Document, of_note: str) -> None:
+    def _add_passages(
+        self, passages: list[Passage], document: Document, of_note: str, implied: datetime | None
+    ) -> None:
         columns = self._passages
         label: _Label | None = None
         previous: Block | None = None
+        undated = implied.timestamp() if implied else NO_TIME
         self._mark_sources(passages, document)
         for passage in passages:
             block = passage.block
@@ -226,7 +232,7 @@ class Builder:
                 time, confirmed = stamp.at.timestamp(), stamp.confirmed
             else:
                 header = document.fields_for(block)
-                time, confirmed = header.updated.timestamp() if header.updated else NO_TIME, header.confirmed
+                time, confirmed = header.updated.timestamp() if header.updated else undated, header.confirmed
             columns["time"].append(time)
             columns["began"].append(min(block.stamps).at.timestamp() if block.stamps else time)
             flags = _flags(passage, previous, confirmed=confirmed)
@@ -236,6 +242,8 @@ class Builder:
             if replaced_by := document.replaced_by(block):
                 flags |= REPLACED
                 self._mark("successor", successor_key(replaced_by.path, replaced_by.tag))
+            if implied and not block.stamps:
+                flags |= IMPLIED_TIME
             if document.is_metadata(block):
                 flags |= METADATA
             columns["flags"].append(flags)
@@ -273,10 +281,14 @@ class Builder:
         self._add_header_facets(document.fields)
         for name, value in document.own_values.items():
             self._mark("field", f"{plain_name(name)}{IN_VALUE}{json.dumps(value)}")
+        for tag in sorted(answering_to(document.tags())):
+            self._mark("tag", tag)
+        for alias in document.aliases:
+            self._mark("alias", alias_key(alias))
         for link in document.links:
             if key := link_key(link, path):
                 self._mark("link", key)
-        for line, message in document.problems[:_MAX_PROBLEMS]:
+        for line, message in document.remarks[:_MAX_PROBLEMS]:
             self._mark("problem", f":{line}: {message}")
         if document.secrets:
             self._mark("flag", "secret")
@@ -291,8 +303,6 @@ class Builder:
     def _add_header_facets(self, fields: Fields) -> None:
         for owner in fields.owners:
             self._mark("owner", owner)
-        for tag in fields.tags:
-            self._mark("tag", tag.casefold())
         if fields.kind:
             self._mark("kind", fields.kind)
         if fields.key:

@@ -14,7 +14,7 @@ import numpy as np
 
 from notebook_memory.index.arrays import Array, distinct, offsets
 
-INDEX_FORMAT = 5
+INDEX_FORMAT = 6
 
 # The bits of `PassageColumns.flags`.
 CONFIRMED = 1
@@ -22,6 +22,7 @@ QUESTION = 2  # it ends in a question mark
 OPENS_SECTION = 4
 REPLACED = 8
 METADATA = 16  # see `Document.is_metadata`
+IMPLIED_TIME = 32  # its time is from its note's name or properties
 
 # A column cannot hold None, so these stand for it.
 NO_VERSION = 0  # the file could not be read
@@ -35,8 +36,11 @@ NEVER = np.inf
 # A "successor" is what replaced one of the note's statements: see `successor_key`.
 # A "field" is an own field's name and its value as JSON. A "source" is a source and the place among its note's passages
 # of one that it has stated, or no place if it has stated them all. `IN_VALUE` stands between the two halves.
+# An "alias" is the `name_number` of one.
 IN_VALUE = "\0"
-Facet = Literal["owner", "kind", "key", "tag", "link", "problem", "flag", "successor", "project", "field", "source"]
+Facet = Literal[
+    "owner", "kind", "key", "tag", "link", "problem", "flag", "successor", "project", "field", "source", "alias"
+]
 FACETS: tuple[Facet, ...] = get_args(Facet)
 NotesByValue = dict[str, list[int]]
 

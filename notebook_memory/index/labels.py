@@ -1,4 +1,4 @@
-"""A passage's label is what it is also found by: its note's name, title, tags and key, and the headings above it."""
+"""A passage's label is what it is also found by: its note's names, title, tags and key, and the headings above it."""
 
 import re
 
@@ -18,12 +18,17 @@ def chosen_name(path: str) -> str | None:
     return names.stem(path) if names.generated_words(path) is None else None
 
 
-def note_label(name: str | None, fields: Fields) -> str:
+def alias_key(name: str) -> str:
+    """The value under which the facet lists the notes that have this alias."""
+    return f"{name_number(name):x}"
+
+
+def note_label(name: str | None, fields: Fields, aliases: tuple[str, ...] = ()) -> str:
     """What all passages of a note share. Names and titles that the product made only repeat the text."""
     title = None if fields.merged_from and name is None else fields.title
     if name and title and name_number(name) == name_number(title):
         name = None
-    parts = [title, name, *fields.tags]
+    parts = [title, name, *aliases, *fields.tags]
     if not fields.sealed:
         parts += [fields.key, fields.applies_to]
     return " ".join(filter(None, parts))[:_MAX_LABEL]
@@ -42,13 +47,13 @@ def lead_in(label: str) -> str:
 
 def text_to_embed(path: str, document: Document, passage: Passage) -> str:
     """One passage of a note as a transformer reads it."""
-    of_note = note_label(chosen_name(path), document.fields)
+    of_note = note_label(chosen_name(path), document.fields, document.aliases)
     return lead_in(label_text(of_note, passage.block.headings)) + passage.text
 
 
 def texts_to_embed(path: str, document: Document) -> list[str]:
     """The same for each passage of a note."""
-    of_note = note_label(chosen_name(path), document.fields)
+    of_note = note_label(chosen_name(path), document.fields, document.aliases)
     passages = document.passages_at(path)
     lead_ins = {one: lead_in(label_text(of_note, one)) for one in {passage.block.headings for passage in passages}}
     return [lead_ins[passage.block.headings] + passage.text for passage in passages]

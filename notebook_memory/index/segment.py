@@ -29,6 +29,7 @@ from notebook_memory.index.columns import (
 )
 from notebook_memory.index.damage import damage_in, reading_index
 from notebook_memory.index.keywords import Keywords, writing_keywords
+from notebook_memory.index.labels import alias_key
 from notebook_memory.index.sign_bits import sign_bits
 from notebook_memory.store.array_files import map_arrays, save_arrays
 
@@ -142,6 +143,11 @@ class Segment:
                 raise damage_in(self.folder, "a facet names a note that is not there")
             self._facets[facet] = notes_by_value
         return self._facets[facet]
+
+    def notes_with_alias(self, name: str) -> list[int]:
+        """The notes that have this alias, in any way to write it."""
+        aliases = self.facet("alias")
+        return aliases.get(alias_key(name), []) if aliases else []
 
     def version(self, note: int) -> str:
         """The version that the note had when it was indexed."""

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from notebook_memory.index.arrays import Array
-from notebook_memory.index.columns import NO_VERSION, Facet, Holders
+from notebook_memory.index.columns import IMPLIED_TIME, NO_VERSION, Facet, Holders
 from notebook_memory.index.listing import Listing
 from notebook_memory.index.segment import Segment
 from notebook_memory.index.states import FileStates
@@ -105,8 +105,19 @@ class Part:
     @cached_property
     def note_times(self) -> Array:
         """The time of each note's latest passage."""
+        return self._latest_in_notes(self.times)
+
+    @cached_property
+    def retention_starts(self) -> Array:
+        """The same with the file's time in the place of an implied one, which must not make a note expire."""
+        passages = self.segment.passages
+        return self._latest_in_notes(
+            self._or_file_times(np.where(passages.flags & IMPLIED_TIME, np.nan, passages.time))
+        )
+
+    def _latest_in_notes(self, times: Array) -> Array:
         latest = np.full(self.segment.note_count, -np.inf)
-        np.maximum.at(latest, self.segment.layout.note_of, self.times)
+        np.maximum.at(latest, self.segment.layout.note_of, times)
         return latest
 
     @cached_property

@@ -1,4 +1,4 @@
-"""Split a body into top-level blocks. A block other than a heading is one statement.
+"""Split a body into top-level blocks. A block that says something is one statement.
 
 This is a line scanner and not a full Markdown parser, because every hit and every indexed note goes
 through it. A test holds it to markdown-it's block boundaries.
@@ -11,6 +11,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from notebook_memory.notes.comments import CommentEnds, has_comment_markers, without_comments
 from notebook_memory.notes.replaced import ReplacedBy
 from notebook_memory.notes.stamps import (
     DIGEST_END,
@@ -35,12 +36,14 @@ _MARKERS_THAT_END_A_PARAGRAPH = ("-", "*", "+", "1.", "1)")
 _BULLET_WIDTH = len("- ")
 _CODE_INDENT = " " * 4
 _FINGERPRINT_BYTES = 8
+HIDDEN = "hidden"  # the kind of a block that editors do not show: a comment, or a block id on a line of its own
+NO_STATEMENTS = ("heading", "digest", HIDDEN)  # the kinds of block that state nothing
 
 
 class Block(NamedTuple):
     """A paragraph, list item, table, code block, heading or digest, and where it stands in its note."""
 
-    kind: str  # paragraph, item, code, table, heading or digest; `Document` also makes properties, title and row
+    kind: str  # paragraph, item, code, table, or one of `NO_STATEMENTS`; `Document` also makes properties, title, row
     line: int  # counts from 1, header included
     end_line: int  # inclusive, and with its stamps
     text: str  # with no stamps, and an item's with no marker or indent; a digest's is empty
@@ -54,9 +57,12 @@ class Block(NamedTuple):
         return bool(self.stamps or self.replaced_by)
 
 
-def split_blocks(lines: list[str], start: int = 0) -> Iterator[Block]:
-    """Yield the blocks of `lines` from the index `start` on. Rules, empty items and empty headings are left out."""
-    scanner = _Scanner(lines)
+def split_blocks(lines: list[str], start: int = 0, *, with_comments: bool = False) -> Iterator[Block]:
+    """Yield the blocks of `lines` from the index `start` on. Rules, empty items and empty headings are left out.
+
+    With `with_comments`, nothing within a comment opens a block. Without, a comment is text like any other.
+    """
+    scanner = _Scanner(lines, CommentEnds(lines) if with_comments else None)
     index = start
     while index < len(lines):
         block = scanner.read_block(index) if lines[index].strip() else None
@@ -75,8 +81,9 @@ class _Scanner:
     Blocks are built by position, because keywords make that much slower and it happens for every block.
     """
 
-    def __init__(self, lines: list[str]) -> None:
+    def __init__(self, lines: list[str], comments: CommentEnds | None) -> None:
         self._lines = lines
+        self._comments = comments
         self._titles_by_level: dict[int, str] = {}
         self._headings: tuple[str, ...] = ()
         self._digest_ends: deque[int] | None = None
@@ -84,6 +91,8 @@ class _Scanner:
     def read_block(self, index: int) -> Block | None:
         """Read the block that starts at a line that is not blank. Return None for a horizontal rule."""
         line = self._lines[index]
+        if self._comments and (end := _comment_end(self._lines, index, self._comments)):
+            return Block(HIDDEN, index + 1, end, "\n".join(self._lines[index:end]).strip(), self._headings)
         if line[0] not in _OPENERS:
             return self._read_text(index)
         if line.rstrip() == DIGEST_START:
@@ -105,7 +114,7 @@ class _Scanner:
 
     def _read_item(self, index: int, item: re.Match[str]) -> Block:
         indent = item[1]
-        end = _item_end(self._lines, index, len(indent) + _BULLET_WIDTH)
+        end = self._past_comment(index, _item_end(self._lines, index, len(indent) + _BULLET_WIDTH, self._comments))
         item_lines = [self._lines[index][item.end() :]]
         for line in self._lines[index + 1 : end]:
             item_lines.append(_dedent(line, max(item.end(), _BULLET_WIDTH)))
@@ -119,26 +128,50 @@ class _Scanner:
         level = _underline_level(second) if second and second[0] in _OPENERS else None
         if level is not None:
             return self._enter_heading(index, index + 2, lines[index].strip(), level=level)
-        end = _paragraph_end(lines, index)
+        end = self._past_comment(index, _paragraph_end(lines, index, self._comments))
         is_table = end > index + 1 and "|" in second and _TABLE_RULE.match(second)
         text = "\n".join(lines[index:end]).strip()
         if is_table:
             return self._with_stamps_below(Block("table", index + 1, end, text, self._headings))
+        if text.startswith("^") and is_block_id(text):
+            return Block(HIDDEN, index + 1, end, text, self._headings)
         text, stamps, replaced_by = split_ending(text)
         return self._with_stamps_below(Block("paragraph", index + 1, end, text, self._headings, stamps, replaced_by))
 
+    def _past_comment(self, index: int, end: int) -> int:
+        """A block that opens a comment goes on to where that closes."""
+        if self._comments is None:
+            return end
+        text = "\n".join(self._lines[index:end])
+        is_code = text.startswith((_CODE_INDENT, "\t"))
+        return self._comments.past(text, end) if has_comment_markers(text) and not is_code else end
+
+    def _next_line(self, end: int) -> int | None:
+        """The index of the line after a block, across one blank line."""
+        if end < len(self._lines) and not self._lines[end].strip():
+            end += 1
+        return end if end < len(self._lines) else None
+
     def _with_stamps_below(self, block: Block) -> Block:
-        """What cannot end in a stamp, such as a table or code, has its stamps on a line of their own after it."""
-        below = block.end_line
-        if below < len(self._lines) and not self._lines[below].strip():
-            below += 1
-        if block.stamps or below >= len(self._lines) or not (ending := only_ending(self._lines[below])):
+        """What cannot end in a stamp, such as a table or code, has its stamps on a line of their own after it.
+
+        They follow its block id, which Obsidian gives to whatever stands just above.
+        """
+        below = None if block.stamps else self._next_line(block.end_line)
+        if below and block.kind != "paragraph" and is_block_id(self._lines[below]):
+            block = block._replace(end_line=below + 1)
+            below = self._next_line(block.end_line)
+        if below is None or not (ending := only_ending(self._lines[below])):
             return block
         stamps, replaced_by = ending
         return block._replace(end_line=below + 1, stamps=stamps, replaced_by=replaced_by or block.replaced_by)
 
     def _enter_heading(self, index: int, end: int, title: str, *, level: int) -> Block:
         """Return the heading's block, and put the blocks that follow under it."""
+        if self._comments:
+            past_comment = self._past_comment(index, end)
+            title = without_comments("\n".join([title, *self._lines[end:past_comment]])).strip()
+            end = past_comment
         block = Block("heading", index + 1, end, title, self._headings)
         self._titles_by_level = {outer: text for outer, text in self._titles_by_level.items() if outer < level}
         self._titles_by_level[level] = title
@@ -200,15 +233,26 @@ def _opens_longer_item(lines: list[str], index: int) -> bool:
     return lines[index].startswith("- ") and _item_end(lines, index, _BULLET_WIDTH) > index + 1
 
 
-def _item_end(lines: list[str], index: int, indent: int) -> int:
-    """An item takes the indented lines after it, also across blank ones, and text that follows with no gap."""
+def _comment_end(lines: list[str], index: int, comments: CommentEnds) -> int | None:
+    """The index after a comment that has whole lines to itself from this one on. A digest's marker is none."""
+    return None if lines[index].rstrip() == DIGEST_START else comments.of_own_lines(index)
+
+
+def _item_end(lines: list[str], index: int, indent: int, comments: CommentEnds | None = None) -> int:
+    """An item takes the indented lines after it, also across blank ones, and text that follows with no gap.
+
+    A comment that is not indented belongs to it only if more of it follows.
+    """
     indents = (" " * indent, "\t")
-    end = index + 1
+    end = past_comment = index + 1
     for after in range(index + 1, len(lines)):
         line = lines[after]
-        if not line.strip():
+        if after < past_comment or not line.strip():
             continue
         if not line.startswith(indents):
+            if comments and after == max(end, past_comment) and (comment_end := _comment_end(lines, after, comments)):
+                past_comment = comment_end
+                continue
             follows_gap = after > end
             if follows_gap or not _continues_item(line, previous=lines[after - 1]):
                 break
@@ -237,15 +281,19 @@ def _dedent(line: str, width: int) -> str:
     return line[min(width, spaces) :]
 
 
-def _paragraph_end(lines: list[str], index: int) -> int:
-    end = index + 1
-    while end < len(lines) and lines[end].strip():
-        line = lines[end]
+def _paragraph_end(lines: list[str], index: int, comments: CommentEnds | None) -> int:
+    """A comment on lines of its own belongs to a paragraph only if more of that follows."""
+    end = following = index + 1
+    while following < len(lines) and lines[following].strip():
+        line = lines[following]
         if line[0] in _OPENERS and (_interrupts(line) or _opens_list(line)):
             break
         if "`@" in lines[end - 1] and _ends_statement(lines[end - 1], following=line):
             break
-        end += 1
+        if comments and (comment_end := _comment_end(lines, following, comments)):
+            following = comment_end
+        else:
+            end = following = following + 1
     return end
 
 
@@ -314,4 +362,4 @@ def _leaves_spare_blank(kept: list[str], lines: list[str], following: int) -> bo
     """Whether `lines[following]` is blank and would come first, or just after a blank line or the header."""
     if following >= len(lines) or lines[following].strip():
         return False
-    return not kept or kept[-1].strip() in ("", "---")
+    return not kept or kept[-1].strip() in ("", "---", "+++")

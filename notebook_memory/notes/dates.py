@@ -25,7 +25,7 @@ _MAX_DATE_LENGTH = 80
 _NOT_A_DATE = "is not a date; write it as 2026-11-03"
 
 
-class _Ambiguous(ValueError):
+class AmbiguousDate(ValueError):
     """The text could mean two dates, which deserves other advice than a text that means none."""
 
 
@@ -50,7 +50,7 @@ def parse_time(text: str) -> datetime:
         except ValueError:
             moment = _parse_spelled_out(text.strip().lower())
         return moment.replace(tzinfo=UTC) if moment.tzinfo is None else moment.astimezone(UTC)
-    except _Ambiguous:
+    except AmbiguousDate:
         raise
     except (ValueError, OverflowError, KeyError):
         raise ValueError(_NOT_A_DATE) from None
@@ -125,11 +125,11 @@ def _parse_day(text: str) -> datetime:
 
 
 def _is_day_first(first: int, second: int, *, dotted: bool) -> bool:
-    """Tell which of two numbers is the day, or raise `_Ambiguous`. By custom, a date with dots has the day first."""
+    """Tell which of two numbers is the day, or raise `AmbiguousDate`. By custom, a date with dots has the day first."""
     if first > _LAST_MONTH or first == second:
         return True
     if second > _LAST_MONTH:
         return False
     if dotted:
         return True
-    raise _Ambiguous("could be day first or month first; write it as 2026-11-03")
+    raise AmbiguousDate("could be day first or month first; write it as 2026-11-03")

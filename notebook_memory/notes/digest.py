@@ -27,9 +27,6 @@ def with_digest(document: Document, lines: list[str]) -> str:
         replacements: dict[Block, str | None] = dict.fromkeys(old)
         replacements[old[0]] = digest
         return replace_blocks(document.text, replacements)
-    if document.blocks and document.blocks[-1].stamps:
-        # `appended` leaves no gap after a stamped statement, as it expects another item of that list.
-        digest = "\n" + digest
     return document.appended(digest)
 
 

@@ -7,8 +7,11 @@ from functools import cached_property
 from typing import Any
 
 from notebook_memory.errors import InvalidInput, TooLarge
-from notebook_memory.notes.blocks import Block, missing_fence, replace_blocks, split_blocks
+from notebook_memory.notes import aliases, toml_header
+from notebook_memory.notes.blocks import HIDDEN, NO_STATEMENTS, Block, missing_fence, replace_blocks, split_blocks
+from notebook_memory.notes.comments import has_comment_markers, without_comments
 from notebook_memory.notes.conflicts import OPENING_MARKER
+from notebook_memory.notes.dating import PropertyTimes, implied_time, read_property_times
 from notebook_memory.notes.encoding import decode, encode_like, looks_misread
 from notebook_memory.notes.fields import UNKNOWN_SOURCE, Fields
 from notebook_memory.notes.header import read_fields, read_header
@@ -21,10 +24,12 @@ from notebook_memory.notes.replaced import ReplacedBy
 from notebook_memory.notes.secrets import find_secrets, mask, unmask
 from notebook_memory.notes.sides import read_sides
 from notebook_memory.notes.stamps import DIGEST_START, REPLACED_HEADING, Stamp, in_force
+from notebook_memory.notes.tags import each_once, inline_tags, tags_in_older_field
 
 _MIB = 1024 * 1024
 MAX_NOTE_BYTES = 4 * _MIB
 _VERSION_LENGTH = 16
+_INDENTED_CODE = ("    ", "\t")
 _SPEAKERS = ("User:", "Assistant:")
 TABLE_HEAD_LINES = 2  # the column names and the rule under them
 
@@ -132,24 +137,68 @@ class Document:
     @cached_property
     def own_values(self) -> dict[str, Any]:
         """Its own fields with JSON's types, by their names as written. Copy them before handing them out."""
+        if self.header.is_toml:
+            return toml_header.read_own_values(self.header.own_fields, self.lines)
         return read_own_values(self.header.own_fields, self.lines)
+
+    @cached_property
+    def aliases(self) -> tuple[str, ...]:
+        """Its other names, by which searches and links find it too."""
+        return () if self.fields.sealed else aliases.names_in(self.own_values)
 
     @cached_property
     def blocks(self) -> list[Block]:
         """The body's blocks, in order. A sealed note has none."""
         if self.fields.sealed:
             return []
-        return list(split_blocks(self.sides.body_lines if self.sides else self.lines, self.header.body))
+        lines = self.sides.body_lines if self.sides else self.lines
+        return list(split_blocks(lines, self.header.body, with_comments=self._has_comments))
+
+    @cached_property
+    def _is_chat(self) -> bool:
+        is_episode = self.fields.kind == "episode"
+        return is_episode and bool(self.fields.chat_turns or any(line.startswith(_SPEAKERS) for line in self.lines))
+
+    @cached_property
+    def _has_comments(self) -> bool:
+        """What a chat's messages said is all text."""
+        return has_comment_markers(self.text) and not self._is_chat
+
+    def is_verbatim(self, path: str) -> bool:
+        """Whether the note at `path` holds a caller's text as it was given, so that its statements hide nothing."""
+        return self._is_chat or (generated_words(path) is not None and not self.fields.merged_from)
+
+    def shown_text(self, block: Block, path: str) -> str:
+        """Return a block's text as a reader gets it, which is without its comments."""
+        return self._without_comments(block).strip() if self._hides_text(path) else block.text
+
+    @property
+    def comments(self) -> list[Block]:
+        """The comments that have lines to themselves. One within a statement is a part of that."""
+        return [block for block in self.blocks if block.kind == HIDDEN] if self._has_comments else []
+
+    def _hides_text(self, path: str) -> bool:
+        return self._has_comments and not self.is_verbatim(path)
+
+    def _without_comments(self, block: Block) -> str:
+        return without_comments(block.text) if self._is_prose(block) else block.text
+
+    def _is_prose(self, block: Block) -> bool:
+        return block.kind not in ("code", "properties") and not self.lines[block.line - 1].startswith(_INDENTED_CODE)
 
     @property
     def statements(self) -> list[Block]:
-        """The blocks that say something, which is all but headings and digests."""
-        return [block for block in self.blocks if block.kind not in ("heading", "digest")]
+        """The blocks that say something, which is all but headings, digests and hidden ones."""
+        return [block for block in self.blocks if block.kind not in NO_STATEMENTS]
 
     @cached_property
     def passages(self) -> list[Passage]:
         """The pieces to index: people's own header fields, then the body. See also `passages_at`."""
         return list(split_passages(self._properties() + self.blocks))
+
+    @cached_property
+    def _shown_passages(self) -> list[Passage]:
+        return list(split_passages(self._properties() + self.blocks, self._without_comments))
 
     def _properties(self) -> list[Block]:
         """One block for each run of people's own header fields, which are all that some notes hold."""
@@ -157,7 +206,7 @@ class Document:
             return []
         runs: list[range] = []
         for field in self.header.own_fields:
-            if not field.value:
+            if not field.value or field.name in aliases.FIELDS:  # those are a part of every passage's label
                 continue
             if runs and runs[-1].stop >= field.start:
                 runs[-1] = range(runs[-1].start, field.end)
@@ -173,8 +222,9 @@ class Document:
 
     def passages_at(self, path: str) -> list[Passage]:
         """Return the passages of this note as kept at `path`. A note with nothing to index is found by its title."""
-        if self.passages or any(block.kind == "digest" for block in self.blocks):
-            return self.passages
+        passages = self._shown_passages if self._hides_text(path) else self.passages
+        if passages or any(block.kind == "digest" for block in self.blocks):
+            return passages
         line = self._title_line()
         title = self.title(path)
         return [Passage(line, line, title, Block("title", line, line, title))]
@@ -209,15 +259,52 @@ class Document:
                 links.extend(find_links(block.text, block.line))
         return links
 
-    def stamp(self, block: Block | None, file_time: datetime) -> Stamp:
+    def tags(self, block: Block | None = None) -> tuple[str, ...]:
+        """Return the header's tags and those in the text: all of them, or those that hold for one block.
+
+        A tag in a stamped statement is that statement's alone. Any other is the whole note's, as in Obsidian.
+        """
+        if block is None:
+            stamped = [one for one in self.blocks if one.stamps] if "#" in self.text else []
+        else:
+            stamped = [block] if block.stamps else []
+        own = [tag for one in stamped for tag in self._tags_in(one)]
+        return each_once([*self._tags_of_note, *own]) if own else self._tags_of_note
+
+    @cached_property
+    def _tags_of_note(self) -> tuple[str, ...]:
+        more = list(tags_in_older_field(self.header))
+        if "#" in self.text:
+            more += [tag for block in self.blocks if not block.stamps for tag in self._tags_in(block)]
+        return each_once([*self.fields.tags, *more]) if more else self.fields.tags
+
+    def _tags_in(self, block: Block) -> list[str]:
+        if "#" not in block.text or block.kind == HIDDEN or self._is_chat or not self._is_prose(block):
+            return []
+        return inline_tags(without_comments(block.text))
+
+    @cached_property
+    def _property_times(self) -> PropertyTimes:
+        return read_property_times(self.header)
+
+    def implied_time(self, path: str) -> datetime | None:
+        """Return the time that its name or its properties give the note at `path`. It counts where `updated` is not."""
+        return None if self.fields.updated and not self.sides else implied_time(path, self._property_times)
+
+    @property
+    def remarks(self) -> list[Problem]:
+        """Its problems, and what else a reader should hear of though it keeps nothing from being written."""
+        return self.problems if self.fields.updated else [*self.problems, *self._property_times.doubts]
+
+    def stamp(self, block: Block | None, fallback_time: datetime) -> Stamp:
         """Return a statement's time, state and source: its own, else the header's.
 
-        For a `block` of None they are the header's. `file_time` stands in where the header gives no time.
+        For a `block` of None they are the header's. `fallback_time` stands in where the header has no `updated`.
         """
         if block and block.stamps:
             return in_force(block.stamps)
         fields = self.fields_for(block)
-        return Stamp(fields.updated or file_time, fields.confirmed, fields.source or UNKNOWN_SOURCE)
+        return Stamp(fields.updated or fallback_time, fields.confirmed, fields.source or UNKNOWN_SOURCE)
 
     def replaced_by(self, block: Block | None) -> ReplacedBy | None:
         """Return what replaced a statement: by its own ending, else by the header if that speaks for it.
@@ -290,9 +377,9 @@ class Document:
         """Return a block's lines as they stand in the note."""
         return "\n".join(self.lines[block.line - 1 : block.end_line])
 
-    def last_stated(self, file_time: datetime) -> datetime:
-        """Return the latest time in the header or in any stamp. `file_time` stands in where the header gives none."""
-        times = [self.fields.updated or file_time]
+    def last_stated(self, fallback_time: datetime) -> datetime:
+        """Return the latest time in the header or in any stamp. `fallback_time` stands in for a header's."""
+        times = [self.fields.updated or fallback_time]
         if "`@" in self.text:  # spares splitting the body of a note with no stamps
             for block in self.blocks:
                 for stamp in block.stamps:
@@ -330,7 +417,14 @@ class Document:
             last = self.blocks[-1]
             if fence := missing_fence(last):
                 text += fence + "\n"
-            # Stamped statements form one list. Anything else is set off by a blank line.
-            if not (last.kind == "item" and last.stamps) and not text.endswith("\n\n"):
+            if not self._joins_list(item) and not text.endswith("\n\n"):
                 text += "\n"
         return f"{text}{item}\n"
+
+    def _joins_list(self, item: str) -> bool:
+        """Whether the note ends in a list of such items, with no blank lines between them."""
+        *earlier, last = self.blocks[-2:]
+        if last.kind != "item" or self.lines[last.line - 1][0].isdigit() != item[0].isdigit() or item[0] in "#<":
+            return False
+        is_spaced = bool(earlier) and earlier[0].kind == "item" and earlier[0].end_line + 1 < last.line
+        return bool(last.stamps) or not is_spaced

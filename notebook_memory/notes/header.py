@@ -6,8 +6,8 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from notebook_memory.errors import InvalidInput, TooLarge
-from notebook_memory.notes import field_values, replaced
-from notebook_memory.notes.dates import format_time
+from notebook_memory.notes import field_values, replaced, toml_header
+from notebook_memory.notes.dates import format_time, parse_time
 from notebook_memory.notes.fields import KNOWN, PROJECT, RESERVED, RULES, Fields
 from notebook_memory.notes.header_lines import (
     UNREADABLE_OWNER,
@@ -19,12 +19,14 @@ from notebook_memory.notes.header_lines import (
     plain_name,
     read_field_lines,
 )
-from notebook_memory.notes.own_values import Typed, same_value
+from notebook_memory.notes.own_values import Typed, read_own_values, same_value
 from notebook_memory.notes.yaml_text import quote
 
 MAX_HEADER_BYTES = 64 * 1024
 _MAX_SIMPLE_LINES = 20
 _RULE = re.compile(r"-{3,}\s*")
+_OPENING = re.compile(r"-{3,}\s*(?:(?:ya?ml|json)\s*)?", re.I)  # gray-matter lets it name its language
+_TOML_CLOSERS = {"+++": "+++", "---toml": "---"}  # by the opening line
 _SIMPLE_VALUE = re.compile(r"(?!null$|Null$|NULL$)\w(?:[\w./:@#+-]| (?=\w)){0,200}")
 
 
@@ -42,6 +44,7 @@ class Header(NamedTuple):
     close: int = 0  # index at which a new field goes
     body: int = 0  # index of the body's first line, which is 0 where there is no header
     problems: tuple[Problem, ...] = ()
+    is_toml: bool = False
 
     @property
     def own_fields(self) -> list[Field]:
@@ -69,7 +72,11 @@ def read_header(lines: list[str]) -> Header:
     if simple := _read_simple(lines):
         return simple
     top = _first_filled(lines, 0)
-    if top is None or not _RULE.fullmatch(lines[top].lstrip(" ")):
+    if top is None:
+        return Header()
+    if lines[top].strip() in _TOML_CLOSERS:
+        return _read_toml(lines, top)
+    if not _OPENING.fullmatch(lines[top].lstrip(" ")):
         return Header()
 
     first = _first_filled(lines, top + 1) or top
@@ -77,7 +84,7 @@ def read_header(lines: list[str]) -> Header:
     end = _end_of_unclosed(lines, first) if close is None else close
     if len("\n".join(lines[top + 1 : end]).encode()) > MAX_HEADER_BYTES:
         if looks_like_field(lines[first]) or any(map(names_known_field, lines[top + 1 : end])):
-            raise TooLarge(f"its header is over {MAX_HEADER_BYTES // 1024} KiB; move the long part into the body")
+            raise _too_large()
         return Header()
 
     found = read_field_lines(lines, top + 1, end)
@@ -91,6 +98,27 @@ def read_header(lines: list[str]) -> Header:
         unclosed = Problem(top + 1, 'the header is never closed; add a line "---" after its last field')
         return Header(tuple(found.fields), close=end, body=end, problems=(unclosed, *problems))
     return Header(tuple(found.fields), close=close, body=close + 1, problems=problems)
+
+
+def _too_large() -> TooLarge:
+    return TooLarge(f"its header is over {MAX_HEADER_BYTES // 1024} KiB; move the long part into the body")
+
+
+def _read_toml(lines: list[str], top: int) -> Header:
+    """Lines that are never closed, or that do not start as TOML does, are a part of the body."""
+    closer = _TOML_CLOSERS[lines[top].strip()]
+    close = next((index for index in range(top + 1, len(lines)) if lines[index].rstrip() == closer), None)
+    if close is None:
+        return Header()
+    filled = (line for line in lines[top + 1 : close] if line.strip() and not line.lstrip().startswith("#"))
+    first = next(filled, None)
+    if first is not None and not toml_header.looks_like_toml(first):
+        return Header()
+    if len("\n".join(lines[top + 1 : close]).encode()) > MAX_HEADER_BYTES:
+        raise _too_large()
+    found = toml_header.read_field_lines(lines, top + 1, close)
+    place = toml_header.place_for_new_field(found.fields, lines, top + 1)
+    return Header(tuple(found.fields), close=place, body=close + 1, problems=tuple(found.unreadable), is_toml=True)
 
 
 def _read_simple(lines: list[str]) -> Header | None:
@@ -173,6 +201,8 @@ def set_fields(text: str, values: Mapping[str, Value]) -> str:
     if not header.body:
         adds_a_field = any(value is not None for value in values.values())
         return compose(values, text) if adds_a_field else text
+    if header.is_toml:
+        return _set_toml_fields(lines, header, values)
     if values and header.fields and lines[header.fields[0].start].startswith("{"):
         raise InvalidInput("the header is one {...} mapping; write it with one field to a line, then try again")
 
@@ -184,6 +214,35 @@ def set_fields(text: str, values: Mapping[str, Value]) -> str:
         if field.name in values:
             lines[field.start : field.end] = _rewritten(field, lines[field.start], values[field.name])
     return "\n".join(lines)
+
+
+def _set_toml_fields(lines: list[str], header: Header, values: Mapping[str, Value]) -> str:
+    """New lines go above any table, where a field that was a table goes too."""
+    if values and header.problems:
+        raise InvalidInput(f"line {header.problems[0].line}: {header.problems[0].message}")
+    wanted = {plain_name(name): (name, _plain(value)) for name, value in values.items() if value is not None}
+    changed = {plain_name(name) for name in values}
+    try:
+        for field in reversed(header.fields):
+            if field.name in changed:
+                stays = field.name in wanted and field.end <= header.close
+                own = [toml_header.rewritten(lines[field.start], *wanted.pop(field.name))] if stays else []
+                lines[field.start : field.end] = own
+        place = read_header(lines).close
+        lines[place:place] = [toml_header.render(name, value) for name, value in wanted.values()]
+    except toml_header.BadToml as error:
+        raise InvalidInput(f'its "+++" header cannot take that value ({error}); give another') from None
+    return "\n".join(lines)
+
+
+def _plain(value: Value) -> Any:
+    """The value as one of JSON's, or as a time."""
+    if isinstance(value, Verbatim):
+        lines = value.split("\n")
+        return next(iter(read_own_values(read_field_lines(lines, 0, len(lines)).fields, lines).values()), "")
+    if isinstance(value, datetime):
+        return parse_time(format_time(value))
+    return value.value if isinstance(value, Typed) else value
 
 
 def changed_fields(values: Mapping[str, Value], fields: Fields, own: Mapping[str, Any]) -> dict[str, Value]:

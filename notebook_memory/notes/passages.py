@@ -1,11 +1,11 @@
 """Passages: the pieces of a note that are indexed and returned as hits."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from notebook_memory.notes.blocks import Block
+from notebook_memory.notes.blocks import HIDDEN, Block
 
 MAX_PASSAGE = 700
 # No cut leaves less than this on either side, so that each piece makes sense by itself.
@@ -30,19 +30,31 @@ class Passage(NamedTuple):
     text: str
     block: Block  # the block that it comes from
     header_row: str = ""  # with its line end, where the text opens with one that was put there
+    shown: str | None = None  # the block's text without its comments, if it has any
+
+    @property
+    def whole_text(self) -> str:
+        """The text of the whole block, as editors show it."""
+        return self.block.text if self.shown is None else self.shown
 
     def as_written(self) -> "Passage":
         """The passage with only the text of its own lines."""
         return self._replace(text=self.text.removeprefix(self.header_row), header_row="")
 
 
-def split_passages(blocks: Sequence[Block]) -> Iterator[Passage]:
-    """Yield the passages of a note's blocks, in order. A digest gives none."""
+def split_passages(blocks: Sequence[Block], shown_text: Callable[[Block], str] | None = None) -> Iterator[Passage]:
+    """Yield the passages of a note's blocks, in order. Digests and hidden blocks give none.
+
+    `shown_text` gives a block's text without its comments, for a note that has any.
+    """
+    blocks = [block for block in blocks if block.kind != HIDDEN]
     for index, block in enumerate(blocks):
         # A heading is indexed with what stands under it, and by itself only when nothing does.
         if block.kind == "heading" and index + 1 < len(blocks) and _stands_under(blocks[index + 1], block):
             continue
-        if len(block.text) > MAX_PASSAGE:
+        if shown_text and (shown := shown_text(block)) != block.text:
+            yield from (piece._replace(block=block, shown=shown.strip()) for piece in _cut(block._replace(text=shown)))
+        elif len(block.text) > MAX_PASSAGE:
             yield from _cut(block)
         elif block.kind != "digest":
             yield Passage(block.line, block.end_line, block.text, block)
@@ -56,7 +68,7 @@ def _stands_under(block: Block, heading: Block) -> bool:
 
 
 def _cut(block: Block) -> Iterator[Passage]:
-    """Cut a long block into passages, each with its own line numbers."""
+    """Cut a block into passages, each with its own line numbers."""
     header_rows = _header_rows(block)
     cuts = _LINE_CUTS if header_rows or block.kind in ("code", "table") else _PROSE_CUTS
     start = 0

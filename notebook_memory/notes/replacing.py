@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 
 from notebook_memory.errors import InvalidInput
+from notebook_memory.notes import toml_header
 from notebook_memory.notes.blocks import Block, replace_blocks
 from notebook_memory.notes.document import Document
-from notebook_memory.notes.header import Verbatim, read_header, set_fields
+from notebook_memory.notes.header import Header, Verbatim, read_header, set_fields
 from notebook_memory.notes.header_lines import Field
 from notebook_memory.notes.replaced import FIELD, SPAN, ReplacedBy, read_span, read_value
 from notebook_memory.notes.restamp import with_ending
@@ -73,16 +74,20 @@ def with_header_line(text: str, replaced_by: ReplacedBy | None) -> str:
     if header.replaced_by == replaced_by:
         return text
     if replaced_by and not header.replaced_by:
-        return set_fields(text, {FIELD: Verbatim(_header_line(replaced_by))})
+        return set_fields(text, {FIELD: Verbatim(_yaml_line(replaced_by))})
     for field in reversed(header.fields):
         if field.name == FIELD and read_value(field.value):
-            lines[field.start : field.end] = [_header_line(replaced_by)] if replaced_by else []
+            lines[field.start : field.end] = [_header_line(replaced_by, header)] if replaced_by else []
     if header.fields and lines[:2] == ["---", "---"]:  # the header was made for that line alone
         del lines[:2]
     return "\n".join(lines)
 
 
-def _header_line(replaced_by: ReplacedBy) -> str:
+def _header_line(replaced_by: ReplacedBy, header: Header) -> str:
+    return toml_header.render(FIELD, replaced_by.as_value()) if header.is_toml else _yaml_line(replaced_by)
+
+
+def _yaml_line(replaced_by: ReplacedBy) -> str:
     value = replaced_by.as_value()
     return f"{FIELD}: {value if _NEEDS_NO_QUOTES.fullmatch(replaced_by.path) else quote(value)}"
 
@@ -105,7 +110,7 @@ def with_successors_renamed(document: Document, rename: Callable[[ReplacedBy], R
     for field in reversed(list(_header_fields(document))):
         named = read_value(field.value)
         if named and rename(named) != named:
-            lines[field.start : field.end] = [_header_line(rename(named))]
+            lines[field.start : field.end] = [_header_line(rename(named), document.header)]
     return SPAN.sub(lambda span: renamed_span(span[0]), "\n".join(lines))
 
 

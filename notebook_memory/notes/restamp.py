@@ -5,11 +5,18 @@ import textwrap
 from collections.abc import Sequence
 from datetime import datetime
 
-from notebook_memory.notes.blocks import Block, missing_fence, replace_blocks
+from notebook_memory.notes.blocks import HIDDEN, Block, missing_fence, replace_blocks
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.header import set_fields
 from notebook_memory.notes.replaced import ReplacedBy
-from notebook_memory.notes.stamps import Stamp, render_stamps, split_block_id, split_stamps
+from notebook_memory.notes.stamps import (
+    Stamp,
+    is_block_id,
+    is_scheduled_task,
+    render_stamps,
+    split_block_id,
+    split_stamps,
+)
 
 _LIST_MARKER = re.compile(r" *\S+ ")
 # Lines that more text at their end would break: a link's definition, HTML, maths, a comment, a container's fence.
@@ -32,7 +39,7 @@ def stamped(lines: str, kind: str, stamps: Sequence[Stamp], replaced_by: Replace
     last_line = text.rpartition("\n")[-1]
     if kind == "item":
         marker = _LIST_MARKER.match(text)
-        gap = "\n" + " " * len(marker[0]) if marker and "\n" in text else " "
+        gap = "\n" + " " * len(marker[0]) if marker and ("\n" in text or is_scheduled_task(text)) else " "
     elif kind == "paragraph" and not text.startswith(_INDENTED_CODE) and not _TAKES_NO_TEXT.match(last_line):
         gap = " "
     else:
@@ -70,10 +77,20 @@ def restated(document: Document, block: Block, text: str, stamps: Sequence[Stamp
     written = document.written(block)
     if block.kind == "heading":
         return written.replace(block.text, text, 1)
+    if block.kind == HIDDEN:
+        return text
+    text += block_id_below(document, block)
     marker = _LIST_MARKER.match(written) if block.kind == "item" else None
     if marker:
         text = marker[0] + textwrap.indent(text, " " * len(marker[0])).lstrip()
     return stamped(text, block.kind, stamps, _still_replaced_by(document, block, stamps))
+
+
+def block_id_below(document: Document, block: Block) -> str:
+    """Return the lines by which a table or code has its block id, from the line end before them on, or else ""."""
+    last_line = without_stamps(document, block).rpartition("\n")[-1]
+    has_one = block.kind in ("table", "code") and is_block_id(last_line) and not block.text.endswith(last_line.strip())
+    return f"\n\n{last_line}" if has_one else ""
 
 
 def text_without_stamps(document: Document) -> str:
@@ -104,7 +121,7 @@ def body_with_successors(document: Document) -> str:
     return "\n".join(replace_blocks(document.text, endings).split("\n")[document.header.body :])
 
 
-def with_confirmation(document: Document, blocks: Sequence[Block], file_time: datetime) -> str:
+def with_confirmation(document: Document, blocks: Sequence[Block], fallback_time: datetime) -> str:
     """Return the note with these statements confirmed, each with its own source and date, and no other statement.
 
     The header says it if they include all that the header speaks for.
@@ -114,7 +131,7 @@ def with_confirmation(document: Document, blocks: Sequence[Block], file_time: da
     by_header = chosen.issuperset(unstamped or document.statements)
     replacements: dict[Block, str | None] = {}
     for block in blocks:
-        stamp = document.stamp(block, file_time)
+        stamp = document.stamp(block, fallback_time)
         if not stamp.confirmed and (block.stamps or not by_header):
             *earlier, last = block.stamps or (stamp,)
             replacements[block] = with_stamps(document, block, [*earlier, last._replace(confirmed=True)])

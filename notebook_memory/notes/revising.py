@@ -48,8 +48,8 @@ class Comparison(NamedTuple):
         return replace_blocks(self.draft.text, dict(replacements))
 
 
-def compare(old: Document | None, draft: Document, file_time: datetime) -> Comparison:
-    """Find what a draft keeps of `old`, which was saved at `file_time`. Leaving out a stamp does not remove it."""
+def compare(old: Document | None, draft: Document, fallback_time: datetime) -> Comparison:
+    """Find what a draft keeps of `old`, dated as `Document.stamp` says. Leaving out a stamp does not remove it."""
     statements = draft.statements
     if old is None:
         return Comparison(draft, kept={}, changed=statements, displaced={}, former={})
@@ -61,8 +61,8 @@ def compare(old: Document | None, draft: Document, file_time: datetime) -> Compa
         if was:
             comparison.former[block] = was
         if was and exact_wording(was.text) == exact_wording(block.text) and block.stamps in ((), was.stamps):
-            comparison.kept[block] = was.stamps or _stamps_of_lost_side(old, was, draft, file_time)
-            stamp = old.stamp(was, file_time)
+            comparison.kept[block] = was.stamps or _stamps_of_lost_side(old, was, draft, fallback_time)
+            stamp = old.stamp(was, fallback_time)
             if stamp.confirmed and _has_lost_a_heading(was, block):
                 comparison.displaced[block] = was.stamps or (stamp,)
         else:
@@ -78,9 +78,9 @@ def _has_lost_a_heading(was: Block, block: Block) -> bool:
     return any(words.isdisjoint(name_words(heading)) for heading in was.headings)
 
 
-def _stamps_of_lost_side(old: Document, block: Block, draft: Document, file_time: datetime) -> tuple[Stamp, ...]:
+def _stamps_of_lost_side(old: Document, block: Block, draft: Document, fallback_time: datetime) -> tuple[Stamp, ...]:
     """Where a draft settles conflict markers with one side's header, the other side's text must not pass under it."""
     if draft.sides or not old.sides or not old.sides.fields_at(block.line):
         return ()
-    stamp = old.stamp(block, file_time)
-    return () if stamp == draft.stamp(None, file_time) else (stamp,)
+    stamp = old.stamp(block, fallback_time)
+    return () if stamp == draft.stamp(None, fallback_time) else (stamp,)

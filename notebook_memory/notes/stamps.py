@@ -14,6 +14,7 @@ _STAMP = re.compile(rf"`@({TIME}) (confirmed|inferred)(?: ([^`\n]*))?`")
 _BLOCK_ID = r"\^[A-Za-z0-9-]+"  # Obsidian's, which only works as the last thing in its block
 _ENDS_IN_BLOCK_ID = re.compile(rf"(?<=\S)\s++{_BLOCK_ID}$")
 _MAX_BLOCK_ID = 200  # characters, with the space before it
+_SCHEDULED_TASK = r"(?: *\S+ )?\[.\] .*[📅⏳🛫➕✅❌🔁⏫🔼🔽🔺⏬]"
 BY_HAND = "edited by hand"  # the source of text that a person typed under a header which names another
 DIGEST_START = "<!-- notebook-memory:digest -->"
 DIGEST_END = "<!-- /notebook-memory:digest -->"
@@ -80,6 +81,11 @@ def only_ending(line: str) -> tuple[tuple[Stamp, ...], ReplacedBy | None] | None
     return None if rest else (stamps, replaced_by)
 
 
+def sources_named_in(text: str) -> list[str]:
+    """Return the source of each stamp, wherever in the text it stands."""
+    return [stamp.source for span in _STAMP.finditer(text) if (stamp := _parse_stamp(span[0]))]
+
+
 def is_block_id(line: str) -> bool:
     """Whether the line holds nothing but an Obsidian block id."""
     return bool(re.fullmatch(_BLOCK_ID, line.strip()))
@@ -106,15 +112,23 @@ def in_force(stamps: tuple[Stamp, ...]) -> Stamp:
     return latest._replace(confirmed=any(stamp.confirmed for stamp in stamps))
 
 
-def render_statement(text: str, stamps: Iterable[Stamp], replaced_by: ReplacedBy | None = None) -> str:
+def render_statement(
+    text: str, stamps: Iterable[Stamp], replaced_by: ReplacedBy | None = None, *, marker: str = "-"
+) -> str:
     """Write `text` as a stamped list item. After text of several lines, the stamps get a line of their own."""
     text, block_id = split_block_id(text.strip())
     first, *rest = text.split("\n")
-    ending = render_stamps(stamps, replaced_by) + block_id.replace("\n", "\n  ")
-    if not rest:
-        return f"- {first} {ending}"
-    indented = [f"  {line}" if line else "" for line in rest]
-    return "\n".join([f"- {first}", *indented, f"  {ending}"])
+    indent = " " * len(f"{marker} ")
+    ending = render_stamps(stamps, replaced_by) + block_id.replace("\n", f"\n{indent}")
+    if not rest and not is_scheduled_task(text):
+        return f"{marker} {first} {ending}"
+    indented = [indent + line if line else "" for line in rest]
+    return "\n".join([f"{marker} {first}", *indented, indent + ending])
+
+
+def is_scheduled_task(line: str) -> bool:
+    """Whether it has the dates of Obsidian's Tasks plugin, which that reads only from the very end of the line."""
+    return not line.isascii() and bool(re.match(_SCHEDULED_TASK, line))
 
 
 def render_stamps(stamps: Iterable[Stamp], replaced_by: ReplacedBy | None = None) -> str:

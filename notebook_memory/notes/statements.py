@@ -6,7 +6,7 @@ import unicodedata
 from itertools import groupby
 from typing import NamedTuple
 
-from notebook_memory.notes.blocks import Block
+from notebook_memory.notes.blocks import HIDDEN, NO_STATEMENTS, Block
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.fields import Slot, folded, names_where, slot_of
 from notebook_memory.notes.names import generated_words
@@ -135,7 +135,7 @@ def statements_of(path: str, document: Document) -> list[Statement]:
     for block in document.blocks:
         if block.kind in ("paragraph", "heading"):
             lead_in = None
-        if block.kind in ("heading", "digest"):
+        if block.kind in NO_STATEMENTS:
             continue
         subject = whole.subject._replace(headings=block.headings, lead_in=lead_in)
         statements.append(whole._replace(text=block.text, subject=subject, block=block))
@@ -150,7 +150,7 @@ def movable_blocks(document: Document) -> list[Block]:
     Statements with an ending stand alone, and so do bullets with no other text beside them.
     Other text stays together, as a heading or a lead-in gives the rest its sense.
     """
-    blocks = [block for block in document.blocks if block.kind != "digest"]
+    blocks = [block for block in document.blocks if block.kind not in ("digest", HIDDEN)]
     units: list[Block] = []
     for has_ending, group in groupby(blocks, key=lambda block: block.has_ending):
         neighbours = list(group)

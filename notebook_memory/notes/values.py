@@ -45,9 +45,9 @@ def value_statement(path: str, document: Document) -> Statement:
     return whole_statement(path, document)._replace(text=value_of(document))
 
 
-def stamp_of_value(document: Document, file_time: datetime) -> Stamp:
+def stamp_of_value(document: Document, fallback_time: datetime) -> Stamp:
     """Return when the value was stated, by whom and in what state."""
-    return document.stamp(next(iter(document.statements), None), file_time)
+    return document.stamp(next(iter(document.statements), None), fallback_time)
 
 
 def value_replaced_by(document: Document) -> ReplacedBy | None:

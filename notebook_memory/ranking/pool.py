@@ -21,7 +21,7 @@ class Pool(NamedTuple):
     passage: Array  # its row there
     section: Array  # a number that the passages of one section share, and that never falls from row to row
     note: Array  # a number that the passages of one note share
-    named: Array  # whether the whole question is its note's title or file name
+    named: Array  # whether the whole question is its note's title, alias or file name
     wording: Array  # a number that passages share if they say the same in the same words
     size: Array  # how many words it has
     own_size: Array  # how many of those are its own text; those of its title, headings and tags follow

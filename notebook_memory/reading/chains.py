@@ -82,7 +82,7 @@ class Chains:
         return ChainLink(
             path=self._view.shown(stated.loaded.path),
             line=stated.block.line,
-            text=stated.block.text,
+            text=stated.passage.text,
             source=stamp.source,
             confirmed=stamp.confirmed,
             updated=stamp.at,

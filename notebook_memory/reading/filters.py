@@ -8,7 +8,10 @@ import numpy as np
 
 from notebook_memory.errors import InvalidInput
 from notebook_memory.index.arrays import Array
+from notebook_memory.notes import field_values
 from notebook_memory.notes.dates import as_time
+from notebook_memory.notes.fields import folded
+from notebook_memory.notes.tags import answering_to
 from notebook_memory.notes.zones import Zone, on_the_clock
 from notebook_memory.reading.conditions import Condition, all_pass, read_conditions
 from notebook_memory.results import Hit
@@ -22,7 +25,7 @@ class Filters(NamedTuple):
     """Checked filters. The defaults let everything through."""
 
     kinds: tuple[str, ...] = ()  # any one will do
-    tags: tuple[str, ...] = ()  # all must be there
+    tags: tuple[str, ...] = ()  # all must be there, themselves or as the parent of a nested one
     since: datetime | None = None
     until: datetime | None = None
     confirmed: bool | None = None
@@ -78,7 +81,7 @@ class Filters(NamedTuple):
             return False
         if not all_pass(self.where, hit.fields):
             return False
-        if not {tag.casefold() for tag in hit.tags}.issuperset(self.tags):
+        if self.tags and not answering_to(hit.tags).issuperset(self.tags):
             return False
         if (self.since or self.until) and not self.in_time(np.array([hit.updated.timestamp()])).all():
             return False
@@ -131,13 +134,13 @@ def _sources(given: object) -> tuple[str, ...]:
 
 
 def _words(given: object, name: str) -> tuple[str, ...]:
-    """A list of words, or one text with commas."""
+    """A list of words, or one text as a header may have it: with commas, as "#a #b", or as JSON."""
     if not given:
         return ()
     if isinstance(given, str):
-        given = given.split(",")
+        given = field_values.tags(given)
     items = list(given) if isinstance(given, Iterable) else [given]
     if not all(isinstance(item, str) for item in items):
         raise InvalidInput(f"{name} must be a word or a list of words")
-    words = (str(item).strip().lstrip("#").casefold() for item in items)
+    words = (folded(str(item).strip().lstrip("#")) for item in items)
     return tuple(filter(None, words))

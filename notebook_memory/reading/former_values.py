@@ -70,4 +70,4 @@ def _versions(view: View, history: History, holder: Loaded) -> Iterator[Loaded]:
 
 
 def _stated(version: Loaded) -> datetime:
-    return stamp_of_value(version.document, version.file_time).at
+    return stamp_of_value(version.document, version.fallback_time).at

@@ -203,7 +203,7 @@ class _Change:
     def _stamps(self, piece: Block, old: Form | None) -> tuple[Stamp, ...]:
         if piece.stamps:
             return piece.stamps
-        header = self._document.stamp(piece, self._entry.time)
+        header = self._document.stamp(piece, self._document.implied_time(self._entry.path) or self._entry.time)
         if old and old.piece.text == piece.text:
             return (header,) if self._says_again or old.piece.stamps else (self._renewed(old.stamps[0], header),)
         if self._header_speaks or self._entry.verb not in (SEEN, "edit", "write"):

@@ -28,7 +28,7 @@ class Standing(NamedTuple):
 
 def standing(loaded: Loaded) -> Standing:
     """The standing of a note's value."""
-    stamp = loaded.document.stamp(None, loaded.file_time)
+    stamp = loaded.document.stamp(None, loaded.fallback_time)
     return Standing(value_replaced_by(loaded.document) is None, stamp.confirmed, stamp.at, loaded.file_time)
 
 

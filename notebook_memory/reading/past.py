@@ -185,7 +185,7 @@ def _held_unrecorded(view: View, current: Loaded, entries: list[Entry], moment: 
 
 def _last_stated(view: View, loaded: Loaded) -> datetime:
     """A date with no time of day counts from the start of the caller's day."""
-    stated = loaded.document.last_stated(loaded.file_time)
+    stated = loaded.document.last_stated(loaded.fallback_time)
     return instant_of(stated, view.zone) if is_bare_date(stated) else stated
 
 

@@ -112,7 +112,7 @@ def why(view: View, path: str) -> list[Provenance]:
     if not home:
         raise no_such_note(view.shown(path))
     loaded = view.load(home)
-    _, document, file_time = loaded
+    document = loaded.document
     with ancestry_of(view) as ancestry:
         tracer = _Tracer(ancestry, home)
     chains = Chains(view)
@@ -126,7 +126,7 @@ def why(view: View, path: str) -> list[Provenance]:
         origins = tracer.origins(form) if form else ()
         if home != path and not _passes_through(origins, view.shown(path)):
             continue
-        stamp = document.stamp(block, file_time)
+        stamp = document.stamp(block, loaded.fallback_time)
         stated = Stated(loaded, block)
         provenance = Provenance(
             path=view.shown(home),

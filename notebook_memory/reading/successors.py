@@ -32,12 +32,17 @@ class Stated(NamedTuple):
     @property
     def stamp(self) -> Stamp:
         """Its time, state and source."""
-        return self.loaded.document.stamp(self.block, self.loaded.file_time)
+        return self.loaded.document.stamp(self.block, self.loaded.fallback_time)
 
     @property
     def passage(self) -> Passage:
         """All of it, however long."""
-        return Passage(self.block.line, self.block.end_line, self.block.text, self.block)
+        return Passage(
+            self.block.line,
+            self.block.end_line,
+            self.loaded.document.shown_text(self.block, self.loaded.path),
+            self.block,
+        )
 
     @property
     def began(self) -> datetime:

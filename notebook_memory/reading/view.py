@@ -58,6 +58,11 @@ class Loaded(NamedTuple):
     document: Document
     file_time: datetime
 
+    @property
+    def fallback_time(self) -> datetime:
+        """What dates it where it has no `updated`: its name or its properties, and else its file's time."""
+        return self.document.implied_time(self.path) or self.file_time
+
 
 class View:
     """What a `Mount` hands to one call for one notebook. Its methods take paths inside that notebook.
@@ -275,6 +280,7 @@ class View:
         days = self.settings.retention_days.get(fields.kind or "")
         if fields.expires or not days or fields.pinned:
             return fields.expires
+        # By the file's time, since a date that is only implied must not make a note expire.
         return min(loaded.document.last_stated(loaded.file_time), _LAST_STATED) + timedelta(days)
 
     def expired(self, loaded: Loaded) -> bool:
@@ -331,7 +337,7 @@ class View:
     def note(self, loaded: Loaded) -> Note:
         """The note as callers get it. `successors.note_of` also says what has replaced it."""
         path, document, _ = loaded
-        notices = [f"{self.shown(path)}:{line}: {message}" for line, message in document.problems]
+        notices = [f"{self.shown(path)}:{line}: {message}" for line, message in document.remarks]
         body = self._unsealed_body(loaded, notices) if document.fields.sealed else document.body
         fields = self._shown_fields(loaded, _IN_NOTES, passage=None)
         fields["expires"] = self.expiry(loaded)
@@ -370,15 +376,17 @@ class View:
 
     def _shown_fields(self, loaded: Loaded, names: tuple[str, ...], passage: Passage | None) -> dict[str, Any]:
         """These header fields, with what counts in place of those that are absent or that a stamp overrides."""
-        path, document, file_time = loaded
+        path, document, _ = loaded
         fields = document.fields
-        stamp = document.stamp(passage.block if passage else None, file_time)
+        block = passage.block if passage else None
+        stamp = document.stamp(block, loaded.fallback_time)
         return {name: fields.value_of(name) for name in names} | {
             "owner": fields.owners[0] if fields.owners else self.owner,
             "source": stamp.source,
             "confirmed": stamp.confirmed,
             "updated": stamp.at,
             "title": document.title(path),
+            "tags": document.tags(block),
             "fields": deepcopy(document.own_values) if document.own_values else {},
         }
 

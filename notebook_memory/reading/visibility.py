@@ -80,7 +80,7 @@ def _expiries(view: View, part: Part) -> _Expiries:
     expires = part.segment.notes.expires
     for kind, days in view.settings.retention_days.items():
         by_retention = part.marked("kind", (kind,)) & (expires == NEVER) & ~part.marked("flag", ("pinned",))
-        expires = np.where(by_retention, part.note_times + days * _DAY, expires)
+        expires = np.where(by_retention, part.retention_starts + days * _DAY, expires)
     return _Expiries(expires, np.sort(expires[np.isfinite(expires)]))
 
 

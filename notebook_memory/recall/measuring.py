@@ -88,7 +88,10 @@ def measure(
 
 def _named(segment: Segment, notes: Array, question: Question) -> Array:
     name = np.uint64(name_number(question.text))
-    by_title = np.where(segment.notes.title[notes] == name, BY_TITLE, NOT_NAMED)
+    has_title = segment.notes.title[notes] == name
+    if aliased := segment.notes_with_alias(question.text):
+        has_title |= np.isin(notes, aliased)
+    by_title = np.where(has_title, BY_TITLE, NOT_NAMED)
     return np.where(segment.notes.name[notes] == name, BY_FILE_NAME, by_title)
 
 

@@ -71,7 +71,7 @@ def _in_passage(loaded: Loaded, number: int, zone: Zone) -> list[Mention]:
     """Those of its text, or else of the nearest heading or the title that has any."""
     document = loaded.document
     passage = document.passages_at(loaded.path)[number]
-    said = as_stated(document.stamp(passage.block, loaded.file_time).at, zone)
+    said = as_stated(document.stamp(passage.block, loaded.fallback_time).at, zone)
     for text in (passage.text, *reversed(passage.block.headings), document.title(loaded.path)):
         if mentions := mentions_in_note(text, said):
             return mentions

@@ -53,8 +53,8 @@ class _Rank(NamedTuple):
 def whole_statement(passage: Passage) -> Passage:
     """The statement that a passage is a piece of, unless that is very long prose."""
     block = passage.block
-    if block.kind == "item" or len(block.text) <= _WHOLE_STATEMENT:
-        return Passage(line=block.line, end_line=block.end_line, text=block.text, block=block)
+    if block.kind == "item" or len(passage.whole_text) <= _WHOLE_STATEMENT:
+        return Passage(line=block.line, end_line=block.end_line, text=passage.whole_text, block=block)
     return passage
 
 

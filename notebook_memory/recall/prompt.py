@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 
+from notebook_memory.notes.aliases import aliases_in
 from notebook_memory.notes.names import name_words, stem
 from notebook_memory.results import Hit, Match
 
@@ -90,6 +91,8 @@ def subject_of(hit: Hit) -> str:
 
 def _provenance(hit: Hit) -> str:
     facts = [f"{hit.path}:{hit.line}"]
+    if aliases := aliases_in(hit.fields):
+        facts.append(f"also called {' or '.join(aliases)[:_MAX_SUBJECT]}")
     if hit.project:
         facts.append(f"project {hit.project}")
     if hit.key:

@@ -140,10 +140,11 @@ class Shortlister:
         return self._by_words(allowed, question.terms[known], self._count) if known.any() else _NONE
 
     def _of_named_notes(self, allowed: Array) -> Array:
-        """The first passage of each note whose name or title is the whole question."""
+        """The first passage of each note whose name, title or alias is the whole question."""
         segment = self._segment
         name = np.uint64(name_number(self._question.text))
-        notes = np.concatenate([np.flatnonzero(names == name) for names in (segment.notes.name, segment.notes.title)])
+        by_name, by_title = (np.flatnonzero(names == name) for names in (segment.notes.name, segment.notes.title))
+        notes = np.concatenate([by_name, by_title, np.array(segment.notes_with_alias(self._question.text), np.int64)])
         if not len(notes):
             return _NONE
         rows = spans(segment.layout.note_start[notes], segment.notes.size[notes])

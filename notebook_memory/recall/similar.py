@@ -51,4 +51,10 @@ def _as_similar(view: View, stated: Stated) -> Similar:
     loaded, block = stated
     document = loaded.document
     version = document.version if len(document.statements) > 1 else None
-    return Similar(view.shown(loaded.path), key=document.fields.key, text=block.text, line=block.line, version=version)
+    return Similar(
+        view.shown(loaded.path),
+        key=document.fields.key,
+        text=document.shown_text(block, loaded.path),
+        line=block.line,
+        version=version,
+    )

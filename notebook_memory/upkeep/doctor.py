@@ -148,7 +148,7 @@ def _missing_fields(view: View, loaded: Loaded) -> dict[str, Value]:
         "owner": view.owner,
         "source": UNKNOWN_SOURCE,
         "confirmed": False,
-        "updated": loaded.file_time,
+        "updated": loaded.fallback_time,
     }
     return {name: value for name, value in implied.items() if name not in given}
 
@@ -192,7 +192,7 @@ class _NoteChecker:
     def findings(self, loaded: Loaded) -> Iterator[Finding]:
         """Yield all that is wrong with one note."""
         shown = self._view.shown(loaded.path)
-        for line, message in loaded.document.problems:
+        for line, message in loaded.document.remarks:
             yield _error(shown, message, line=line)
         yield from self._header_findings(loaded, shown)
         yield from self._repeated_key(loaded, shown)
