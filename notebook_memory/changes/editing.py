@@ -74,7 +74,7 @@ def write(
     Raises Conflict if there is a note and `expect` is not its version.
     """
     text = clean_text(text, "the text")
-    with saving.changing(view):
+    with saving.changing_note(view, path):
         if expect is None and view.notebook.bytes_at(path) is not None:
             raise Conflict(f"{view.shown(path)} exists; read it, then pass its version as expect to replace it")
         loaded = saving.expecting(view, path, expect) if expect is not None else None
@@ -181,7 +181,7 @@ def append(view: View, path: str, text: str, stamp: Stamp, expect: str | None) -
     Raises InvalidInput if the note is sealed or has expired.
     """
     saving.refuse_secrets(text, "the text")
-    with saving.changing(view):
+    with saving.changing_note(view, path):
         if expect is None and view.notebook.bytes_at(path) is None:
             header = saving.provenance(view, stamp) | saving.default_project(view)
             lines = render_additions(additions_for(text, path, Document(b"")), stamp)
@@ -229,7 +229,7 @@ def edit(view: View, path: str, old_text: str, new_text: str, *, stamp: Stamp, e
     old_text, new_text = clean_text(old_text, "the old text"), clean_text(new_text, "the new text")
     if not old_text:
         raise InvalidInput("the old text is empty; quote the words to replace, or use `append`")
-    with saving.changing(view):
+    with saving.changing_note(view, path):
         loaded = saving.expecting(view, path, expect)
         old = loaded.document
         at = _only_place(view, loaded, old_text)
@@ -297,7 +297,7 @@ def confirm(view: View, path: str, stamp: Stamp, line: int | None, expect: str |
 
     The statement keeps its own source and date; history says who confirmed it, and on what ground.
     """
-    with saving.changing(view):
+    with saving.changing_note(view, path):
         loaded = saving.expecting(view, path, expect)
         old = loaded.document
         if old.sides:
@@ -311,7 +311,7 @@ def confirm(view: View, path: str, stamp: Stamp, line: int | None, expect: str |
 
 def pin(view: View, path: str, pinned: bool, expect: str | None) -> Note:
     """Set or remove the `pinned` field, with which a note leads every context."""
-    with saving.changing(view):
+    with saving.changing_note(view, path):
         loaded = saving.expecting(view, path, expect)
         old = loaded.document
         text = old.text if old.fields.pinned == pinned else set_fields(old.text, {"pinned": True if pinned else None})

@@ -28,7 +28,7 @@ from notebook_memory.errors import (
 from notebook_memory.notes.digest import DIGEST_PATH, without_links_to
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.fields import PROJECT, UNKNOWN_SOURCE
-from notebook_memory.notes.header import Value
+from notebook_memory.notes.header import FixedHeader, Value
 from notebook_memory.notes.names import file_name
 from notebook_memory.notes.secrets import Secret, find_secrets
 from notebook_memory.notes.stamps import Stamp
@@ -64,6 +64,16 @@ def changing(view: View, *, may_create: bool = True) -> Iterator[None]:
     with writing(view.notebook, _known_owner(view), view.role, may_create=may_create):
         view.ancestry = None  # another writer may have come first
         yield
+
+
+@contextmanager
+def changing_note(view: View, path: str) -> Iterator[None]:
+    """As `changing`, for a change to one note, which is named if its header cannot take the change."""
+    with changing(view):
+        try:
+            yield
+        except FixedHeader as error:
+            raise InvalidInput(f"{view.shown(path)}: {error}") from None
 
 
 def _known_owner(view: View) -> str | None:

@@ -52,7 +52,7 @@ def _label(path: str, document: Document) -> str:
     is_untitled = bool(generated_words(path)) and not fields.title
     holding = [block for block in document.statements if not document.replaced_by(block)]
     if fields.pinned and is_untitled and holding:
-        label = holding[0].text
+        label = document.shown_text(holding[0], path)
     return _escaped(label)
 
 

@@ -114,7 +114,10 @@ class _Scanner:
 
     def _read_item(self, index: int, item: re.Match[str]) -> Block:
         indent = item[1]
-        end = self._past_comment(index, _item_end(self._lines, index, len(indent) + _BULLET_WIDTH, self._comments))
+        width = len(indent) + _BULLET_WIDTH
+        end = _item_end(self._lines, index, width, self._comments)
+        if (past_comment := self._past_comment(index, end)) > end:
+            end = _item_end(self._lines, past_comment - 1, width, self._comments)
         item_lines = [self._lines[index][item.end() :]]
         for line in self._lines[index + 1 : end]:
             item_lines.append(_dedent(line, max(item.end(), _BULLET_WIDTH)))

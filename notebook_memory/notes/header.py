@@ -30,6 +30,10 @@ _TOML_CLOSERS = {"+++": "+++", "---toml": "---"}  # by the opening line
 _SIMPLE_VALUE = re.compile(r"(?!null$|Null$|NULL$)\w(?:[\w./:@#+-]| (?=\w)){0,200}")
 
 
+class FixedHeader(InvalidInput):
+    """The header is written in a way that takes no change. Whoever knows the note's path adds that."""
+
+
 class Verbatim(str):
     """A field's lines from another header, its name included, to be written as they are."""
 
@@ -204,7 +208,7 @@ def set_fields(text: str, values: Mapping[str, Value]) -> str:
     if header.is_toml:
         return _set_toml_fields(lines, header, values)
     if values and header.fields and lines[header.fields[0].start].startswith("{"):
-        raise InvalidInput("the header is one {...} mapping; write it with one field to a line, then try again")
+        raise FixedHeader("the header is one {...} mapping; write it with one field to a line, then try again")
 
     present = {field.name for field in header.fields}
     missing = {name: value for name, value in values.items() if plain_name(name) not in present}
@@ -219,7 +223,7 @@ def set_fields(text: str, values: Mapping[str, Value]) -> str:
 def _set_toml_fields(lines: list[str], header: Header, values: Mapping[str, Value]) -> str:
     """New lines go above any table, where a field that was a table goes too."""
     if values and header.problems:
-        raise InvalidInput(f"line {header.problems[0].line}: {header.problems[0].message}")
+        raise FixedHeader(f"line {header.problems[0].line}: {header.problems[0].message}")
     wanted = {plain_name(name): (name, _plain(value)) for name, value in values.items() if value is not None}
     changed = {plain_name(name) for name in values}
     try:
@@ -231,7 +235,7 @@ def _set_toml_fields(lines: list[str], header: Header, values: Mapping[str, Valu
         place = read_header(lines).close
         lines[place:place] = [toml_header.render(name, value) for name, value in wanted.values()]
     except toml_header.BadToml as error:
-        raise InvalidInput(f'its "+++" header cannot take that value ({error}); give another') from None
+        raise FixedHeader(f'its "+++" header cannot take that value ({error}); give another') from None
     return "\n".join(lines)
 
 
