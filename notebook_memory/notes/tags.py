@@ -10,7 +10,7 @@ from notebook_memory.notes.fields import folded
 from notebook_memory.notes.header import Header
 
 # After a space, anything but spaces and punctuation, so that every script and emoji count. "_", "-" and "/" belong.
-_PUNCTUATION = r"!-,.:-@\[-^`{-~\u2000-\u200c\u200e-\u206f\u3000-\u3004\u3008-\u303f，：；！？（）"
+_PUNCTUATION = r"\x00-,.:-@\[-^`{-\x9f\u2000-\u200c\u200e-\u206f\u3000-\u3004\u3008-\u303f，：；！？（）"
 _INLINE = rf"(?<!\S)#([^\s{_PUNCTUATION}]+)"
 _MAX_LENGTH = 200
 _MAX_DEPTH = 20
