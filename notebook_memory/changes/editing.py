@@ -60,7 +60,7 @@ def _store(view: View, verb: str, path: str, text: str, *, draft: Document, old:
     data = old.document.revised(text) if old else text.encode()
     if old and data == old.document.data:
         return saving.result(view, old, "unchanged")
-    change = saving.screen(view, path, data, old.document if old else None)
+    change = saving.screen(view, path, data, old.document if old else None, named=True)
     saving.save(view, verb, [change], source)
     return saving.written(view, change)
 
@@ -185,7 +185,7 @@ def append(view: View, path: str, text: str, stamp: Stamp, expect: str | None) -
         if expect is None and view.notebook.bytes_at(path) is None:
             header = saving.provenance(view, stamp) | saving.default_project(view)
             lines = render_additions(additions_for(text, path, Document(b"")), stamp)
-            change = saving.screen(view, path, compose(header, lines + "\n").encode())
+            change = saving.screen(view, path, compose(header, lines + "\n").encode(), named=True)
             saving.save(view, "append", [change], stamp.source)
             return saving.written(view, change)
 

@@ -178,7 +178,7 @@ def _last_version(view: View, path: str) -> str | None:
 
 def _screen_existing(view: View, path: str, data: bytes, original: Document, *, before: str | None) -> Change:
     """Screen bytes that come from another path or time. The secrets that `original` had there may stay."""
-    return saving.screen(view, path, data, original)._replace(before=before)
+    return saving.screen(view, path, data, original, named=True)._replace(before=before)
 
 
 def _check_path_free(view: View, path: str) -> None:

@@ -151,7 +151,9 @@ def free_path(view: View, words: str, folder: str = "") -> str:
 # 4. Screen
 
 
-def screen(view: View, path: str, data: bytes, old: Document | None = None, plain: str | None = None) -> Change:
+def screen(
+    view: View, path: str, data: bytes, old: Document | None = None, plain: str | None = None, *, named: bool = False
+) -> Change:
     """Return the change that writes `data` to `path`, if it may be written.
 
     Args:
@@ -160,17 +162,17 @@ def screen(view: View, path: str, data: bytes, old: Document | None = None, plai
         data: Its new bytes.
         old: The version that they replace, or None for a new note.
         plain: What the application's `before_write` gets in place of the body, which may be encrypted.
+        named: Whether the caller chose the path.
 
     Raises:
-        InvalidPath: A `.notebookignore` lists the path.
+        InvalidPath: The path is ignored, or is a new one that is excluded from search and not `named`.
         InvalidInput: The bytes are too many, or are not text.
         SecretRefused: The path holds a credential, or the text has one that `old` did not have.
         AccessDenied: The header would hide the note from the caller.
         WriteRefused: The application refused it.
     """
     shown = view.shown(path)
-    if view.ignores(path):
-        raise InvalidPath(f"{shown} is listed in .notebookignore, so it could never be found; choose another path")
+    _check_can_be_found(view, path, named=named)
     refuse_secrets(path, "the path")
     try:
         document = parse(data)
@@ -181,6 +183,22 @@ def screen(view: View, path: str, data: bytes, old: Document | None = None, plai
         raise AccessDenied(f'{shown}: the header names another owner; leave "owner" out')
     _ask_application(view, Loaded(path, document, view.now), plain)
     return Change(path, old.version if old else None, data)
+
+
+def _check_can_be_found(view: View, path: str, *, named: bool) -> None:
+    """Notes that are named for the caller are found again only through the index, so there they would pile up."""
+    because = view.left_out_because(path)
+    if because is None:
+        return
+    shown = view.shown(path)
+    if view.ignores(path):
+        raise InvalidPath(f"{shown} {because}, so it could never be found; choose another path")
+    left_out = f"{shown} {because}, so search will not find it"
+    ignore_file = view.shown(".notebookignore")
+    if not named and view.notebook.bytes_at(path) is None:
+        folder = path[: path.rfind("/") + 1] or "/*.md"
+        raise InvalidPath(f'{left_out}; add the line "!{folder}" to {ignore_file}, or change that setting')
+    view.tell(f'{left_out}; to change that, add the line "!{path}" to {ignore_file}')
 
 
 def _ask_application(view: View, loaded: Loaded, plain: str | None) -> None:

@@ -1,6 +1,7 @@
 """Find what contradicts itself. The pass only points; a person picks."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from notebook_memory.consolidate.contradictions import About, Pointer, Remembered, find_contradictions
@@ -11,8 +12,9 @@ from notebook_memory.notes.fields import Slot, slot_of
 from notebook_memory.notes.header import compose
 from notebook_memory.notes.statements import Subject, exact_wording, movable_blocks, statements_of, whole_statement
 from notebook_memory.notes.values import value_of, value_replaced_by
+from notebook_memory.reading.copies import likely_original
 from notebook_memory.reading.verdicts import pair_id
-from notebook_memory.reading.view import Loaded
+from notebook_memory.reading.view import Loaded, View
 
 _MAX_STATEMENT_LENGTH = 300
 # These do not keep statements from contradicting: tags are given loosely, and an LLM's quote only bears its fact out.
@@ -51,7 +53,9 @@ def _text(pointer: Pointer, text: str) -> _Text:
 class Conflicts:
     """Takes in a notebook note by note, keeping only what is needed to compare them."""
 
-    def __init__(self) -> None:
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self._originals: dict[str, str] = {}  # by the path of a conflict copy
         self._bodies: dict[str, _Text] = {}  # by path
         self._values: dict[tuple[str, Slot], list[_Text]] = {}  # by owner and slot
         self._with_markers: list[Pointer] = []
@@ -65,8 +69,11 @@ class Conflicts:
         if document.sides:
             self._with_markers.append(body)
             return
-        if original_of(path):
+        if original := original_of(path):
+            self._originals[path] = original
             return  # a conflict copy is compared only with its original
+        if original := likely_original(self._view, loaded):
+            self._originals[path] = original
         if (slot := slot_of(document.fields)) and not value_replaced_by(document):
             self._values.setdefault((owner, slot), []).append(_text(body, value_of(document)))
         self._statements.extend(_remembered(loaded, owner))
@@ -75,15 +82,16 @@ class Conflicts:
         """Yield the conflicts among the notes that were added: markers, copies, keys, and then statements."""
         for body in self._with_markers:
             yield Found("markers", (body,))
-        yield from self._differing_copies()
-        yield from self._differing_values()
-        for contradiction in find_contradictions(self._statements):
-            yield Found(contradiction.kind, contradiction.sides)
+        copies = list(self._differing_copies())
+        yield from copies
+        asked = {copy.paths for copy in copies}
+        contradictions = (Found(one.kind, one.sides) for one in find_contradictions(self._statements))
+        yield from (one for one in chain(self._differing_values(), contradictions) if one.paths not in asked)
 
     def _differing_copies(self) -> Iterator[Found]:
-        for path, copy in self._bodies.items():
-            original_path = original_of(path)
-            original = self._bodies.get(original_path) if original_path else None
+        for path, original_path in self._originals.items():
+            copy = self._bodies[path]
+            original = self._bodies.get(original_path)
             if original and original.exact_hash != copy.exact_hash:
                 yield Found("copy", (original.pointer, copy.pointer))
 

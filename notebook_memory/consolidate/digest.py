@@ -110,7 +110,7 @@ def _first_digest(view: View, entries: Collection[Listed]) -> Change | None:
     if not entries:
         return None
     # A file may be there although the view cannot load it.
-    if view.notebook.bytes_at(DIGEST_PATH) is not None or view.ignores(DIGEST_PATH):
+    if view.notebook.bytes_at(DIGEST_PATH) is not None or view.left_out_because(DIGEST_PATH):
         return None
     header = compose({"owner": view.owner, "source": SOURCE, "confirmed": False, "updated": view.now}, "")
     text = with_digest(Document(header.encode()), digest_lines(entries))

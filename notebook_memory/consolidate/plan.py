@@ -79,7 +79,7 @@ class _Survey:
 
     def __init__(self, timeline: Timeline, plan: Plan) -> None:
         view = timeline.view
-        self.conflicts = Conflicts()
+        self.conflicts = Conflicts(view)
         self.alike: dict[Likeness, list[Mergeable]] = {}
         self.titles: list[str] = []  # of the topics
         self.topics: list[str] = []  # the paths of those that a pass may write to
@@ -168,8 +168,8 @@ def _merge_step(view: View, group: list[Mergeable], titles: Titles, plan: Plan) 
     topic = _topic_change(view, group, notes, titles)
     if topic is None:
         return None
-    if view.ignores(topic.path):
-        plan.notices.append(f"nothing was merged into {view.shown(topic.path)}, which .notebookignore lists")
+    if because := view.left_out_because(topic.path):
+        plan.notices.append(f"nothing was merged into {view.shown(topic.path)}, which {because}")
         return None
     if not merge.holds_all(topic, group):
         plan.notices.append(f"{view.shown(notes[0].path)} and notes like it would not read the same merged; they stay")

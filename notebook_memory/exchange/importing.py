@@ -13,6 +13,7 @@ from notebook_memory.exchange.rows import RawRow, checked_row
 from notebook_memory.exchange.tables import read_table
 from notebook_memory.exchange.unpacking import is_export
 from notebook_memory.memory import Memory
+from notebook_memory.notes.fences import without_fence
 from notebook_memory.store.paths import is_note_name
 
 FOLDER = "imported"
@@ -88,7 +89,7 @@ def _read_rows(
 ) -> list[Row]:
     """Read a file of another tool's, and name in the report each row or column that cannot be used."""
     problems = report.problems
-    text = as_text(given.data, file)
+    text = without_fence(as_text(given.data, file))
     name = os.path.basename(file)
     file_source = storable(f"import/{name}")
     if is_note_name(name):

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from notebook_memory.errors import InvalidInput, NotFound, TooLarge
+from notebook_memory.exchange.json_faults import cause_of
 from notebook_memory.notes.dates import parse_time
 from notebook_memory.notes.encoding import decode, looks_misread
 from notebook_memory.store.files import read_file, storage_errors
@@ -104,13 +105,14 @@ def _document_or_lines(text: str, file: FilePath, problems: list[str]) -> Iterat
         as_document = error
 
     if not _look_like_json_lines(line for _, line in _filled_lines(text)):
-        raise InvalidInput(f"{file}:{as_document.lineno}: not JSON ({as_document.msg}); fix it, or export it again")
+        cause = cause_of(as_document)
+        raise InvalidInput(f"{file}:{as_document.lineno}: not JSON ({cause}); fix it, or export it again")
     decoder = json.JSONDecoder(strict=False)
     for number, line in _filled_lines(text):
         try:
             yield number, decoder.decode(line)
         except json.JSONDecodeError as error:
-            problems.append(f"{file}:{number}: not JSON ({error.msg}); fix that line")
+            problems.append(f"{file}:{number}: not JSON ({cause_of(error)}); fix that line")
 
 
 def _filled_lines(text: str) -> Iterator[tuple[int, str]]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from notebook_memory.errors import InvalidInput, NotFound
 from notebook_memory.exchange.inputs import MIB, FilePath, as_text, read_input
 from notebook_memory.memory import Memory
-from notebook_memory.notes.yaml_text import BadYaml, load_yaml, without_tabs
+from notebook_memory.notes.yaml_text import BadYaml, as_meant, load_yaml
 
 _MAX_FILE_BYTES = 4 * MIB
 _HITS_PER_NOTE = 10  # a hit is a passage, so it takes more hits than notes to fill the limit
@@ -96,7 +96,7 @@ def _read_questions(file: FilePath) -> list[_Question]:
     """The file is a list of questions, or has one under the key "questions"."""
     text = as_text(read_input(file, _MAX_FILE_BYTES).data, file)
     try:
-        listed = load_yaml(without_tabs(text))
+        listed = load_yaml(as_meant(text))
     except BadYaml as error:
         raise InvalidInput(f'{file}:{error.line + 1}: {error}; put text that holds ": " in quotes') from None
     if isinstance(listed, dict):

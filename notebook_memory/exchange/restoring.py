@@ -117,7 +117,7 @@ def _prepare(view: View, unpacked: Unpacked, path: str, room: int, marks: Marks)
     if data is not None:
         data = _as_ours(view, data, unpacked.owner)
         # Screened as a change to itself, a note may keep a secret that a person typed into it.
-        screened = saving.screen(view, path, data, Document(data))
+        screened = saving.screen(view, path, data, Document(data), named=True)
         # A note with no date of its own is dated by its file.
         time = min(max(unpacked.notes[path].time, 0), _LATEST_FILE_TIME)
         change = screened._replace(before=None, time=time)

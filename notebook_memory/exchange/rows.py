@@ -4,6 +4,7 @@ A reader only finds the rows and names their values. Which names count, and what
 """
 
 import re
+import unicodedata
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -129,7 +130,8 @@ def _header_fields(values: dict[str, Any]) -> dict[str, Any]:
 def _importance(values: dict[str, Any]) -> int | None:
     """A bad value becomes a number out of range, which the intake refuses in the same words as `remember`."""
     text = str(values.get("importance") or "")
-    digits = re.sub(r"[.,]0+$", "", text)  # a spreadsheet may save 4 as "4.0" or "4,00"
+    # A spreadsheet may save 4 as "4.0", "4,00" or "4E+00".
+    digits = re.sub(r"(?<=\d)(?:[.,]0+)?(?:[eE]\+?0+)?$", "", unicodedata.normalize("NFKC", text))
     if not digits:
         return None
     return int(digits) if digits in "12345" else _REFUSED_IMPORTANCE

@@ -10,6 +10,7 @@ from notebook_memory.errors import InvalidInput
 from notebook_memory.exchange.inputs import FilePath
 from notebook_memory.exchange.rows import DATE_COLUMNS, TEXT_COLUMNS, RawRow, column_name
 from notebook_memory.notes.document import MAX_NOTE_BYTES
+from notebook_memory.notes.fences import closes, opening_fence
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_LINES = 20
@@ -45,7 +46,7 @@ def read_table(text: str, file: FilePath, problems: list[str], *, day_first: boo
     """
     lines = text.split("\n")
     header = _find_header(lines, file)
-    header_row, *body = _split_rows(lines, header, file)
+    header_row, *body = _split_rows(lines, header, file, problems)
     names = _column_names(header_row)
 
     rows = []
@@ -79,15 +80,20 @@ def _header_rank(header: _Header) -> tuple[int | str, ...]:
     return -telling, header.lines_above, -len(header.names), header.delimiter
 
 
-def _split_rows(lines: list[str], header: _Header, file: FilePath) -> list[_Cells]:
+def _split_rows(lines: list[str], header: _Header, file: FilePath, problems: list[str]) -> list[_Cells]:
     """Split the header row and all below it. A quoted cell may span lines, so a row is named by its first."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_NOTE_BYTES))
     table = io.StringIO("\n".join(lines[header.lines_above :]))
     reader = csv.reader(table, delimiter=header.delimiter, skipinitialspace=True, strict=True)
+    fence = next(filter(None, map(opening_fence, lines[: header.lines_above])), None)
     rows = []
     line = header.lines_above + 1
     try:
         for cells in reader:
+            if fence and closes(lines[line - 1], fence):
+                if any(map(str.strip, lines[line:])):
+                    problems.append(f"{file}:{line}: what follows the code fence was left out; import it by itself")
+                break
             rows.append(_Cells(f"{file}:{line}", [cell.strip() for cell in cells]))
             line = header.lines_above + reader.line_num + 1
     except csv.Error as error:

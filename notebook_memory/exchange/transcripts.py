@@ -11,6 +11,7 @@ from notebook_memory.exchange.chats.messages import Chat as Chat
 from notebook_memory.exchange.chats.messages import Item
 from notebook_memory.exchange.chats.messages import Message as Message
 from notebook_memory.exchange.inputs import FilePath, as_text, json_values, without_torn_character
+from notebook_memory.notes.fences import without_fence
 
 
 def read_transcript(data: bytes, file: FilePath, problems: list[str]) -> list[Chat]:
@@ -29,6 +30,7 @@ def read_chats(text: str, file: FilePath, problems: list[str]) -> list[Chat]:
 
     A line or message that cannot be read is named in `problems`. Raises InvalidInput if the file is not JSON.
     """
+    text = without_fence(text)
     if cursor.is_plain_text(text):
         return chats_in(cursor.lines_of_plain_text(text), file, problems)
     if not text or text.isspace():
@@ -69,7 +71,7 @@ class _Readers:
         self._loose: dict[str | None, list[Message]] = {}
         self._claude_code = claude_code.ClaudeCodeLog(problems)
         self._codex = codex.CodexLog(problems)
-        self._cursor = cursor.CursorLog(file)
+        self._cursor = cursor.CursorLog(file, problems)
         self._is_rollout = False  # Codex's oldest lines look like any message, so the header decides for them
 
     def take(self, item: Item) -> None:

@@ -4,7 +4,7 @@ import re
 from typing import Any, NamedTuple
 
 from notebook_memory.notes.fields import RESERVED, names_where
-from notebook_memory.notes.yaml_text import BadYaml, load_yaml, without_tabs
+from notebook_memory.notes.yaml_text import BadYaml, load_yaml, with_plain_spaces, without_tabs
 
 UNREADABLE_OWNER = "?"  # no caller has this name, so an owner that cannot be read still withholds the note
 _FREE_TEXT = frozenset(names_where(lambda rule: rule.form == "free text"))
@@ -78,7 +78,8 @@ def comment_at(name: str, inline: str) -> int:
 
 def read_field_lines(lines: list[str], start: int, end: int) -> FieldLines:
     """Read the fields in `lines[start:end]`."""
-    own = lines[start:end]
+    own = list(map(with_plain_spaces, lines[start:end]))
+    lines = [*lines[:start], *own]
     if own and own[0].startswith("{") and (mapping := _as_one_mapping(own)):
         return FieldLines([Field(name, start, end, value) for name, value in mapping.items()], [], [])
 
@@ -133,6 +134,8 @@ def _group_lines(lines: list[str], start: int, end: int) -> tuple[list[_Unread],
             fields.append(_Unread(name=_name(match), start=index, end=index + 1, inline=match["value"].strip()))
         elif fields and _continues_field(line, after_open_value):
             fields[-1] = fields[-1]._replace(end=index + 1)
+        elif line.startswith("```"):
+            stray.append(Problem(index + 1, "a code fence does not belong in a header; remove this line"))
         elif not line.lstrip().startswith("#"):
             stray.append(Problem(index + 1, 'this header line is not "name: value"; fix or remove it'))
     return fields, stray

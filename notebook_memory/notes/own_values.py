@@ -13,7 +13,7 @@ from typing import Any
 import yaml
 
 from notebook_memory.notes.header_lines import Field, name_as_written
-from notebook_memory.notes.yaml_text import BadYaml, compose_yaml, quote, without_tabs
+from notebook_memory.notes.yaml_text import BadYaml, compose_yaml, quote, with_plain_spaces, without_tabs
 
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,300})(?:\.[0-9]+)?(?:[eE][+-][0-9]{1,3})?")
@@ -63,6 +63,7 @@ def read_own_values(fields: Sequence[Field], lines: list[str]) -> dict[str, Any]
 
 def _named_value(field: Field, lines: list[str]) -> tuple[str, Any] | None:
     """None for a field that cannot be read, which the header's problems name."""
+    lines = list(map(with_plain_spaces, lines))
     written = name_as_written(lines[0])
     if written is None:  # the whole header is one {...} mapping
         return field.name, _typed_or_text(field, "\n".join(lines), field.name)

@@ -6,6 +6,8 @@ from typing import Any
 
 import yaml
 
+from notebook_memory.notes.fences import without_fence
+
 MAX_DEPTH = 20
 MAX_ALIASES = 50
 # The base loader gives every scalar as text. Its C version is faster, but not in every build of PyYAML.
@@ -15,6 +17,12 @@ _PLAIN = re.compile(r"[^\W\d][\w./@#|+() -]*(?<! )")
 _RETYPED = frozenset("true false yes no on off y n null".split())
 # Characters that JSON leaves as they are, but that YAML forbids or takes for a line end.
 _NEEDS_ESCAPE = "[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
+_NO_BREAK_SPACES = "\u00a0\u2007\u202f\u3000"
+_TO_SPACES = str.maketrans(dict.fromkeys(_NO_BREAK_SPACES, " "))
+_NO_BREAK_SPACE = re.compile(f"[{_NO_BREAK_SPACES}]")
+_BEFORE_VALUE = re.compile(r"""\s*(?:-\s+)*(?:(?:"[^"]*"|'[^']*'|[^\s:"'\[{][^:]*):\s+)?""")
+_QUOTED_OR_NOT = re.compile(r"""("(?:[^"\\]|\\.)*+"?|'[^']*')|[^"']+""")
+_BEFORE_COMMENT = re.compile(rf"[{_NO_BREAK_SPACES}](?=#\s)")
 
 
 class BadYaml(ValueError):
@@ -53,6 +61,8 @@ def load_yaml(text: str, *, unique: bool = False) -> Any:
         return YAMLHandler().load(text, Loader=_LOADER)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else 0
+        if "".join(text.split("\n")[line : line + 1]).lstrip().startswith("```"):
+            raise BadYaml("a code fence is not YAML, so remove that line", line) from None
         raise BadYaml(error.problem or "not YAML", line) from None
     except (yaml.YAMLError, UnicodeError):
         raise BadYaml("it holds a character that YAML does not allow") from None
@@ -100,6 +110,25 @@ def quote(text: str) -> str:
         return text
     quoted = json.dumps(text, ensure_ascii=False)
     return re.sub(_NEEDS_ESCAPE, lambda char: f"\\u{ord(char[0]):04x}", quoted)
+
+
+def as_meant(text: str) -> str:
+    """Return a YAML file's text without what typing and pasting add: a code fence, tabs and no-break spaces."""
+    return without_tabs("\n".join(map(with_plain_spaces, without_fence(text).split("\n"))))
+
+
+def with_plain_spaces(line: str) -> str:
+    """Turn the no-break spaces that stand for YAML's own into plain ones. Those inside a value's text stay."""
+    if not _NO_BREAK_SPACE.search(line):
+        return line
+    before_value = _BEFORE_VALUE.match(line)
+    start = before_value.end() if before_value else 0
+    value = line[start:].rstrip()
+    if value.startswith(("[", "{")) and not value.startswith("[["):
+        value = _QUOTED_OR_NOT.sub(lambda part: part[1] or part[0].translate(_TO_SPACES), value)
+    else:
+        value = _QUOTED_OR_NOT.sub(lambda part: part[1] or _BEFORE_COMMENT.sub(" ", part[0]), value)
+    return line[:start].translate(_TO_SPACES) + value
 
 
 def without_tabs(text: str) -> str:

@@ -14,6 +14,7 @@ from notebook_memory.errors import InvalidInput, NotebookError
 from notebook_memory.notes.conflicts import original_of
 from notebook_memory.notes.document import Document, version_of
 from notebook_memory.notes.names import generated_words
+from notebook_memory.notes.numbered_copies import unnumbered
 from notebook_memory.reading.view import REVIEW, View, parse
 from notebook_memory.store.commits import SEEN, was_found_by_a_write
 from notebook_memory.store.files import names_in
@@ -21,7 +22,7 @@ from notebook_memory.store.history import History
 from notebook_memory.store.paths import STATE
 from notebook_memory.store.records import DamagedRecord, Entry
 from notebook_memory.store.retention import Rename
-from notebook_memory.store.scan import scan
+from notebook_memory.store.scan import census
 
 UNRECORDED = "unrecorded"  # the commit of an entry that history does not have
 
@@ -47,8 +48,9 @@ class Timeline:
         self.view = view
         self.history = history
         self.recorded = history.by_path()
-        files, self.skipped = scan(view.notebook)
-        self.present = {*files, *_review_paths(view)}
+        found = census(view.notebook)
+        self.skipped = found.skipped
+        self.present = {*found.notes, *_review_paths(view)}
         self._last_seq = max((entries[-1].seq for entries in self.recorded.values()), default=0)
         self._entries: dict[str, list[Entry]] = {}
         self._unrecorded_bytes: dict[str, bytes] = {}
@@ -298,7 +300,7 @@ def _carried(departure: Entry, arrival: Entry) -> Literal["move", "merge", "revi
         return "review" if arrival.verb == "accept" else "move"
     if arrival.verb == "merge":
         return "merge"
-    if arrival.verb == "accept" and original_of(departure.path) == arrival.path:
+    if arrival.verb == "accept" and arrival.path in (original_of(departure.path), unnumbered(departure.path)):
         return "review"
     is_settled_proposal = departure.path.startswith(REVIEW) and arrival.verb in ("accept", "remember")
     return "review" if is_settled_proposal and not arrival.path.startswith(STATE) else None

@@ -22,6 +22,7 @@ from notebook_memory.reading.healing import healing
 from notebook_memory.results import Hit, Note, Pending, Progress
 from notebook_memory.settings import Settings
 from notebook_memory.store.cache import Place
+from notebook_memory.store.exclusions import Exclusions
 from notebook_memory.store.files import names_in
 from notebook_memory.store.heartbeat import CAUGHT_UP_SECONDS, watchers
 from notebook_memory.store.notebook import Notebook, no_such_note
@@ -241,12 +242,24 @@ class View:
         return may_see(owners, *self.sight)
 
     @cached_property
-    def _ignored(self) -> Callable[[str], bool] | None:
-        return self.notebook.ignored()
+    def exclusions(self) -> Exclusions:
+        """The rules for what is left out of the notebook."""
+        return Exclusions(self.notebook)
 
     def ignores(self, path: str) -> bool:
-        """Whether a `.notebookignore` lists this path."""
-        return self._ignored is not None and not path.startswith(STATE) and self._ignored(path)
+        """Whether a `.notebookignore` lists this path, or it is in an environment or a cache."""
+        return not path.startswith(STATE) and self.exclusions.ignores(path)
+
+    def left_out_because(self, path: str) -> str | None:
+        """Why search would not find a note at this path, in words that can follow the path. None if it would."""
+        if path.startswith(STATE):
+            return None
+        if folder := self.exclusions.generated_folder_of(path):
+            return f"is in {self.shown(folder)}, which is a Python environment or a cache"
+        if self.ignores(path):
+            return "is listed in .notebookignore"
+        among = self.exclusions.excluded_as(path)
+        return f"is among {among}" if among else None
 
     def load(self, path: str) -> Loaded:
         """Read a note. Raises NotFound also for one that is withheld or ignored, which must look the same."""

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from notebook_memory.errors import InvalidInput, SettingsError
 from notebook_memory.notes.encoding import decode
-from notebook_memory.notes.yaml_text import BadYaml, load_yaml, quote, without_tabs
+from notebook_memory.notes.yaml_text import BadYaml, as_meant, load_yaml, quote
 from notebook_memory.settings import FORMAT, Settings, apply_settings
 from notebook_memory.store.files import read_if_there
 from notebook_memory.store.paths import Ignore, compile_ignore
@@ -66,7 +66,7 @@ def read_text(path: str, label: str) -> str | None:
 def _mapping(text: str, label: str) -> dict[str, Any]:
     """Parse a settings file, with its keys in lower case. The result is cached, so copy it before changing it."""
     try:
-        loaded = load_yaml(without_tabs(text), unique=True) or {}
+        loaded = load_yaml(as_meant(text), unique=True) or {}
     except BadYaml as error:
         has_bare_star = re.search(r"[\[ ,]\*\s*(\]|,|$)", text)
         hint = ' ("*" needs its quotes)' if has_bare_star else ""
@@ -102,13 +102,13 @@ def read_identity(path: str, label: str) -> Identity | None:
     values = dict(_mapping(text, label))
     notebook_id = values.pop("id", "")
     owner = values.pop("owner", "")
-    role = values.pop("role", "owner")
-    is_well_formed = isinstance(notebook_id, str) and isinstance(owner, str) and role in ROLES
-    if not is_well_formed or "shared" in values:
-        raise SettingsError(
-            f'{label}: "id" and "owner" are text, "role" is one of {", ".join(ROLES)}, '
-            f'and "shared" belongs in {DRIVE_FILE}; fix it'
-        )
+    role = str(values.pop("role", "owner")).lower()
+    if not isinstance(notebook_id, str) or not isinstance(owner, str):
+        raise SettingsError(f'{label}: "id" and "owner" are each one text; fix it')
+    if role not in ROLES:
+        raise SettingsError(f'{label}: "role" cannot be used; write one of {", ".join(ROLES)}')
+    if "shared" in values:
+        raise SettingsError(f'{label}: "shared" belongs in {DRIVE_FILE}; move it there')
     return Identity(id=notebook_id, owner=owner or None, role=role, overrides=values)
 
 

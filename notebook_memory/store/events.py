@@ -2,16 +2,21 @@
 
 import logging
 import os
+import sys
 import threading
 from contextlib import suppress
 from typing import NamedTuple
 
 from watchdog import events
 from watchdog.observers import Observer
-from watchdog.observers.api import ObservedWatch
+from watchdog.observers.api import BaseObserver, ObservedWatch
+from watchdog.utils import UnsupportedLibcError
 
 from notebook_memory.store.config import DRIVE_FILE, IGNORE_FILE
-from notebook_memory.store.paths import is_hidden, is_note_name
+from notebook_memory.store.exclusions import MARKERS
+from notebook_memory.store.notebook import Notebook
+from notebook_memory.store.paths import is_hidden, is_note_name, note_behind
+from notebook_memory.store.watched_folders import WatchedFolders
 
 _WANTED: list[type[events.FileSystemEvent]] = [
     events.FileCreatedEvent,
@@ -46,6 +51,16 @@ class _Watch(NamedTuple):
     inode: int
 
 
+def _new_observer(folders_by_root: dict[str, WatchedFolders]) -> BaseObserver:
+    """Other systems than Linux watch a whole tree for the price of one folder."""
+    if sys.platform == "linux":
+        with suppress(ImportError, UnsupportedLibcError):
+            from notebook_memory.store.inotify import SparingObserver
+
+            return SparingObserver(folders_by_root)
+    return Observer()
+
+
 class Events:
     """Watches folders on other threads, and gathers hints until they are taken. Call `close` at the end.
 
@@ -57,9 +72,11 @@ class Events:
         self._guard = threading.Lock()
         self._hints: Hints = {}
         self._watches: dict[str, _Watch] = {}
+        self._folders: dict[str, WatchedFolders] = {}
+        self._reshaped: set[str] = set()  # the roots under which other folders may need a watch by now
         self._exhaustion = _Exhaustion()
         _INOTIFY_LOG.addHandler(self._exhaustion)
-        self._observer = Observer()
+        self._observer = _new_observer(self._folders)
         self._observer.start()
 
     @property
@@ -67,16 +84,20 @@ class Events:
         """Whether the system ran out of watches, so that some folder's events are missing."""
         return self._exhaustion.seen
 
-    def follow(self, root: str, *, recursive: bool = True) -> bool:
-        """Watch a folder, again if it was replaced, and return whether the watch is new.
+    def follow(self, root: str, notebook: Notebook | None = None) -> bool:
+        """Watch a folder, again if its watch is broken or outdated, and return whether the watch is new.
 
+        With the `notebook` that it is, the subfolders that could hold notes are watched too.
         Raises OSError if no watch is to be had.
         """
-        if self.is_intact(root):
+        if self.is_intact(root) and not self.is_outdated(root):
             return False
         info = os.stat(root)
         self.drop(root)
-        handle = self._observer.schedule(_Handler(self, root), root, recursive=recursive, event_filter=_WANTED)
+        if notebook:
+            self._folders[root] = WatchedFolders(notebook)
+        handler = _Handler(self, root)
+        handle = self._observer.schedule(handler, root, recursive=notebook is not None, event_filter=_WANTED)
         self._watches[root] = _Watch(handle=handle, device=info.st_dev, inode=info.st_ino)
         return True
 
@@ -92,6 +113,16 @@ class Events:
         is_same_folder = (watch.device, watch.inode) == (info.st_dev, info.st_ino)
         return is_same_folder and self._is_alive(watch.handle)
 
+    def is_outdated(self, root: str) -> bool:
+        """Tell whether what a watched notebook leaves out may have changed since its watch began."""
+        folders = self._folders.get(root)
+        return folders is not None and (root in self._reshaped or folders.is_outdated())
+
+    def outdate(self, root: str) -> None:
+        """Ask for a new watch and a scan, since other folders under `root` may be left out by now."""
+        self._reshaped.add(root)
+        self.hint(root, None)
+
     def _is_alive(self, handle: ObservedWatch) -> bool:
         return any(emitter.watch == handle and emitter.is_alive() for emitter in self._observer.emitters)
 
@@ -101,6 +132,8 @@ class Events:
         if watch is not None:
             with suppress(KeyError, OSError):  # the watch went with its folder
                 self._observer.unschedule(watch.handle)
+        self._folders.pop(root, None)
+        self._reshaped.discard(root)
 
     def hint(self, root: str, path: str | None) -> None:
         """Ask for a look at one path under `root` or, with None, for a scan of it all."""
@@ -146,10 +179,16 @@ class _Handler(events.FileSystemEventHandler):
         if changes_the_rules or isinstance(event, events.EventsLostEvent):
             self._sink.hint(self._root, None)
             return
-        parts = inside_root.split(os.sep)
-        if any(is_hidden(part) for part in parts):
+        *folders, name = inside_root.split(os.sep)
+        if any(map(is_hidden, folders)):
             return
-        if event.is_directory:
+        if note_behind(name):
             self._sink.hint(self._root, None)
-        elif is_note_name(parts[-1]):
-            self._sink.hint(self._root, "/".join(parts))
+        elif is_hidden(name):
+            return
+        elif name in MARKERS or isinstance(event, events.DirMovedEvent):
+            self._sink.outdate(self._root)
+        elif event.is_directory:
+            self._sink.hint(self._root, None)
+        elif is_note_name(name):
+            self._sink.hint(self._root, "/".join([*folders, name]))

@@ -14,7 +14,7 @@ from notebook_memory.store.config import DRIVE_FILE, NOTEBOOK_FILE, Identity, ne
 from notebook_memory.store.files import make_folder, names_in, read_file, remove, replace_file, storage_errors
 from notebook_memory.store.forks import Guard
 from notebook_memory.store.locks import NoFlock, locked
-from notebook_memory.store.paths import STATE, Ignore, clean_path
+from notebook_memory.store.paths import NOT_DOWNLOADED, STATE, Ignore, clean_path, placeholder_of
 
 _FORMER_GITIGNORE = f"*\n!{NOTEBOOK_FILE}\n".encode()
 # A clone needs the marks, or it would import what was forgotten.
@@ -245,6 +245,9 @@ class Notebook:
         try:
             return read_file(full, MAX_NOTE_BYTES)
         except (FileNotFoundError, NotADirectoryError):
+            folder, name = os.path.split(full)
+            if os.path.lexists(os.path.join(folder, placeholder_of(name))):
+                raise InvalidPath(f"{self.prefix}{path}: {NOT_DOWNLOADED}") from None
             raise no_such_note(self.prefix + path) from None
         except InvalidInput as error:
             raise type(error)(f"{self.prefix}{path}: {error}") from None

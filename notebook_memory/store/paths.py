@@ -16,6 +16,9 @@ _UNSAFE_ON_WINDOWS = ':*?"<>|' if os.name == "nt" else ""
 _UNSAFE = re.compile(rf"[\x00-\x1f\x7f\\\ud800-\udfff{_UNSAFE_ON_WINDOWS}]")
 _DRIVE_LETTER = re.compile(r"[A-Za-z]:/")
 
+NOT_DOWNLOADED = "iCloud has not downloaded it; open it, or choose Keep Downloaded for its folder in Finder"
+_PLACEHOLDER_SUFFIX = ".icloud"
+
 Ignore = Callable[[str], bool]  # tells whether a path is to be left out
 
 
@@ -28,6 +31,17 @@ def is_note_name(name: str) -> bool:
     """Tell whether a name ends in a Markdown suffix, in upper or lower case."""
     # The first test spares nearly every name a lower-case copy.
     return name.endswith(".md") or name.lower().endswith(SUFFIXES)
+
+
+def placeholder_of(name: str) -> str:
+    """Return the name of the file that iCloud leaves in place of one that is only in the cloud."""
+    return f".{name}{_PLACEHOLDER_SUFFIX}"
+
+
+def note_behind(name: str) -> str | None:
+    """For the name of iCloud's placeholder of a note, return the note's name. For any other name, return None."""
+    inner = name[1 : -len(_PLACEHOLDER_SUFFIX)]
+    return inner if name == placeholder_of(inner) and is_note_name(inner) and not is_hidden(inner) else None
 
 
 def is_safe_name(name: str) -> bool:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from notebook_memory.access import folder_for, may_see
 from notebook_memory.changes.saving import changing, reindex
@@ -13,7 +14,8 @@ from notebook_memory.notes.diffs import unified_diff
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.fields import UNKNOWN_SOURCE, Slot, slot_of
 from notebook_memory.notes.header import Value, set_fields
-from notebook_memory.notes.links import link_key
+from notebook_memory.notes.links import keys_for, link_key
+from notebook_memory.reading.copies import likely_original
 from notebook_memory.reading.healing import healing
 from notebook_memory.reading.links import Graph
 from notebook_memory.reading.mount import Mount
@@ -22,7 +24,7 @@ from notebook_memory.reading.view import Loaded, View, parse
 from notebook_memory.store.commits import Commit, commit_in_batches
 from notebook_memory.store.files import storage_errors
 from notebook_memory.store.history import open_history
-from notebook_memory.store.scan import scan
+from notebook_memory.store.scan import census, scan
 from notebook_memory.store.swaps import Change, can_rename
 from notebook_memory.upkeep.mixed_topics import is_unchecked_topic, mixed_topics
 from notebook_memory.upkeep.status import mount_limits
@@ -189,6 +191,12 @@ class _NoteChecker:
         self._graph = graph
         self._first_with_key: dict[tuple[tuple[str, ...], Slot], str] = {}  # owners and slot -> path
 
+    @cached_property
+    def _unindexed(self) -> set[str]:
+        """The keys of links to notes that are there, but that the graph lacks."""
+        notebook = self._view.notebook
+        return {key for path in census(notebook).notes - scan(notebook).files.keys() for key in keys_for(path)}
+
     def findings(self, loaded: Loaded) -> Iterator[Finding]:
         """Yield all that is wrong with one note."""
         shown = self._view.shown(loaded.path)
@@ -226,10 +234,14 @@ class _NoteChecker:
         if original:
             message = f"it is a sync tool's conflict copy of {self._view.shown(original)}; merge the two and delete it"
             yield _error(shown, message)
+        elif original := likely_original(self._view, loaded):
+            message = f"it looks like a sync tool's copy of {self._view.shown(original)}; merge the two, or rename it"
+            yield _warning(shown, message)
 
     def _dead_links(self, loaded: Loaded, shown: str) -> Iterator[Finding]:
         for link in loaded.document.links:
-            if link_key(link, loaded.path) and not self._graph.target(self._view, loaded.path, link):
+            key = link_key(link, loaded.path)
+            if key and key not in self._unindexed and not self._graph.target(self._view, loaded.path, link):
                 message = f'the link to "{link.target}" leads to no note; fix it, or write that note'
                 yield _warning(shown, message, line=link.line)
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from notebook_memory.reading.mount import Mount
 from notebook_memory.reading.opened import MAX_OPEN
 from notebook_memory.store.events import Events
+from notebook_memory.store.notebook import Notebook
 from notebook_memory.upkeep.problems import EVENTS, Problems
 from notebook_memory.upkeep.rounds import Rounds
 
@@ -88,6 +89,7 @@ class Follower:
         """Yield a hint for each notebook that has had events since the last call."""
         if self.events and self.events.exhausted:
             self._fall_back_to_polling()
+        self._renew_outdated()
         if not self.events:
             return
         mount = self._mount
@@ -106,6 +108,18 @@ class Follower:
                 self._distrust_indexes()
             else:
                 yield Hint(os.path.basename(folder), paths)
+
+    def _renew_outdated(self) -> None:
+        """Watch anew, and ask for a scan of, each notebook that leaves out other paths than it did."""
+        for name in sorted(self._followed):
+            events = self.events
+            if events and events.is_outdated(self._folder(name)):
+                events.drop(self._folder(name))
+                self.withdraw(name)
+                self._followed.discard(name)
+                self._follow([name])
+                if name in self._followed:
+                    events.hint(self._folder(name), None)
 
     # The notebooks that are followed
 
@@ -154,9 +168,9 @@ class Follower:
             return
         try:
             if self._mount.is_drive:
-                self.events.follow(self._mount.root, recursive=False)
+                self.events.follow(self._mount.root)
             for name in names:
-                is_new_watch = self.events.follow(self._folder(name))
+                is_new_watch = self.events.follow(self._folder(name), self._notebook(name))
                 if is_new_watch:  # so there was a time without events
                     self.withdraw(name)
                 self._followed.add(name)
@@ -171,6 +185,12 @@ class Follower:
             self.withdraw(name)
             if self.events:
                 self.events.drop(self._folder(name))
+
+    def _notebook(self, name: str) -> Notebook:
+        """Only its rules are read, so it need not be opened."""
+        folder = self._folder(name)
+        on_drive = self._mount.is_drive and os.path.dirname(folder) == self._mount.root
+        return Notebook(folder, self._mount.cache, on_drive=on_drive)
 
     def _folder(self, name: str) -> str:
         return self._mount.folder_of(name)

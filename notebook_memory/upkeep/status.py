@@ -1,6 +1,7 @@
 """How a drive is doing."""
 
 import os
+from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -17,7 +18,10 @@ from notebook_memory.reading.visibility import count_notes, visible_notes
 from notebook_memory.results import Progress
 from notebook_memory.store.commits import pending_names
 from notebook_memory.store.heartbeat import watchers
+from notebook_memory.store.scan import census
 from notebook_memory.upkeep.hook_report import hook_notices
+
+_MAX_SHOWN_FOLDERS = 3
 
 
 @dataclass(frozen=True)
@@ -142,7 +146,7 @@ def _notebook_status(view: View, notices: list[str], progress: Progress | None) 
     notebook = view.notebook
     lag = view.index.lag()
     snapshot = view.refresh(patient=False, progress=progress)
-    notices += [*notices_of(view, snapshot), *mount_limits(view)]
+    notices += [*notices_of(view, snapshot), *mount_limits(view), *_left_out(view)]
     if pending_names(notebook):
         notices.append(
             f"a change to {notebook.label} is under way or was cut short; the next write or `sync` finishes it"
@@ -163,6 +167,23 @@ def _notebook_status(view: View, notices: list[str], progress: Progress | None) 
         without_vectors=_without_vectors(view, snapshot),
         folder=notebook.root if notebook.is_added else None,
     )
+
+
+def _left_out(view: View) -> list[str]:
+    """What is left out although no `.notebookignore` says so."""
+    found = census(view.notebook)
+    remedy = f'a line such as "!folder/" in {view.shown(".notebookignore")} brings a folder back'
+    notices = []
+    for among, count in sorted(Counter(found.excluded.values()).items()):
+        notes = "1 note" if count == 1 else f"{count} notes"
+        notices.append(f"search leaves out {notes} in {view.notebook.label}, for being among {among}; {remedy}")
+    folders = [view.shown(folder) for folder in found.generated if not folder.endswith("__pycache__/")]
+    if folders:
+        named = ", ".join(folders[:_MAX_SHOWN_FOLDERS])
+        if len(folders) > _MAX_SHOWN_FOLDERS:
+            named += f" and {len(folders) - _MAX_SHOWN_FOLDERS} more"
+        notices.append(f"Python environments and caches are left out ({named}); {remedy}")
+    return notices
 
 
 def _without_vectors(view: View, snapshot: Snapshot) -> int | None:

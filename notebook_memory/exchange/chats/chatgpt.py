@@ -4,18 +4,19 @@ import re
 from typing import Any
 
 from notebook_memory.exchange.chats.messages import (
-    SPEAKERS,
     Chat,
     Item,
     Message,
+    keyword,
     mapping_at,
     name_in,
+    speaker_of,
     spoken,
     texts_in,
     time_in,
 )
 
-_SPOKEN_CONTENT = (None, "text", "multimodal_text")
+_SPOKEN_CONTENT = ("", "text", "multimodal_text")
 _HIDING_FLAGS = ("is_visually_hidden_from_conversation", "is_user_system_message", "is_thinking_preamble_message")
 # The page shows these as links. The first holds a name that is part of the sentence.
 _ENTITY = re.compile('\ue200entity\ue202\\["[^"\ue200]*+", ?"([^"\ue200]*+)"[^\ue200\ue201]*+\ue201')
@@ -54,11 +55,13 @@ def _latest_leaf(nodes: dict[str, dict[str, Any]]) -> str:
 
 def _read_message(item: Item, problems: list[str]) -> Message | None:
     message = item.value
-    speaker = SPEAKERS.get(str(mapping_at(message, "author").get("role")))
     content = mapping_at(message, "content")
     is_hidden = any(mapping_at(message, "metadata").get(flag) for flag in _HIDING_FLAGS)
     is_to_a_tool = message.get("recipient") not in (None, "all")
-    if speaker is None or is_hidden or is_to_a_tool or content.get("content_type") not in _SPOKEN_CONTENT:
+    if is_hidden or is_to_a_tool or keyword(content.get("content_type")) not in _SPOKEN_CONTENT:
+        return None
+    speaker = speaker_of(mapping_at(message, "author").get("role"), content.get("parts"), item.where, problems)
+    if speaker is None:
         return None
     text = spoken(_CITATION.sub("", _ENTITY.sub(r"\1", text)) for text in texts_in(content.get("parts")))
     return Message(speaker, text, time_in(message, item.where, problems), item.place) if text else None

@@ -14,8 +14,10 @@ from notebook_memory.exchange.chats.messages import (
     Chat,
     Item,
     Message,
+    keyword,
     mapping_at,
     name_in,
+    speaker_of,
     spoken,
     texts_in,
     time_in,
@@ -42,7 +44,7 @@ _MAX_JOINED_PROMPTS = 50
 
 def is_line(value: dict[str, Any]) -> bool:
     """Whether this is a line of such a log in which someone may speak."""
-    if value.get("type") in ("user", "assistant"):
+    if keyword(value.get("type")) in ("user", "assistant"):
         return "content" in mapping_at(value, "message")
     return value.get("type") in ("queue-operation", "attachment") or value.get("subtype") == "local_command"
 
@@ -50,7 +52,7 @@ def is_line(value: dict[str, Any]) -> bool:
 def is_own_record(value: dict[str, Any]) -> bool:
     """Whether it is any other line of such a log. Some hold a copy of a message, as the records of API requests do."""
     kind = value.get("type")
-    is_message = "role" in value or kind == "message" or str(kind).lower() in SPEAKERS
+    is_message = "role" in value or kind == "message" or keyword(kind) in SPEAKERS
     return "sessionId" in value and isinstance(kind, str) and not is_message
 
 
@@ -100,7 +102,7 @@ class ClaudeCodeLog:
         elif line.get("subtype") == "local_command":
             self._deliver(session, self._message(item, USER, line.get("content")), is_kept=_is_persons(line))
         elif inner := mapping_at(line, "message"):
-            speaker = SPEAKERS.get(str(inner.get("role") or line["type"]).lower())
+            speaker = speaker_of(inner.get("role") or line["type"], inner.get("content"), item.where, self._problems)
             if speaker and inner.get("model") != _MADE_UP_MODEL:
                 self._deliver(session, self._message(item, speaker, inner.get("content")), is_kept=_is_persons(line))
 

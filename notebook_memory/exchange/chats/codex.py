@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 from notebook_memory.exchange.chats.elements import take_elements
 from notebook_memory.exchange.chats.messages import (
     ASSISTANT,
-    SPEAKERS,
     USER,
     Chat,
     Item,
     Message,
     mapping_at,
     name_in,
+    speaker_of,
     spoken,
     texts_in,
     time_in,
@@ -89,7 +89,8 @@ class CodexLog:
         elif line.get("type") == "event_msg" and payload.get("kind") in (None, "plain"):
             self._say(item, "event", _EVENTS.get(str(payload.get("type"))), payload.get("message"))
         elif payload.get("type", "message") == "message":
-            self._say(item, "item", SPEAKERS.get(str(payload.get("role"))), payload.get("content"))
+            speaker = speaker_of(payload.get("role"), payload.get("content"), item.where, self._problems)
+            self._say(item, "item", speaker, payload.get("content"))
 
     def chats(self) -> list[Chat]:
         """Return the threads that a person took part in."""

@@ -8,7 +8,7 @@ from pathlib import PurePath
 from typing import Any
 
 from notebook_memory.exchange.chats.elements import take_elements
-from notebook_memory.exchange.chats.messages import SPEAKERS, USER, Chat, Item, Message, mapping_at, spoken, texts_in
+from notebook_memory.exchange.chats.messages import USER, Chat, Item, Message, mapping_at, speaker_of, spoken, texts_in
 from notebook_memory.exchange.inputs import FilePath, optional_time
 
 _FOLDER = "agent-transcripts"
@@ -20,6 +20,7 @@ _CONTEXT_TAGS = re.compile(r"(?!user_query$)(?:[a-z]+[_-][\w-]+|timestamp|rules)
 _THINKING_TAGS = re.compile("think|thinking")
 _REDACTED = re.compile(r"^\[REDACTED\]$|(?<= )\[REDACTED\]\Z", re.M)  # stands for the model's thinking
 _ROLE_LINE = re.compile(r"(?:\A|(?<=\n\n))(user|assistant|A):\n")
+_OPENING = re.compile(r"\n*user:[ \t]*\n")
 _STEP = re.compile(r"^\[(?:Thinking|Tool call|Tool result)\].*(?:\n.+)*", re.M)
 
 
@@ -31,11 +32,14 @@ def is_line(value: dict[str, Any]) -> bool:
 
 def is_plain_text(text: str) -> bool:
     """Whether this is a transcript in the older form, where a line such as "user:" opens each message."""
-    return text.startswith("user:\n") and _QUERY_START in text
+    return bool(_OPENING.match(text)) and _QUERY_START in text
 
 
 def lines_of_plain_text(text: str) -> Iterator[dict[str, Any]]:
     """Yield each message of the older form as a line of the newer."""
+    text = text.lstrip("\n")
+    if not text.startswith("user:\n"):  # a copy from a terminal pads every line
+        text = "\n".join(line.rstrip() for line in text.split("\n"))
     _, *pieces = _ROLE_LINE.split(text)
     for role, said in zip(pieces[::2], pieces[1::2], strict=True):
         if role == "user":
@@ -47,14 +51,16 @@ def lines_of_plain_text(text: str) -> Iterator[dict[str, Any]]:
 class CursorLog:
     """Gathers the lines of a transcript into a chat."""
 
-    def __init__(self, file: FilePath) -> None:
+    def __init__(self, file: FilePath, problems: list[str]) -> None:
+        self._problems = problems
         self._path = PurePath(file)
         self._messages: list[Message] = []
 
     def take(self, item: Item) -> None:
         """Read the next line."""
-        speaker = SPEAKERS.get(str(item.value["role"]))
-        text = "\n\n".join(texts_in(item.value["message"]["content"]))
+        content = item.value["message"]["content"]
+        speaker = speaker_of(item.value["role"], content, item.where, self._problems)
+        text = "\n\n".join(texts_in(content))
         at = None
         if speaker == USER:
             text, at = _query_in(text)

@@ -6,19 +6,21 @@ from notebook_memory.exchange.chats.claude_code import is_speech, typed_in
 from notebook_memory.exchange.chats.item_lists import oldest_first
 from notebook_memory.exchange.chats.messages import (
     CHAT_KEYS,
+    NOT_SPEAKERS,
     SPEAKERS,
     USER,
     Chat,
     Item,
     Message,
+    keyword,
     mapping_at,
     name_in,
     spoken,
     texts_in,
     time_in,
+    unknown_role,
 )
 
-_NOT_SPEECH = ("system", "developer", "tool", "function", "data")
 _OWN_KEYS = (*CHAT_KEYS, "uuid", "id")
 _MESSAGE_KEYS = ("id", "uuid", "message_id", "messageId")
 _LIST_KEYS = ("messages", "chat_messages", "input")
@@ -75,12 +77,12 @@ def read_message(item: Item, problems: list[str]) -> Message | None:
         problems.append(f"{item.where}: not a message with a role and content; it was left out")
         return None
     message = mapping_at(value, "message") or value
-    role = str(message.get("role") or message.get("sender") or "").strip().lower()
+    role = keyword(message.get("role") or message.get("sender") or "")
     is_bookkeeping = not role and "type" in value
-    if role in _NOT_SPEECH or is_bookkeeping or not is_speech(value):
+    if role in NOT_SPEAKERS or is_bookkeeping or not is_speech(value):
         return None
     if role not in SPEAKERS:
-        problems.append(f'{item.where}: its role is not "user" or "assistant"; it was left out')
+        problems.append(unknown_role(item.where))
         return None
 
     at = time_in(value, item.where, problems)

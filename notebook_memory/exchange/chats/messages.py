@@ -1,6 +1,7 @@
 """What every reader takes and gives, and the parts of a message that most formats share."""
 
 import hashlib
+import unicodedata
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -11,12 +12,13 @@ from notebook_memory.exchange.inputs import MAX_SHOWN_VALUE, first_filled, optio
 USER = "User"
 ASSISTANT = "Assistant"
 SPEAKERS = {"user": USER, "human": USER, "assistant": ASSISTANT, "ai": ASSISTANT, "model": ASSISTANT}
+NOT_SPEAKERS = ("system", "developer", "tool", "function", "data")
 # On a message, "id" and "uuid" name the message itself.
 CHAT_KEYS = ("sessionId", "conversation_id", "session_id", "conversationId", "chat_id", "chatId", "thread_id")
 MAX_NAME_LENGTH = 100
 _NAME_HASH_DIGITS = 12
 _TIME_KEYS = ("timestamp", "created_at", "create_time", "createdAt")
-_TEXT_PARTS = (None, "text", "Text", "input_text", "output_text", "audio_transcription")
+_TEXT_PARTS = ("", "text", "input_text", "output_text", "audio_transcription")
 
 Place = tuple[int, ...]  # the number of an item in its file, then that of a message in the item
 
@@ -57,6 +59,24 @@ class Chat(NamedTuple):
     former: "Chat | None" = None  # the chat that the first release read these messages into
 
 
+def keyword(value: object) -> str:
+    """Return a role or a type in its plain spelling, since a turn under another would be dropped. None gives ""."""
+    return "" if value is None else unicodedata.normalize("NFKC", str(value)).strip().rstrip(".").lower()
+
+
+def speaker_of(role: object, content: Any, where: str, problems: list[str]) -> str | None:
+    """Return who speaks under a role, if anyone does. Words under an unknown role are named in `problems`."""
+    name = keyword(role)
+    if name not in SPEAKERS and name not in NOT_SPEAKERS and texts_in(content):
+        problems.append(unknown_role(where))
+    return SPEAKERS.get(name)
+
+
+def unknown_role(where: str) -> str:
+    """Return the problem of a message that nobody known says."""
+    return f'{where}: its role is not "user" or "assistant"; it was left out'
+
+
 def mapping_at(value: Any, key: str) -> dict[str, Any]:
     """Return the object under a key, or an empty one if there is none."""
     found = value.get(key) if isinstance(value, dict) else None
@@ -91,7 +111,7 @@ def texts_in(content: Any) -> list[str]:
 
 
 def _text_of(part: dict[str, Any]) -> Any:
-    if part.get("type", part.get("content_type")) not in _TEXT_PARTS or part.get("thought"):
+    if keyword(part.get("type", part.get("content_type"))) not in _TEXT_PARTS or part.get("thought"):
         return None
     return mapping_at(part, "text").get("value", part.get("text"))
 
