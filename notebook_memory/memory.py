@@ -671,14 +671,15 @@ class Memory:
     def edit(
         self,
         path: str,
-        old: str,
-        new: str,
+        old: str | None = None,
+        new: str | None = None,
         *,
         source: str | None = None,
         confirmed: bool = False,
         expect: str | None = None,
+        fields: Mapping[str, Any] | None = None,
     ) -> Note:
-        """Replace a piece of text in a note.
+        """Replace a piece of text in a note, or else set fields of its header.
 
         The changed statement gets a stamp with the edit's source and state, and all others keep theirs. In a note that
         is one fact, such as a key's value, the header takes them instead.
@@ -688,8 +689,9 @@ class Memory:
             old: Text that is in the note exactly once.
             new: What to put in its place.
             source: Where the new text came from.
-            confirmed: Whether a person stated or checked the new text.
+            confirmed: Whether a person stated or checked the new text. Only then do a confirmed note's fields change.
             expect: The version that the note must be at.
+            fields: In place of `old` and `new`: your own fields, or ones such as `tags` and `title`. None removes one.
 
         Returns:
             The note, with its `outcome`.
@@ -702,6 +704,10 @@ class Memory:
         """
         view, inner = self._route(path)
         stamp = changes.arguments.new_stamp(view, source, confirmed=confirmed)
+        if fields is not None and old is None and new is None:
+            return changes.properties.set_properties(view, inner, fields, stamp=stamp, expect=expect)
+        if fields is not None or old is None or new is None:
+            raise InvalidInput("give either the old text and the new, or fields")
         return changes.editing.edit(view, inner, old, new, stamp=stamp, expect=expect)
 
     def confirm(
@@ -765,7 +771,9 @@ class Memory:
         return changes.sealing.seal_note(view, inner, expect)
 
     def move(self, path: str, to: str, *, expect: str | None = None) -> Note:
-        """Move a note. Within a notebook its history goes with it. Links to it are named in a notice, and not changed.
+        """Move a note, and update the links to it and its own relative links. Within a notebook its history goes along.
+
+        Only the links' targets change. The notices name the notes that were updated, and any that could not be.
 
         Args:
             path: The note.
@@ -782,8 +790,8 @@ class Memory:
         view, inner = self._route(path)
         target, new_inner = self._route(to, to_write=True)
         if target.notebook.root == view.notebook.root:
-            return changes.filing.move(view, inner, new_inner, expect)
-        return changes.filing.move_across(view, inner, target, new_inner, expect)
+            return changes.filing.move(self._views(), view, [changes.filing.Move(inner, new_inner, expect)])[0]
+        return changes.filing.move_across(self._views(), view, inner, target, new_inner, expect)
 
     def rename_project(self, old: str, new: str) -> changes.renaming.Renamed:
         """Give all notes of one project to another, in every notebook that the caller may write to.

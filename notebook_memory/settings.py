@@ -51,6 +51,7 @@ class Settings:
     agents_may_confirm: bool = True
     scan_seconds: float | None = None  # the time between the watcher's scans; None suits it to the notebook's size
     owner_timezone: str | None = None  # the zone in which dates are read and shown
+    folder: str | None = None  # for generated names, with a "/" at its end; "" is the root, and None the default
 
     @property
     def zone(self) -> tzinfo | None:
@@ -134,6 +135,14 @@ def _as_zone(value: object) -> str:
         raise ValueError("write a zone name such as Europe/Paris") from None
 
 
+def _as_folder(value: object) -> str:
+    parts = [part.strip() for part in _as_text(value).split("/") if part.strip() not in ("", ".")]
+    is_absolute = _as_text(value).startswith("/") and bool(parts)
+    if is_absolute or any(re.search(r'^[.~]|^node_modules$|[\x00-\x1f\x7f\\:*?"<>|]', part) for part in parts):
+        raise ValueError('write a folder inside the notebook that is not hidden, such as Inbox/Agent, or "." for none')
+    return "".join(f"{part}/" for part in parts)
+
+
 def _as_names(value: object) -> tuple[str, ...]:
     """Read a list, or text with commas. Empty names are dropped."""
     if isinstance(value, str):
@@ -173,6 +182,7 @@ class Option(NamedTuple):
 
     attribute: str
     read: Callable[[object], object]
+    may_be_empty: bool = False  # whether an empty value is one, and does not leave the setting unset
 
 
 # Every setting, by its name in the file. "history.keep_days" is `keep_days` in the section `history`.
@@ -181,6 +191,7 @@ OPTIONS: dict[str, Option] = {
     "model": Option("model", _as_text),
     "timezone": Option("owner_timezone", _as_zone),
     "retention_days": Option("retention_days", _as_retention),
+    "remember.folder": Option("folder", _as_folder, may_be_empty=True),
     "consolidation.nightly": Option("nightly", as_bool),
     "consolidation.digest": Option("digest", as_bool),
     "consolidation.at": Option("at", _as_time_of_day),
@@ -212,7 +223,7 @@ def apply_settings(base: Settings, given: Mapping[str, Any], file: str) -> tuple
         option = OPTIONS.get(name)
         if option is None:
             notices.append(_unknown_name_notice(name, file))
-        elif value not in _UNSET:
+        elif value not in _UNSET or (value == "" and option.may_be_empty):
             try:
                 changes[option.attribute] = option.read(value)
             except ValueError as error:

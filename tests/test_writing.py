@@ -138,7 +138,7 @@ def test_history_follows_a_move_and_holds_hand_edits(drive, alice):
     first = alice.write("alice/a.md", "One.", source="chat/1")
     put(drive, "alice/a.md", "Two, by hand.")
     alice.write("alice/linking.md", "See [[a]].")
-    assert "alice/linking.md links to the old name" in alice.move("alice/a.md", "alice/b.md").notices[0]
+    assert alice.move("alice/a.md", "alice/b.md").notices == ["links were updated in 1 note: alice/linking.md"]
     assert [(one.verb, one.who, one.why) for one in alice.history("alice/b.md")] == [
         ("move", "alice", ""),
         ("seen", None, ""),

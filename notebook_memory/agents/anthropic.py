@@ -11,8 +11,10 @@ from itertools import islice
 from typing import Any
 
 from notebook_memory.agents.anthropic_files import ROOT, Files, content_of, inner_path
+from notebook_memory.changes.filing import Move, move
 from notebook_memory.errors import MissingExtra, NotebookError
 from notebook_memory.memory import Memory
+from notebook_memory.recall.prompt import as_data
 
 try:
     from anthropic.lib.tools import ToolError
@@ -157,7 +159,7 @@ class MemoryTool(BetaAbstractMemoryTool):
         return f"Successfully deleted {command.path}"
 
     def rename(self, command: Any) -> str:
-        """Move a file, or a directory with all in it. Each note keeps its history.
+        """Move a file, or a directory with all in it. Each note keeps its history, and links are updated.
 
         Args:
             command: Has `old_path` and `new_path`.
@@ -174,13 +176,28 @@ class MemoryTool(BetaAbstractMemoryTool):
             self._files.check_free(command.new_path)
             if f"{new_inner}/".startswith(f"{inner_path(command.old_path)}/"):
                 raise ToolError("memory: nothing can be moved into itself; choose another path")
+            moves = []
             for note, below in files:
                 if below is None:
                     target = self._files.note_path(command.new_path)
                 else:
                     target = f"{self._memory.home}{new_inner}/{below}"
-                self._memory.move(note.path, target, expect=note.version)
-        return f"Successfully renamed {command.old_path} to {command.new_path}"
+                moves.append(Move(note.path, target, note.version))
+            notices = self._move(moves)
+        return "\n".join([f"Successfully renamed {command.old_path} to {command.new_path}", *notices])
+
+    def _move(self, moves: list[Move]) -> list[str]:
+        """Move notes together, so that the links among them stay as they are. Returns lines about other links."""
+        mount, owner = self._memory.mount, self._memory.owner
+        routes = [(mount.route(owner, path), mount.route(owner, to, to_write=True)) for path, to, _ in moves]
+        if len({route.view.notebook.root for pair in routes for route in pair}) == 1:
+            view = routes[0][0].view
+            inner = [Move(old.path, new.path, one.expect) for (old, new), one in zip(routes, moves, strict=True)]
+            move(mount.views(owner), view, inner)
+            notices = view.told
+        else:
+            notices = [one for path, to, seen in moves for one in self._memory.move(path, to, expect=seen).notices]
+        return [f"Notice: {as_data(notice)}" for notice in notices]
 
     def clear_all_memory(self) -> str:
         """Delete every note of the owner's notebook. They can be restored; `Memory.forget` removes for good.

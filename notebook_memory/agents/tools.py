@@ -337,23 +337,44 @@ def edit(
     bound: Binding,
     *,
     path: Path,
-    new: Annotated[str, "The text to put in."],
-    source: Source,
+    new: Annotated[str | None, "The text to put in."] = None,
+    source: Source = "",
     old: Annotated[str, "The exact text to replace. Leave it out to add a statement at the end."] = "",
     version: Version = "",
+    fields: Annotated[str, 'In place of text: properties as JSON, {"tags": ["a"], "due": null}. Null removes.'] = "",
+    confirmed: Annotated[bool, "With fields: true only if a person asked for this change."] = False,
 ) -> Answer:
-    """Change part of a note, or add a statement to it. What you write is unconfirmed until someone confirms it.
-    When a fact has changed, use remember instead, with its key or with replaces."""
+    """Change part of a note, add a statement to it, or set its properties. Text that you write is unconfirmed until
+    someone confirms it. When a fact has changed, use remember instead, with its key or with replaces."""
     memory = bound.memory
     source = bound.source_of(source)
+    properties = _json_object(fields, "fields")
+    if properties and not (old or new):
+        return _set_properties(bound, path, properties, source=source, confirmed=confirmed, expect=version or None)
+    if properties:
+        raise InvalidInput("give either text or fields; make one call for each")
+    if new is None:
+        raise InvalidInput("new is missing; give the text to put in, or fields")
     if not old:
         return _written(memory.append(path, new, source=source, expect=version or None))
     note = memory.read(path)
     if note.key and note.confirmed:
         raise InvalidInput(f'{note.path} is a confirmed value; call remember with key "{note.key}" to correct it')
     if old not in note.body and old in note.text:
-        raise InvalidInput(f"that text is in the header of {note.path}, which this tool leaves alone; quote the body")
+        raise InvalidInput(f"that text is in the header of {note.path}, so set it with fields, or quote the body")
     return _written(memory.edit(path, old, new, source=source, expect=version or note.version))
+
+
+def _set_properties(
+    bound: Binding, path: str, properties: dict[str, Any], *, source: str, confirmed: bool, expect: str | None
+) -> Answer:
+    may_confirm = bound.may_confirm(bound.view_for(path=path))
+    if confirmed and not may_confirm and Document(bound.memory.read(path).text.encode()).has_confirmed:
+        raise AccessDenied(f"{path} is confirmed, and here only people confirm; ask the user to change its properties")
+    counts_as_confirmed = confirmed and may_confirm
+    return _written(
+        bound.memory.edit(path, fields=properties, source=source, confirmed=counts_as_confirmed, expect=expect)
+    )
 
 
 def pin(bound: Binding, *, path: Path, pinned: Annotated[bool, "False takes the pin off."] = True) -> Answer:

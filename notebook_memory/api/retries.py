@@ -131,7 +131,7 @@ def _would_double(call: Call) -> bool:
     if arguments.get("expect") is not None:
         return False
     if name == "edit":
-        return arguments["old"] in arguments["new"]
+        return bool(arguments.get("old")) and arguments["old"] in (arguments.get("new") or "")
     if name in ("delete", "forget"):
         return arguments.get("line") is not None
     if name == "undo":

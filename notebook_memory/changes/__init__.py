@@ -10,6 +10,7 @@ if TYPE_CHECKING:
         editing,
         filing,
         forget,
+        properties,
         remember,
         review,
         saving,
@@ -20,8 +21,8 @@ if TYPE_CHECKING:
     )
 
     __all__ = [
-        "arguments", "editing", "filing", "forget", "remember", "review", "saving", "sealing", "superseding", "targets",
-        "undo",
+        "arguments", "editing", "filing", "forget", "properties", "remember", "review", "saving", "sealing",
+        "superseding", "targets", "undo",
     ]  # fmt: skip
 else:
     __getattr__ = modules_on_demand(__name__)

@@ -113,6 +113,11 @@ def _own_value(name: str, value: object) -> Value:
         raise InvalidInput(f"{name!r} cannot be a field of your own, as the product has one of that name; use another")
     if not _OWN_NAME.fullmatch(str(name)):
         raise InvalidInput(f"{str(name)[:70]!r} cannot be a field of your own; use a new, lower-case name")
+    return checked_own_value(name, value)
+
+
+def checked_own_value(name: str, value: object) -> Value:
+    """The value to write for one of the caller's own fields, whose name has passed its check."""
     checked = _json_value(value, name, depth=0)
     if isinstance(checked, str):
         return defused_value(name, checked)

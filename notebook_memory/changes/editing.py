@@ -26,7 +26,7 @@ _VOUCHING = ("source", "confirmed", "updated", "author")  # the header's stamp, 
 _NOT_BY_EDIT = names_where(lambda rule: not rule.editable)
 
 
-def _draft(view: View, path: str, text: str, old: Document | None) -> Document:
+def checked_draft(view: View, path: str, text: str, old: Document | None) -> Document:
     """The caller's text as a document, refused if it brings a secret or breaks the header."""
     try:
         check_size(len(text))
@@ -83,7 +83,7 @@ def write(
             saving.unsealed(view, loaded)
         if body_only:
             text = with_body(old.text, text) if old and old.header.body else compose({}, text)
-        draft = _draft(view, path, _in_its_project(view, path, text, old), old)
+        draft = checked_draft(view, path, _in_its_project(view, path, text, old), old)
         comparison = compare(old, draft, loaded.fallback_time if loaded else view.now)
         text = _written(view, comparison, old, stamp, confirmed=confirmed)
         text = with_true_successors(view, path, text, comparison, old=loaded, confirmed=bool(confirmed))
@@ -238,7 +238,7 @@ def edit(view: View, path: str, old_text: str, new_text: str, *, stamp: Stamp, e
             saving.unsealed(view, loaded)
             if not old.header.body and read_header(text.split("\n")).body:
                 text = compose({}, text)  # or the new text would pose as a header
-        draft = _draft(view, path, text, old)
+        draft = checked_draft(view, path, text, old)
         if any(not _same(name, draft, old) for name in _NOT_BY_EDIT):
             advice = "an edit cannot change who wrote a note, its source or its state; use `confirm` or `write`"
             raise InvalidInput(f"{view.shown(path)}: {advice}")

@@ -257,7 +257,7 @@ class Erasure:
                 self.lost.append(Lost(path, block, is_present=is_present, left=text))
                 self._quoted.add((path, block.text))
         if not self._traces.keeps_facts:
-            mark_statements(self._erased, path, document, list(left))
+            mark_statements(self._erased, path, document, list(left), self._view.homes.named)
 
     # The history
 

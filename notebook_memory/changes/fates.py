@@ -138,7 +138,7 @@ class Fates:
             return own._replace(stamps=stamps) if is_own_statement else None
 
         has_new_stamp = not _occasions(own.stamps) <= _occasions(parent.form.stamps)
-        is_edit_of_source = not stamps and (has_new_stamp or form.entry.verb != SEEN)
+        is_edit_of_source = not stamps and (has_new_stamp or form.entry.verb not in (SEEN, "move"))
         if is_edit_of_source:
             is_own_statement = parent.how == "rewritten" and not _is_rewording(form, parent)
             return None if is_own_statement else before
@@ -156,7 +156,7 @@ def _is_rewording(form: Form, parent: Parent) -> bool:
     new, old = form.piece.text, parent.form.piece.text
     if parent.how == "rewritten":
         return shared_words(new, old) >= _REWORDING_SHARE
-    return form.entry.verb == "edit" or bool(content_words(new) & content_words(old))
+    return form.entry.verb in ("edit", "move") or bool(content_words(new) & content_words(old))
 
 
 def _occasion(stamp: Stamp) -> tuple[str, datetime]:

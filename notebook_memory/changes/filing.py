@@ -1,9 +1,12 @@
 """Move, delete and restore notes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from notebook_memory.changes import saving
 from notebook_memory.changes.editing import statement_at
+from notebook_memory.changes.link_updates import LinkUpdates
 from notebook_memory.changes.targets import name_of
 from notebook_memory.changes.traces import MOVED_IN
 from notebook_memory.errors import Conflict, NotFound
@@ -11,11 +14,11 @@ from notebook_memory.notes.blocks import Block, replace_blocks
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.fields import slot_of
 from notebook_memory.notes.header import Value, set_fields
-from notebook_memory.notes.links import keys_for
 from notebook_memory.notes.names import name_words, title_without
 from notebook_memory.notes.replaced import NOTHING, ReplacedBy
 from notebook_memory.notes.replacing import with_successors_renamed
 from notebook_memory.reading import past
+from notebook_memory.reading.links import Located
 from notebook_memory.reading.lookup import holders_of
 from notebook_memory.reading.successors import Stated, predecessors_in, statements_in, successor
 from notebook_memory.reading.view import Loaded, View
@@ -40,37 +43,46 @@ class Deleted:
     notices: list[str] = field(default_factory=list)
 
 
-def move(view: View, path: str, to: str, expect: str | None) -> Note:
-    """Rename a note within its notebook, and point out the notes that link to its old name.
+class Move(NamedTuple):
+    """One note's old path and its new one, inside their notebook."""
 
-    Raises Conflict if there is a file at `to`.
+    path: str
+    to: str
+    expect: str | None
+
+
+def move(views: Sequence[View], view: View, moves: Sequence[Move]) -> list[Note]:
+    """Rename notes within their notebook, and update their links and those to them in the caller's `views`.
+
+    Raises Conflict if there is a file at a new path.
     """
     with saving.changing(view):
-        document = saving.expecting(view, path, expect).document
-        _check_path_free(view, to)
-        arrival = _screen_existing(view, to, document.data, document, before=None)
-        saving.save(view, "move", [arrival, Change(path, document.version, None)])
-        _tell_of_broken_links(view, path, to)
-        return saving.written(view, arrival, "updated")
+        notes = {}
+        for path, to, expect in moves:
+            notes[path] = saving.expecting(view, path, expect)
+            _check_path_free(view, to)
+        links = LinkUpdates(views, {Located(view, one.path): Located(view, one.to) for one in moves}, notes)
+        arrivals = {}
+        for path, to, _ in moves:
+            arrival = _screen_existing(view, to, links.bytes_of(path), notes[path].document, before=None)
+            arrivals[path] = saving.keeping_date(arrival, notes[path])
+        links.save_with(view, arrivals)
+    links.save_the_rest()
+    view.tell(*links.notices)
+    return [saving.written(view, arrival, "updated") for arrival in arrivals.values()]
 
 
-def _tell_of_broken_links(view: View, path: str, to: str) -> None:
-    linking: set[str] = set()
-    for lost_key in set(keys_for(path)) - set(keys_for(to)):
-        linking.update(view.paths_with("link", lost_key))
-    for other in view.readable(sorted(linking)):
-        view.tell(f"{view.shown(other.path)} links to the old name; edit that link")
-
-
-def move_across(view: View, path: str, target: View, to: str, expect: str | None) -> Note:
+def move_across(views: Sequence[View], view: View, path: str, target: View, to: str, expect: str | None) -> Note:
     """Move a note into another notebook, whose owner it takes.
 
     It is written there first, so that a crash leaves two copies and never none.
     Raises Conflict if that notebook has a file at `to`, or a note with the same key.
     """
     saving.check_writable(view)
-    document = saving.expecting(view, path, expect).document
-    alone = Document(_without_other_notes(view, path, document, to).encode())
+    loaded = saving.expecting(view, path, expect)
+    document = loaded.document
+    links = LinkUpdates(views, {Located(view, path): Located(target, to)}, {path: loaded})
+    alone = Document(_without_other_notes(view, path, Document(links.bytes_of(path)), to).encode())
     # Outside its project's own notebook, a note needs a line to say whose it is.
     project = saving.default_project(target) if view.is_projects_own and not document.fields.project else {}
     text = set_fields(_without_its_past(alone), saving.authorship(target) | project)
@@ -78,9 +90,11 @@ def move_across(view: View, path: str, target: View, to: str, expect: str | None
         _check_path_free(target, to)
         _check_key_free(target, document, to)
         arrival = _screen_existing(target, to, document.revised(text), document, before=None)
+        arrival = saving.keeping_date(arrival, loaded)
         saving.save(target, "write", [arrival], MOVED_IN)
     deleted = delete(view, path, line=None, expect=document.version)
-    target.tell(*deleted.notices)
+    links.save_the_rest()
+    target.tell(*deleted.notices, *links.notices)
     return saving.written(target, arrival, "updated")
 
 

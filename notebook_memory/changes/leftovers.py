@@ -9,7 +9,7 @@ from notebook_memory.changes.fates import Fates, content_words
 from notebook_memory.errors import NotebookError
 from notebook_memory.notes.blocks import Block, canonical, fingerprint
 from notebook_memory.notes.document import MAX_NOTE_BYTES, Document
-from notebook_memory.notes.links import keys_for, link_key
+from notebook_memory.notes.links import keys_for, link_keys
 from notebook_memory.notes.stamps import sources_named_in
 from notebook_memory.reading.view import View
 from notebook_memory.store.files import read_file
@@ -58,7 +58,7 @@ class Leftovers:
     def look_at_note(self, path: str, left: Document, *, places_now: list[tuple[str, int]]) -> None:
         """Take in a note as it stays, with the path and line that each of its statements has before the forget."""
         shown = self._view.shown(path)
-        if self._dead_links and any(link_key(link, path) in self._dead_links for link in left.links):
+        if self._dead_links and any(self._dead_links.intersection(link_keys(link, path)) for link in left.links):
             self.out_of_reach.append(f"{shown} links to a forgotten note by its name; edit that link")
         if not self._fingerprints:
             return

@@ -23,11 +23,11 @@ def _fact_clue(statement: Statement, source: str) -> str:
     return json.dumps(["fact", source, wording(statement.text), statement.subject.title, sorted(statement.scope)])
 
 
-def mark_statements(erased: Erased, path: str, document: Document, blocks: list[Block]) -> None:
+def mark_statements(erased: Erased, path: str, document: Document, blocks: list[Block], homes: list[str]) -> None:
     """Add the statements that one version loses, each by its place and by its source."""
     if not blocks:
         return
-    whole = whole_statement(path, document)
+    whole = whole_statement(path, document, homes)
     header_source = document.fields.source or UNKNOWN_SOURCE
     erased.clues.add(_fact_clue(whole, header_source))
     for block in blocks:

@@ -78,7 +78,7 @@ def repeat(view: View, intent: Intent) -> Held | None:
     """
     wanted = intent.statement()
     notes = [one for one in notes_stating(view, intent.text) if not view.expired(one) and not one.document.sides]
-    matches = [match for loaded in notes for match in _matches_in(loaded, wanted)]
+    matches = [match for loaded in notes for match in _matches_in(loaded, wanted, view.homes.named)]
     for match in matches:
         if match.replaced_by and intent.predates(match.replaced_by):
             view.tell(predating_notice(f"{view.shown(match.loaded.path)}:{match.blocks[0].line}", match.replaced_by))
@@ -111,19 +111,19 @@ def _recent_index(view: View) -> Snapshot:
     return view.snapshot(patient=True)
 
 
-def _matches_in(loaded: Loaded, wanted: Statement) -> Iterator[_Match]:
+def _matches_in(loaded: Loaded, wanted: Statement, homes: list[str]) -> Iterator[_Match]:
     """A note has several where the fact was replaced, and came back."""
     path, document, _ = loaded
     if document.fields.key:
         value = value_blocks(document)
-        if value and same_fact(value_statement(path, document), wanted):
+        if value and same_fact(value_statement(path, document, homes), wanted):
             yield _Match(loaded, value)
         return
-    whole = whole_statement(path, document)
+    whole = whole_statement(path, document, homes)
     if _states(whole, wanted) and document.statements:
         yield _Match(loaded, document.statements)
         return
-    for statement in statements_of(path, document):
+    for statement in statements_of(path, document, homes):
         if statement.block and _states(statement, wanted):
             yield _Match(loaded, [statement.block])
 

@@ -7,13 +7,14 @@
 5. Save: `save` commits the changes with their history (see `store/commits.py`), and then indexes them.
 6. Answer: `written` or `result` gives the note back, with the outcome and the notices of the call.
 
-No note changes before step 5, so a refusal leaves nothing to clean up. `filing.move` is a short example.
+No note changes before step 5, so a refusal leaves nothing to clean up. `editing.pin` is a short example.
 A forget must leave no history, so it takes another way, which `forget.py` lists.
 """
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import UTC, datetime
 
 from notebook_memory.access import folder_for, same_name
 from notebook_memory.errors import (
@@ -63,6 +64,7 @@ def changing(view: View, *, may_create: bool = True) -> Iterator[None]:
     check_writable(view)
     with writing(view.notebook, _known_owner(view), view.role, may_create=may_create):
         view.ancestry = None  # another writer may have come first
+        view.homes.record()
         yield
 
 
@@ -140,10 +142,13 @@ def default_project(view: View) -> dict[str, Value]:
     return {PROJECT: view.project} if view.project and not view.is_projects_own else {}
 
 
-def free_path(view: View, words: str, folder: str = "") -> str:
-    """Return a path for a new note, named after these words, at which there is no file. A `folder` ends in "/"."""
+def free_path(view: View, words: str) -> str:
+    """Return a path for a new note, named after these words, at which there is no file."""
     while True:
-        path = folder + file_name(words)
+        path = view.homes.current + file_name(words)
+        if view.homes.current and view.ignores(path):
+            folder = view.shown(view.homes.current)
+            raise InvalidPath(f"{folder} is ignored, so no note in it could be found; set remember.folder to another")
         if view.notebook.bytes_at(path) is None:
             return path
 
@@ -199,6 +204,11 @@ def _check_can_be_found(view: View, path: str, *, named: bool) -> None:
         folder = path[: path.rfind("/") + 1] or "/*.md"
         raise InvalidPath(f'{left_out}; add the line "!{folder}" to {ignore_file}, or change that setting')
     view.tell(f'{left_out}; to change that, add the line "!{path}" to {ignore_file}')
+
+
+def keeping_date(change: Change, loaded: Loaded) -> Change:
+    """Return a change that states nothing anew, so that a note which its file's time dates keeps that time."""
+    return change if loaded.document.fields.updated else change._replace(time=loaded.file_time.timestamp())
 
 
 def _ask_application(view: View, loaded: Loaded, plain: str | None) -> None:
@@ -292,7 +302,8 @@ def written(view: View, change: Change, outcome: Outcome | None = None) -> Note:
     assert change.data is not None
     if outcome is None:
         outcome = "updated" if change.before else "created"
-    return result(view, Loaded(change.path, parse(change.data), view.now), outcome)
+    file_time = view.now if change.time is None else datetime.fromtimestamp(change.time, UTC)
+    return result(view, Loaded(change.path, parse(change.data), file_time), outcome)
 
 
 def result(view: View, loaded: Loaded, outcome: Outcome) -> Note:

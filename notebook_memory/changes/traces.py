@@ -213,6 +213,8 @@ def by_source(source: str, inventory: Inventory, traces: Traces) -> None:
                 continue
             is_under_its_header = any(is_from_source(fields.source) for fields in document.headers)
             is_present = entry == inventory.timeline.entries(path)[-1]
+            if entry.verb == "edit" and is_from_source(entry.why) and _set_fields(inventory, entry, document):
+                inventory.out_of_reach.append(f"{shown} keeps the fields that this source set; edit its header")
             if document.fields.sealed and is_under_its_header:
                 _drop_entry(inventory, entry, document, traces)
             elif document.fields.sealed and is_present:
@@ -221,6 +223,12 @@ def by_source(source: str, inventory: Inventory, traces: Traces) -> None:
                 forms = inventory.lineage(path).forms_at(path, document.version)
                 if is_under_its_header and is_present and any(map(_was_typed_in, forms)):
                     inventory.out_of_reach.append(f"text that was typed into {shown} by hand, which stays")
+
+
+def _set_fields(inventory: Inventory, entry: Entry, document: Document) -> bool:
+    """Whether an edit changed only the header. A field has no stamp, so nothing follows it through later versions."""
+    before = inventory.timeline.document(entry.path, entry.before)
+    return before is not None and before.body == document.body
 
 
 def _has_stamp_of(document: Document, fates: Fates) -> bool:

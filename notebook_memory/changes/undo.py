@@ -74,6 +74,8 @@ def _reversals(view: View, run: str, outcome: Undone) -> list[Commit]:
             except DamagedRecord:
                 outcome.skipped.append(f"{view.shown(entries[-1].path)}: the version before is no longer in history")
                 continue
+            if entries[0].verb == "move":
+                changes = _keeping_dates(view, changes)
             reversals.append(Commit("undo", changes, who=view.caller, at=view.now, why=run))
     return reversals
 
@@ -99,6 +101,16 @@ def _reversed(history: History, entry: Entry) -> Change:
     if entry.verb == SEEN:
         raise DamagedRecord("a note that was only found has no version before")
     return Change(entry.path, entry.after, None)
+
+
+def _keeping_dates(view: View, changes: list[Change]) -> list[Change]:
+    """Taking a move back states nothing anew either. The note that returns has the time of the file that goes."""
+    moved_to = [change.path for change in changes if change.data is None]
+    kept = []
+    for change in changes:
+        present = next(view.readable([change.path] if change.before else moved_to), None)
+        kept.append(saving.keeping_date(change, present) if present else change)
+    return kept
 
 
 def _report(view: View, reversal: Commit, applied: list[Change], outcome: Undone) -> None:

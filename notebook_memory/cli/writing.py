@@ -156,13 +156,14 @@ def append(call: Call, path: str, text: str | None, **options: Any) -> None:
 
 @command('edit alice/editor.md "Vim" "Neovim" --source chat/44 --owner alice')
 @click.argument("path")
-@click.argument("old")
-@click.argument("new")
+@click.argument("old", required=False)
+@click.argument("new", required=False)
+@fields_option
 @source_option
 @confirmed_option
 @expect_option
-def edit(call: Call, path: str, old: str, new: str, **options: Any) -> None:
-    """Replace text that is in a note exactly once."""
+def edit(call: Call, path: str, old: str | None, new: str | None, **options: Any) -> None:
+    """Replace text that is in a note exactly once, or set fields; null removes one."""
     _show_written(call, call.memory.edit(path, old, new, **options))
 
 
@@ -173,7 +174,7 @@ def new(call: Call, kind: str, path: str | None) -> None:
     """Open a template in $EDITOR, and save the result as a confirmed note."""
     from notebook_memory.upkeep.setup import template
 
-    home = call.memory.home
+    home = call.memory.home + call.memory.mount.view(call.memory.owner).homes.current if not path else ""
     blank = template(str(call.drive.path), kind)
     draft = _new_draft(blank)
     note = None
@@ -237,7 +238,7 @@ def confirm(call: Call, path: str, **options: Any) -> None:
 @click.argument("to")
 @expect_option
 def move(call: Call, path: str, to: str, expect: str | None) -> None:
-    """Move a note, with its history. It never overwrites another."""
+    """Move a note, with its history and links. It never overwrites another."""
     _show_written(call, call.memory.move(path, to, expect=expect))
 
 

@@ -1,6 +1,6 @@
 """Find what contradicts itself. The pass only points; a person picks."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import chain
 from typing import NamedTuple
 
@@ -76,7 +76,7 @@ class Conflicts:
             self._originals[path] = original
         if (slot := slot_of(document.fields)) and not value_replaced_by(document):
             self._values.setdefault((owner, slot), []).append(_text(body, value_of(document)))
-        self._statements.extend(_remembered(loaded, owner))
+        self._statements.extend(_remembered(loaded, owner, self._view.homes.named))
 
     def found(self) -> Iterator[Found]:
         """Yield the conflicts among the notes that were added: markers, copies, keys, and then statements."""
@@ -102,16 +102,16 @@ class Conflicts:
                     yield Found("key", (first.pointer, other.pointer))
 
 
-def _remembered(loaded: Loaded, owner: str) -> Iterator[Remembered]:
+def _remembered(loaded: Loaded, owner: str, homes: Collection[str]) -> Iterator[Remembered]:
     path, document, _ = loaded
     claims = _claims(document)
     if not claims:
         return
-    whole = whole_statement(path, document)
+    whole = whole_statement(path, document, homes)
     scope = frozenset((name, value) for name, value in whole.scope if name not in _LOOSE_FIELDS)
     # A claim of several blocks may start with a heading, which is no statement.
     subject_at = {block.line: whole.subject._replace(headings=block.headings) for block in document.blocks}
-    subject_at |= {one.block.line: one.subject for one in statements_of(path, document) if one.block}
+    subject_at |= {one.block.line: one.subject for one in statements_of(path, document, homes) if one.block}
     for block in claims:
         yield Remembered(
             text=block.text,

@@ -2,7 +2,7 @@
 
 import hashlib
 import posixpath
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 
 from notebook_memory.consolidate import sections, summaries
@@ -16,15 +16,18 @@ from notebook_memory.notes.names import file_name
 from notebook_memory.notes.replaced import ReplacedBy
 from notebook_memory.notes.restamp import with_stamps
 from notebook_memory.notes.stamps import Stamp, render_statement
-from notebook_memory.notes.statements import TOPICS_FOLDER, place_of, wording
+from notebook_memory.notes.statements import EPISODES_FOLDER, NO_PLACE, TOPICS_FOLDER, folder_of, place_of, wording
 from notebook_memory.store.swaps import Change
 
 # Statements fold into one only if these are equal. So a fact that changed back stays apart from its earlier life.
 _Life = tuple[str, ReplacedBy | None]
 
 
-def new_topic(notes: Sequence[Mergeable], title: str) -> Change:
-    """Return the change that makes a topic of these notes, in the folder that they share or else in `topics/`."""
+def new_topic(notes: Sequence[Mergeable], title: str, home: str = "", homes: Collection[str] = ()) -> Change:
+    """Return the change that makes a topic of these notes, in the folder that they share or else in `topics/`.
+
+    The product's own folders are those under `home`. `homes` are all that settings have named for that.
+    """
     statements = distinct_statements(notes)
     origins = _origins(notes)
 
@@ -32,7 +35,9 @@ def new_topic(notes: Sequence[Mergeable], title: str) -> Change:
     header["merged_from"] = origins
     body = "".join(render_statement(*statement) + "\n" for statement in statements)
 
-    folder = posixpath.commonpath([posixpath.dirname(note.path) for note in notes]) or TOPICS_FOLDER
+    folder = posixpath.commonpath([folder_of(note.path, homes) for note in notes]) or TOPICS_FOLDER
+    if notes[0].likeness.place in (NO_PLACE, EPISODES_FOLDER):
+        folder = home + folder
     name = file_name(title, hashlib.sha256("\n".join(origins).encode()).digest())
     path = f"{folder}/{name}"
     return Change(path, before=None, data=sections.arranged(path, Document(compose(header, body).encode())).data)
@@ -101,10 +106,10 @@ def _tidied(path: str, topic: Document) -> Document:
     return sections.arranged(path, topic)
 
 
-def holds_all(topic: Change, notes: Sequence[Mergeable]) -> bool:
+def holds_all(topic: Change, notes: Sequence[Mergeable], homes: Collection[str] = ()) -> bool:
     """The last check before a merge: read back, the topic gives every statement in its place, with its ending."""
     document = Document(topic.data or b"")
-    if any(note.likeness.place != place_of(topic.path, document) for note in notes):
+    if any(note.likeness.place != place_of(topic.path, document, homes) for note in notes):
         return False
     held: dict[_Life, set[Stamp]] = {}
     for block in open_items(topic.path, document):

@@ -171,7 +171,7 @@ def _merge_step(view: View, group: list[Mergeable], titles: Titles, plan: Plan) 
     if because := view.left_out_because(topic.path):
         plan.notices.append(f"nothing was merged into {view.shown(topic.path)}, which {because}")
         return None
-    if not merge.holds_all(topic, group):
+    if not merge.holds_all(topic, group, view.homes.named):
         plan.notices.append(f"{view.shown(notes[0].path)} and notes like it would not read the same merged; they stay")
         return None
     removals = [_removal(note.path, note.version) for note in notes]
@@ -184,7 +184,7 @@ def _topic_change(view: View, group: list[Mergeable], notes: list[Mergeable], ti
     if topic is None:
         applies_to = notes[0].likeness.fields.applies_to
         title = titles.new_title(merge.distinct_statements(notes), lead_in_of(notes[0]), applies_to)
-        return merge.new_topic(notes, title)
+        return merge.new_topic(notes, title, view.homes.current, view.homes.named)
     on_disk = next(view.readable([topic.path]), None)
     if on_disk is None or on_disk.document.version != topic.version:
         return None

@@ -203,7 +203,7 @@ def _likeness(view: View, loaded: Loaded) -> Likeness:
     fields = document.fields
     shared = Fields(**{name: fields.value_of(name) for name in _SHARED if name != "owner"})
     return Likeness(
-        place=place_of(path, document),
+        place=place_of(path, document, view.homes.named),
         scope=scope_of(document),
         fields=shared._replace(owners=fields.owners[:1] or (view.owner,), tags=tuple(sorted(fields.tags))),
     )

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 from notebook_memory.errors import InvalidInput
@@ -81,18 +82,15 @@ def _name_of(episode: StoredEpisode) -> str:
 
 def sources_of_facts(view: View) -> set[str]:
     """Return the turns that facts were drawn from, as far as notes and history show. It reads all of those notes."""
+    is_fact = partial(view.homes.has_in, FACTS_FOLDER)
     with open_history(view.notebook) as history:
-        recorded = {path: entries for path, entries in history.by_path().items() if _is_fact(path)}
+        recorded = {path: entries for path, entries in history.by_path().items() if is_fact(path)}
         sources = {source for entries in recorded.values() for source in _drawn_from(history, entries)}
-    paths = view.healing(lambda: list(filter(_is_fact, view.snapshot(patient=True).files())))
+    paths = view.healing(lambda: list(filter(is_fact, view.snapshot(patient=True).files())))
     for _, document, _ in view.readable(paths):
         sources.add(document.fields.source or "")
         sources.update(stamp.source for block in document.statements for stamp in block.stamps)
     return sources
-
-
-def _is_fact(path: str) -> bool:
-    return path.startswith(f"{FACTS_FOLDER}/")
 
 
 def _drawn_from(history: History, entries: list[Entry]) -> Iterator[str]:

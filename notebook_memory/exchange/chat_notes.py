@@ -25,7 +25,7 @@ class ChatNotes:
         self._source = source
         self._name = _name_for(source)
         written = history.paths_written_for(VERB, f"{source}#")  # the facts that an LLM drew are among them
-        self._recorded = [path for path in written if path.startswith(f"{FOLDER}/")]
+        self._recorded = [path for path in written if view.homes.has_in(FOLDER, path)]
         self._read: dict[str, StoredEpisode | None] = {}
         self._taken: set[str] = set()
 
@@ -43,15 +43,18 @@ class ChatNotes:
     def unrecorded(self, *other_names: str) -> list[StoredEpisode]:
         """Return those that only the folder has, as in a git clone, oldest first. They are found by their names."""
         names = {self._name, *map(slug, other_names)}
-        with storage_errors(self._view.notebook.label):
-            files = names_in(os.path.join(self._view.notebook.root, FOLDER))
-        paths = {f"{FOLDER}/{file}" for file in files if file.rpartition("-")[0] in names}
+        paths: set[str] = set()
+        for folder in (home + FOLDER for home in self._view.homes.all):
+            with storage_errors(self._view.notebook.label):
+                files = names_in(os.path.join(self._view.notebook.root, folder))
+            paths.update(f"{folder}/{file}" for file in files if file.rpartition("-")[0] in names)
         notes = filter(None, map(self._at, sorted(paths.difference(self._recorded))))
         return sorted(notes, key=lambda note: (note.at or self._view.now, note.number))
 
     def free_path(self, number: int) -> str:
         """Return a path for a note that opens with this turn, at which there is no note and never was one."""
-        paths = (episode_path(self._name, f"{self._source}#{number}/{attempt}") for attempt in count())
+        home = self._view.homes.current
+        paths = (home + episode_path(self._name, f"{self._source}#{number}/{attempt}") for attempt in count())
         path = next(path for path in paths if self._is_free(path))
         self._taken.add(path)
         return path

@@ -12,8 +12,9 @@ from notebook_memory.notes.blocks import missing_fence, split_blocks
 from notebook_memory.notes.names import file_name, slug, stem
 from notebook_memory.notes.secrets import mask
 from notebook_memory.notes.stamps import defuse
+from notebook_memory.notes.statements import EPISODES_FOLDER
 
-FOLDER = "episodes"
+FOLDER = EPISODES_FOLDER
 TURN_SEPARATOR = "\n\n"
 FULL_LENGTH = 40_000  # an episode whose messages have more characters than this takes no further one
 _FORMER_HASH_DIGITS = 6

@@ -79,14 +79,14 @@ class KnownFacts:
         unread = [path for path in paths if path not in self._read_paths]
         self._read_paths.update(unread)
         for loaded in self._view.readable(unread):
-            for statement in _all_that_it_says(loaded):
+            for statement in _all_that_it_says(loaded, self._view.homes.named):
                 self.add(statement)
 
 
-def _all_that_it_says(loaded: Loaded) -> list[Statement]:
+def _all_that_it_says(loaded: Loaded, homes: list[str]) -> list[Statement]:
     """A row may equal a note's whole body, its key's value, or one of its statements."""
-    whole = whole_statement(loaded.path, loaded.document)
-    statements = [whole, *statements_of(loaded.path, loaded.document)]
+    whole = whole_statement(loaded.path, loaded.document, homes)
+    statements = [whole, *statements_of(loaded.path, loaded.document, homes)]
     if whole.slot:
         statements.append(whole._replace(text=value_of(loaded.document)))
     return statements

@@ -156,7 +156,7 @@ def _began_with_one(episode: StoredEpisode, ids_by_time: dict[str, list[str]]) -
     """Whether a note's first message is one of these. Its path shows the id, unless the first release made it."""
     ids = ids_by_time.get(time_label(episode.at), []) if episode.at else []
     name = episode.chat.removeprefix("chat/")
-    return any(episode.is_former or episode.path == episode_path(name, one) for one in ids)
+    return any(episode.is_former or episode.path.endswith(episode_path(name, one)) for one in ids)
 
 
 def _strays(turn: Turn, reading: Reading, identity: Identity, stored: StoredEpisodes) -> list[StoredEpisode]:

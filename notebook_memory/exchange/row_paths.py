@@ -88,6 +88,12 @@ class RowPaths:
 
     def for_row(self, folder: str, seed: Seed, source: str) -> str | None:
         """Return a free path for the row's note, or None if an earlier run made a note of this row."""
+        current, *former = (home + folder for home in self._view.homes.all)
+        if any(self._in_folder(one, seed, source) is None for one in former):
+            return None
+        return self._in_folder(current, seed, source)
+
+    def _in_folder(self, folder: str, seed: Seed, source: str) -> str | None:
         paths = (f"{folder}/{name}" for name in seed.names())
         path = next(path for path in paths if self.if_free(path) or self._is_from(path, seed))
         is_free = self.if_free(path) is not None
@@ -126,7 +132,8 @@ class RowPaths:
             return None
         with suppress(DamagedRecord, InvalidInput):  # `doctor` reports damaged history
             document = parse(self._history.content(path, version))
-            seed = seed_of(document.body.strip(), document.fields._asdict(), whole_statement(path, document).scope)
+            scope = whole_statement(path, document, self._view.homes.named).scope
+            seed = seed_of(document.body.strip(), document.fields._asdict(), scope)
             if _could_name(seed, path):
                 # Earlier releases did not give the row's source as the commit's reason.
                 return _Origin(seed, document.fields.source, may_lack_columns=not arrivals[-1].why)

@@ -62,7 +62,7 @@ class StoredEpisode:
 
     def is_named_after(self, name: str) -> bool:
         """Whether its path was made from this id or file name."""
-        return self.path.rpartition("-")[0] == f"{FOLDER}/{slug(name)}"
+        return self.path.rpartition("-")[0].endswith(f"{FOLDER}/{slug(name)}")
 
 
 class Shelf:
@@ -100,8 +100,8 @@ class StoredEpisodes:
         self._made_by_opening: dict[str, list[StoredEpisode]] = defaultdict(list)
         self._paths: dict[str, list[str]] = defaultdict(list)
         for path in sorted(intake.facts.paths | intake.history.latest_versions().keys()):
-            if path.startswith(f"{FOLDER}/"):
-                self._paths[path.removeprefix(f"{FOLDER}/").rpartition("-")[0]].append(path)
+            if intake.view.homes.has_in(FOLDER, path):
+                self._paths[path.rpartition(f"{FOLDER}/")[2].rpartition("-")[0]].append(path)
 
     def named(self, name: str) -> Shelf:
         """Return the episodes that were stored under a chat's name, even if they have been moved or deleted."""
@@ -122,7 +122,8 @@ class StoredEpisodes:
     def begin(self, name: str, chat: str, first: Turn) -> StoredEpisode:
         """Return a new episode with no turns yet. Its path shows the id of its first message, where that has one."""
         seed = first.message.id or f"{chat}#{first.number}"
-        paths = (episode_path(name, f"{seed}{attempt or ''}") for attempt in count())
+        home = self._intake.view.homes.current
+        paths = (home + episode_path(name, f"{seed}{attempt or ''}") for attempt in count())
         path = next(path for path in paths if self._intake.paths.if_free(path) and not self._read.get(path))
         episode = StoredEpisode(path, chat, first.number, first.at, lines=[])
         self._read[path] = episode

@@ -53,7 +53,8 @@ from notebook_memory.notes.blocks import Block, fingerprint
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.fields import DEFAULT_IMPORTANCE, Fields, folded, same_key
 from notebook_memory.notes.header_lines import plain_name
-from notebook_memory.notes.links import link_key
+from notebook_memory.notes.link_spans import link_spans
+from notebook_memory.notes.links import link_keys
 from notebook_memory.notes.passages import Passage
 from notebook_memory.notes.restamp import body_without_stamps
 from notebook_memory.notes.stamps import in_force
@@ -285,8 +286,8 @@ class Builder:
             self._mark("tag", tag)
         for alias in document.aliases:
             self._mark("alias", alias_key(alias))
-        for link in document.links:
-            if key := link_key(link, path):
+        for span in link_spans(document):
+            for key in link_keys(span.link, path):
                 self._mark("link", key)
         for line, message in document.remarks[:_MAX_PROBLEMS]:
             self._mark("problem", f":{line}: {message}")

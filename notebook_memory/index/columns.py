@@ -14,7 +14,7 @@ import numpy as np
 
 from notebook_memory.index.arrays import Array, distinct, offsets
 
-INDEX_FORMAT = 6
+INDEX_FORMAT = 7
 
 # The bits of `PassageColumns.flags`.
 CONFIRMED = 1

@@ -147,10 +147,11 @@ def _restore_line_ends(old: str, text: str) -> str:
     for line, end in zip(old_lines, old_ends, strict=False):
         ends_by_line[line].append(end)
     *lines, last = text.split("\n")
+    ends_of_changed = old_ends if len(lines) == len(old_ends) else [usual] * len(lines)
     ended_lines = []
     previous_end = None
-    for line in lines:
-        end = ends_by_line[line].popleft() if ends_by_line[line] else usual
+    for line, end_if_changed in zip(lines, ends_of_changed, strict=True):
+        end = ends_by_line[line].popleft() if ends_by_line[line] else end_if_changed
         # A lone CR before a blank line's LF would read as one line end.
         if previous_end == "\r" and not line and end == "\n":
             end = "\r\n"

@@ -38,7 +38,7 @@ class Verbatim(str):
     """A field's lines from another header, its name included, to be written as they are."""
 
 
-Value = str | bool | int | datetime | list[str] | tuple[str, ...] | Typed | None
+Value = str | bool | int | datetime | list[str] | list[Typed] | tuple[str, ...] | Typed | None
 
 
 class Header(NamedTuple):
@@ -276,7 +276,7 @@ def _render(label: str, value: Value) -> list[str]:
     if isinstance(value, Typed):
         return [f"{label}: {value}"]
     if isinstance(value, list | tuple):
-        return [f"{label}:", *(f"  - {quote(item)}" for item in value)]
+        return [f"{label}:", *(f"  - {item if isinstance(item, Typed) else quote(item)}" for item in value)]
     if isinstance(value, datetime):
         return [f"{label}: {format_time(value)}"]
     if isinstance(value, str):

@@ -15,7 +15,8 @@ _LINK = re.compile(
     re.M,
 )
 _ATTACHMENT = re.compile(r"\.(png|jpe?g|gif|svg|webp|pdf|base|canvas|mp[34]|csv|json|txt|zip|py|[jt]s)$", re.I)
-_NOT_ANOTHER_FILE = r"[a-zA-Z][\w+.-]*:|//|#"  # a URL with a scheme or a host, or a place in the same note
+_ALSO_ENDS_NAMES = re.compile(r"\.(py|[jt]s)$", re.I)  # as in [[Node.js]]
+NOT_ANOTHER_FILE = r"[a-zA-Z][\w+.-]*:|//|#"  # a URL with a scheme or a host, or a place in the same note
 
 
 class Link(NamedTuple):
@@ -40,7 +41,7 @@ def find_links(text: str, first_line: int = 1) -> Iterator[Link]:
         if wiki_target:
             # In a table, the "|" before a label is escaped with a backslash.
             yield Link(wiki_target.strip().rstrip("\\"), wiki=True, line=line)
-        elif url and not re.match(_NOT_ANOTHER_FILE, url):
+        elif url and not re.match(NOT_ANOTHER_FILE, url):
             yield Link(unquote(re.split("[#?]", url)[0]), wiki=False, line=line)
 
 
@@ -63,6 +64,19 @@ def link_key(link: Link, path: str) -> str | None:
         target += "index"
     joined = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
     return "/" + link_name(joined.lstrip("/"))
+
+
+def link_keys(link: Link, path: str) -> list[str]:
+    """Return `link_key`, and then what the link asks for if no note has that.
+
+    Obsidian also reads a Markdown link as a path from the vault's root, or as a name.
+    """
+    key = link_key(link, path)
+    if key is None:
+        return [link_name(link.target)] if link.wiki and _ALSO_ENDS_NAMES.search(link.target) else []
+    if link.wiki or link.target.startswith(("./", "../", "/")) or link.target.endswith("/"):
+        return [key]
+    return [key, link_name(link.target)]
 
 
 def keys_for(path: str) -> list[str]:

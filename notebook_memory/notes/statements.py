@@ -3,6 +3,7 @@
 import json
 import posixpath
 import unicodedata
+from collections.abc import Collection
 from itertools import groupby
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ from notebook_memory.notes.restamp import body_without_stamps
 NO_PLACE = ""  # the place of a note whose path says nothing about it
 # Where the product files single facts under names of its own.
 TOPICS_FOLDER, IMPORTS_FOLDER, FACTS_FOLDER = _OWN_FOLDERS = ("topics", "imported", "facts")
+EPISODES_FOLDER = "episodes"
+DEFAULT_HOME = "Memory/"  # holds those folders, and single facts, where the notebook is a person's own folder
 QUOTE_FIELD = "quote"  # in the folder of facts: the words of a chat that a fact was drawn from
 _SCOPE = names_where(lambda rule: rule.role in ("scope", "key scope"))
 
@@ -100,36 +103,46 @@ def scope_of(document: Document) -> Scope:
     return frozenset(pairs)
 
 
-def place_of(path: str, document: Document) -> str:
+def folder_of(path: str, homes: Collection[str] = ()) -> str:
+    """A note's folder, less the one that the product files its notes under: the default, or one of `homes`."""
+    folder = posixpath.dirname(path)
+    filed_under = {home.casefold() for home in (DEFAULT_HOME, *homes)}
+    if f"{folder.casefold()}/" in filed_under:
+        return ""
+    parent, name = posixpath.split(folder)
+    return name if f"{parent.casefold()}/" in filed_under and name in (*_OWN_FOLDERS, EPISODES_FOLDER) else folder
+
+
+def place_of(path: str, document: Document, homes: Collection[str] = ()) -> str:
     """What a note's path says about its statements: "people/bob.md" says whom they are about.
 
     A name that the product made says nothing, and neither does that of a note with `merge: true`. Their folder may.
     """
     if generated_words(path) is None and not document.asks_to_merge:
         return path
-    folder = posixpath.dirname(path)
+    folder = folder_of(path, homes)
     return NO_PLACE if folder in _OWN_FOLDERS else folder
 
 
-def whole_statement(path: str, document: Document) -> Statement:
+def whole_statement(path: str, document: Document, homes: Collection[str] = ()) -> Statement:
     """All that a note says, as one statement. Its own headings are a part of that text."""
     fields = document.fields
     title = None if fields.merged_from or not fields.title else folded(fields.title)  # a topic's only sums it up
     scope = scope_of(document)
-    if posixpath.dirname(path) == FACTS_FOLDER:  # the evidence for a fact does not bound it
+    if folder_of(path, homes) == FACTS_FOLDER:  # the evidence for a fact does not bound it
         scope = frozenset((name, value) for name, value in scope if name != QUOTE_FIELD)
     return Statement(
         text=body_without_stamps(document).strip("\n"),
-        subject=Subject(place=place_of(path, document), title=title),
+        subject=Subject(place=place_of(path, document, homes), title=title),
         scope=scope,
         slot=slot_of(fields),
         block=None,
     )
 
 
-def statements_of(path: str, document: Document) -> list[Statement]:
+def statements_of(path: str, document: Document, homes: Collection[str] = ()) -> list[Statement]:
     """Each statement of a note, in order."""
-    whole = whole_statement(path, document)
+    whole = whole_statement(path, document, homes)
     statements = []
     lead_in = None
     for block in document.blocks:

@@ -1,6 +1,6 @@
 """The value of a keyed note: its body, less the statements that were appended to it with stamps of their own."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import datetime
 
 from notebook_memory.notes.blocks import Block
@@ -40,9 +40,9 @@ def value_of(document: Document) -> str:
     return body_without_stamps(document).strip("\n")
 
 
-def value_statement(path: str, document: Document) -> Statement:
+def value_statement(path: str, document: Document, homes: Collection[str] = ()) -> Statement:
     """Return the value as a statement, to compare with others."""
-    return whole_statement(path, document)._replace(text=value_of(document))
+    return whole_statement(path, document, homes)._replace(text=value_of(document))
 
 
 def stamp_of_value(document: Document, fallback_time: datetime) -> Stamp:

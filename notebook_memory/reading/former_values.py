@@ -40,8 +40,18 @@ def _has_changed(view: View, history: History, path: str) -> bool:
 def _of_holder(view: View, history: History, holder: Loaded) -> Iterator[FormerValue]:
     if holder.document.fields.sealed:
         return
-    versions = [*_versions(view, history, holder), holder]
-    runs = groupby(versions, key=lambda version: exact_wording(value_of(version.document)))
+    versions: list[Loaded] = []
+    before_moves: dict[str, str] = {}  # a value whose link was updated is still the same value
+
+    def wording_of(version: Loaded) -> str:
+        wording = exact_wording(value_of(version.document))
+        return before_moves.get(wording, wording)
+
+    for verb, version in _versions(view, history, holder):
+        if verb == "move" and versions:
+            before_moves[exact_wording(value_of(version.document))] = wording_of(versions[-1])
+        versions.append(version)
+    runs = groupby([*versions, holder], key=wording_of)
     firsts = [next(run) for _, run in runs]
     for first, following in pairwise(firsts):
         since, until = _stated(first), _stated(following)
@@ -52,8 +62,8 @@ def _of_holder(view: View, history: History, holder: Loaded) -> Iterator[FormerV
         yield FormerValue(firsts[-1], _stated(firsts[-1]), _stated(holder), still_holds=True)
 
 
-def _versions(view: View, history: History, holder: Loaded) -> Iterator[Loaded]:
-    """Those with the same key and scope that the caller may see, oldest first."""
+def _versions(view: View, history: History, holder: Loaded) -> Iterator[tuple[str, Loaded]]:
+    """Those with the same key and scope that the caller may see, oldest first, each after the verb that made it."""
     slot = slot_of(holder.document.fields)
     entries = trail(view, history, holder.path)
     contents = {
@@ -66,7 +76,7 @@ def _versions(view: View, history: History, holder: Loaded) -> Iterator[Loaded]:
         except InvalidInput:
             continue
         if document and view.sees(document) and slot_of(document.fields) == slot and document.statements:
-            yield Loaded(holder.path, document, entry.time)
+            yield entry.verb, Loaded(holder.path, document, entry.time)
 
 
 def _stated(version: Loaded) -> datetime:

@@ -110,7 +110,10 @@ class Lineage:
         change = _Change(entry, document, earlier)
         pieces = pieces_of(document)
         old_forms = earlier.forms if earlier else []
-        old_of = pair_up([form.piece for form in old_forms], pieces, stamps_stay=entry.verb == SEEN)
+        if entry.verb == "move" and len(old_forms) == len(pieces):  # only links have changed
+            old_of = {place: place for place in range(len(pieces))}
+        else:
+            old_of = pair_up([form.piece for form in old_forms], pieces, stamps_stay=entry.verb == SEEN)
         taken_in = self._taken_in(pieces, [one for one in handovers if one.via != "move"])
 
         forms = []
@@ -203,6 +206,8 @@ class _Change:
     def _stamps(self, piece: Block, old: Form | None) -> tuple[Stamp, ...]:
         if piece.stamps:
             return piece.stamps
+        if old and self._entry.verb == "move":
+            return old.stamps
         header = self._document.stamp(piece, self._document.implied_time(self._entry.path) or self._entry.time)
         if old and old.piece.text == piece.text:
             return (header,) if self._says_again or old.piece.stamps else (self._renewed(old.stamps[0], header),)

@@ -1,61 +1,101 @@
 """Links between notes, among those that the caller may see."""
 
+import copy
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from notebook_memory.index.labels import alias_key
-from notebook_memory.notes.links import Link, keys_for, link_key, link_name
+from notebook_memory.notes.links import Link, keys_for, link_keys, link_name
 from notebook_memory.reading.view import View
 
 
-class _Target(NamedTuple):
+class Located(NamedTuple):
+    """Where a note is."""
+
     view: View
     path: str
+
+    @property
+    def shown(self) -> str:
+        """Its path as callers write it."""
+        return self.view.shown(self.path)
 
 
 class Graph:
     """Resolves links across these notebooks. It reads their indexes, so make and use it inside `healing`."""
 
-    def __init__(self, views: Sequence[View]) -> None:
-        self._snapshots = [(view, view.snapshot()) for view in views]
-        self._by_key: dict[str, list[_Target]] = {}
+    def __init__(self, views: Sequence[View], *, patient: bool = False) -> None:
+        self._snapshots = [(view, view.snapshot(patient=patient)) for view in views]
+        self._by_name: dict[str, list[Located]] = {}
+        self._arrivals: set[Located] = set()
         for view, snapshot in self._snapshots:
             for path in snapshot.files():
-                for key in _keys(view, path):
-                    self._by_key.setdefault(key, []).append(_Target(view, path))
+                self._by_name.setdefault(_name(path), []).append(Located(view, path))
+
+    def after(self, moves: Mapping[Located, Located]) -> "Graph":
+        """The graph as these moves would leave it. Only `named` and `is_ambiguous` know of them."""
+        graph = copy.copy(self)
+        graph._by_name = dict(self._by_name)
+        graph._arrivals = set(moves.values())
+        for name in {_name(one.path) for one in (*moves, *moves.values())}:
+            graph._by_name[name] = [one for one in self._by_name.get(name, ()) if one not in moves]
+        for arrival in moves.values():
+            graph._by_name[_name(arrival.path)].append(arrival)
+        return graph
 
     def target(self, view: View, path: str, link: Link) -> str | None:
-        """The note that a link in the note at `path` leads to. Of several with one name, the nearest wins.
+        """The note that a link in the note at `path` leads to. An alias counts where no file has the name."""
+        found = self.named(view, path, link) or self.aliased(view, path, link)
+        return found.shown if found else None
 
-        An alias counts where no file has the name.
-        """
-        key = link_key(link, path) or ""
-        folder = view.shown(posixpath.dirname(path))
+    def named(self, view: View, path: str, link: Link) -> Located | None:
+        """The note whose path or name a link in the note at `path` gives. Of several, the nearest wins."""
+        found = (self.with_key(view, path, key) for key in link_keys(link, path))
+        return next(filter(None, found), None)
 
-        def distance(target: _Target) -> tuple[bool, bool, int, str]:
-            in_other_notebook = target.view is not view
-            in_other_folder = target.view.shown(posixpath.dirname(target.path)) != folder
-            return in_other_notebook, in_other_folder, len(target.path), target.path
-
-        for target in [*sorted(self._by_key.get(key, ()), key=distance), *sorted(self._aliased(link), key=distance)]:
+    def with_key(self, view: View, path: str, key: str) -> Located | None:
+        """The same for one of a link's keys."""
+        for target in sorted(self._having(key), key=partial(_distance, Located(view, path), key)):
             # A path from the top of one notebook means nothing in another.
             is_foreign_path = target.view is not view and key == _exact_key(target.path)
-            if not is_foreign_path and any(target.view.readable([target.path])):
-                return target.view.shown(target.path)
+            if not is_foreign_path and self._is_visible(target):
+                return target
         return None
 
-    def _aliased(self, link: Link) -> Iterator[_Target]:
-        """The notes that have a wiki link's target as an alias."""
-        for view, snapshot in self._snapshots if link.wiki else ():
-            for path, document, _ in view.readable(snapshot.having("alias", alias_key(link.target))):
-                if link_name(link.target) in map(link_name, document.aliases):
-                    yield _Target(view, path)
+    def aliased(self, view: View, path: str, link: Link) -> Located | None:
+        """The nearest note that has a wiki link's target as an alias."""
+        found = [
+            Located(other, loaded.path)
+            for other, snapshot in (self._snapshots if link.wiki else ())
+            for loaded in other.readable(snapshot.having("alias", alias_key(link.target)))
+            if link_name(link.target) in map(link_name, loaded.document.aliases)
+        ]
+        return min(found, key=partial(_distance, Located(view, path), ""), default=None)
+
+    def is_ambiguous(self, note: Located) -> bool:
+        """Whether another note of its notebook has its name."""
+        namesakes = (one for one in self._by_name.get(_name(note.path), ()) if one != note and one.view is note.view)
+        return any(map(self._is_visible, namesakes))
+
+    def _having(self, key: str) -> list[Located]:
+        return [one for one in self._by_name.get(key.rpartition("/")[2], ()) if key in keys_of(one)]
+
+    def _is_visible(self, note: Located) -> bool:
+        return note in self._arrivals or any(note.view.readable([note.path]))
+
+    def sources(self, keys: set[str]) -> Iterator[Located]:
+        """The notes that the indexes have with a link of one of these keys. The caller may not see them all."""
+        for view, snapshot in self._snapshots:
+            for path in sorted({source for key in keys for source in snapshot.having("link", key)}):
+                yield Located(view, path)
 
     def backlinks(self, view: View, path: str) -> list[str]:
         """The notes with a link that leads to this one."""
         sources = []
-        keys = _keys(view, path) | {link_name(alias) for one in view.readable([path]) for alias in one.document.aliases}
+        aliases = {link_name(alias) for one in view.readable([path]) for alias in one.document.aliases}
+        keys = keys_of(Located(view, path)) | aliases
         for other, snapshot in self._snapshots:
             paths = {source for key in keys for source in snapshot.having("link", key)}
             for source, document, _ in other.readable(sorted(paths)):
@@ -64,10 +104,21 @@ class Graph:
         return sources
 
 
+def _distance(source: Located, key: str, target: Located) -> tuple[bool, bool, bool, int, str]:
+    in_other_notebook = target.view is not source.view
+    is_part_of_path = "/" in key and link_name(target.path) != key
+    in_other_folder = posixpath.dirname(target.shown) != posixpath.dirname(source.shown)
+    return in_other_notebook, is_part_of_path, in_other_folder, len(target.path), target.path
+
+
+def _name(path: str) -> str:
+    return link_name(path.rpartition("/")[2])
+
+
 def _exact_key(path: str) -> str:
     return keys_for(path)[0]
 
 
-def _keys(view: View, path: str) -> set[str]:
+def keys_of(note: Located) -> set[str]:
     """The keys of every link that can mean this note: from its notebook, from the drive, or out of another notebook."""
-    return {*keys_for(path), *keys_for(view.shown(path)), _exact_key("../" + view.shown(path))}
+    return {*keys_for(note.path), *keys_for(note.shown), _exact_key("../" + note.shown)}

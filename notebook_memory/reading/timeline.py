@@ -7,7 +7,7 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Literal, NamedTuple
 
 from notebook_memory.errors import InvalidInput, NotebookError
@@ -184,13 +184,19 @@ class Timeline:
         return by_commit
 
     def _handovers_by_the_product(self) -> Iterator[Handover]:
+        pairs = list(self._removals_with_writes())
+        moved = {_ends(*pair) for pair in pairs if pair[0].verb == "move" and _carried(*pair)}
+        for departure, arrival in pairs:
+            if via := _carried(departure, arrival):
+                yield Handover(departure, arrival, via)
+            elif arrival.verb == "undo" and _ends(departure, arrival) in moved:
+                yield Handover(departure, arrival, "move")
+
+    def _removals_with_writes(self) -> Iterator[tuple[Entry, Entry]]:
         for entries in self._by_commit.values():
             departures = [entry for entry in entries if entry.after is None and entry.verb != SEEN]
-            arrivals = [entry for entry in entries if entry.after] if departures else []
-            for departure in departures:
-                for arrival in arrivals:
-                    if via := _carried(departure, arrival):
-                        yield Handover(departure, arrival, via)
+            if departures:
+                yield from product(departures, [entry for entry in entries if entry.after])
 
     def _handovers_by_hand(self) -> Iterator[Handover]:
         """A rename shows as a removal and an arrival that are seen together."""
@@ -296,6 +302,8 @@ def _former_note(arrival: Entry, with_its_bytes: list[Entry], namesakes: list[En
 
 def _carried(departure: Entry, arrival: Entry) -> Literal["move", "merge", "review"] | None:
     """How one commit carried a removed note to a path that it wrote, if it did."""
+    if arrival.verb == "move":  # the note's own links may have changed, and its other writes are links to it
+        return "move" if arrival.before is None else None
     if departure.before == arrival.after:
         return "review" if arrival.verb == "accept" else "move"
     if arrival.verb == "merge":
@@ -304,6 +312,11 @@ def _carried(departure: Entry, arrival: Entry) -> Literal["move", "merge", "revi
         return "review"
     is_settled_proposal = departure.path.startswith(REVIEW) and arrival.verb in ("accept", "remember")
     return "review" if is_settled_proposal and not arrival.path.startswith(STATE) else None
+
+
+def _ends(departure: Entry, arrival: Entry) -> frozenset[tuple[str, str | None]]:
+    """The paths and versions of a move, which are the same for its reversal."""
+    return frozenset({(departure.path, departure.before), (arrival.path, arrival.after)})
 
 
 def _same_step(one: Entry, other: Entry) -> bool:

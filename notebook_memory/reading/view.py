@@ -25,6 +25,7 @@ from notebook_memory.store.cache import Place
 from notebook_memory.store.exclusions import Exclusions
 from notebook_memory.store.files import names_in
 from notebook_memory.store.heartbeat import CAUGHT_UP_SECONDS, watchers
+from notebook_memory.store.homes import Homes
 from notebook_memory.store.notebook import Notebook, no_such_note
 from notebook_memory.store.paths import STATE
 
@@ -72,6 +73,7 @@ class View:
         caller: None is an operator, who sees everything.
         owner: The notebook's owner.
         role: "owner", "shared" or "guest", as in `notebook.yaml`.
+        homes: The folders for notes with generated names.
         now: The time of the call.
         zone: The time zone in which the call reads and shows dates. `Memory` sets it to that of the caller's notebook.
         settings_notices: What is wrong in the settings, which every call hears.
@@ -109,6 +111,7 @@ class View:
         self.writable = writable
         self.settings = settings
         self.settings_notices = settings_notices
+        self.homes = Homes(notebook, settings.folder, role)
         self.now = now
         self.zone = settings.zone
         self.identity_file = identity_file

@@ -228,7 +228,8 @@ class Guesser:
         is_prose = len(passage.text) > MAX_PASSAGE if is_turn else len(block.text) > MAX_LENGTH
         if block.kind not in ("paragraph", "item") or is_prose or loaded.document.sides:
             return None
-        at = whereabouts(loaded.path, loaded.document, block, is_turn=is_turn, owner=self._view.owner)
+        view = self._view
+        at = whereabouts(loaded.path, loaded.document, block, is_turn=is_turn, owner=view.owner, homes=view.homes.named)
         return _Read(Stated(loaded, block), passage, member, read_claim(passage.text, is_turn), at)
 
     def _lexicon(self, members: Sequence[Member]) -> Lexicon:

@@ -61,18 +61,23 @@ def _lineage(entries: list[Entry], renamed: set[Entry]) -> set[int]:
     """Find the positions that `why` stands on: each move, each merge, and the version that a merge took in."""
     positions = set()
     for position, entry in enumerate(entries):
-        if entry.verb in _HANDOVER_VERBS or entry in renamed:
+        if (entry.verb in _HANDOVER_VERBS and not _updates_links(entry)) or entry in renamed:
             positions.add(position)
         if (entry.verb == "merge" or entry in renamed) and entry.after is None:
             positions.add(position - 1)
     return positions
 
 
+def _updates_links(entry: Entry) -> bool:
+    """Whether it is a move's change to another note, which is kept as long as any edit."""
+    return entry.verb == "move" and bool(entry.before and entry.after)
+
+
 def _orphans(keeping: dict[str, list[Entry]], renames: Collection[Rename]) -> list[str]:
     """Find the notes that were moved or merged away, where the note that they became has gone."""
     commits_with_a_version: set[str] = set()
     for entries in keeping.values():
-        commits_with_a_version.update(entry.commit for entry in entries if entry.after)
+        commits_with_a_version.update(entry.commit for entry in entries if entry.after and not _updates_links(entry))
     orphans = [
         departure.path
         for departure, arrival in renames

@@ -76,7 +76,9 @@ def _lost_its_subject(timeline: Timeline, handover: Handover) -> bool:
     topic = timeline.document(arrival.path, arrival.after)
     if note is None or topic is None:
         return False
-    return place_of(departure.path, note) != place_of(arrival.path, topic) or needs_its_layout(departure.path, note)
+    homes = timeline.view.homes.named
+    is_elsewhere = place_of(departure.path, note, homes) != place_of(arrival.path, topic, homes)
+    return is_elsewhere or needs_its_layout(departure.path, note)
 
 
 def _merges_behind(form: Form) -> set[Handover]:

@@ -3,8 +3,8 @@
 The same sentence with another value is a change within one subject, and is another fact under another heading.
 """
 
-import posixpath
 from bisect import bisect_left
+from collections.abc import Collection
 from functools import cache
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from notebook_memory.notes.blocks import Block
 from notebook_memory.notes.dates import MONTH_NAMES
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.fields import folded
-from notebook_memory.notes.statements import QUOTE_FIELD
+from notebook_memory.notes.statements import QUOTE_FIELD, folder_of
 from notebook_memory.ranking.change.claims import Claim, Terms
 from notebook_memory.ranking.change.vocabulary import matters_in
 from notebook_memory.ranking.written_dates import WEEKDAYS
@@ -44,11 +44,13 @@ class Whereabouts(NamedTuple):
     bounds: dict[str, str]  # who wrote it, and those of its own fields that may name a subject
 
 
-def whereabouts(path: str, document: Document, block: Block, *, is_turn: bool, owner: str) -> Whereabouts:
+def whereabouts(
+    path: str, document: Document, block: Block, *, is_turn: bool, owner: str, homes: Collection[str] = ()
+) -> Whereabouts:
     """Those of one statement in the notebook of this owner."""
     fields = document.fields
     title = "" if fields.merged_from else fields.title or ""
-    folders = set(posixpath.dirname(path).lower().split("/"))
+    folders = set(folder_of(path, homes).lower().split("/"))
     heading = [title, *block.headings, _lead_in(document, block)]
     filed_under = [*(folders - _FOLDERS_OF_SUBJECTS), chosen_name(path) or "", fields.key or "", *fields.tags]
     bounds = {field.name: field.value for field in document.header.own_fields if _is_a_name(field.value)}
