@@ -51,6 +51,35 @@ def test_links_in_properties_stay_yaml_and_a_source_stays(vault):
     assert (note.author, note.source) == ("[[Bob O'Neil]]", "[[Bob]]")
 
 
+def test_a_toml_header_keeps_its_tables_and_stays_toml(vault):
+    put(vault, "menu.md", "Soup.")
+    note = '+++\na="[[{0}]]"  # [[{0}]]\nb = \'[[menu]] [m]({1}.md)\'\n[[menu]]\nname = "x"\n+++\n[[{0}]]\n'
+    file = put(vault, "a.md", note.format("menu", "menu"))
+    assert "could not be updated in a.md" in Drive(vault).memory().move("menu.md", "Al's.md").notices[0]
+    assert file.read_text() == note.format("Al's", "Al%27s")
+
+
+def test_a_link_to_an_alias_goes_on_meaning_its_note(vault):
+    put(vault, "Will.md", "---\naliases: [Billie, Will]\n---\nA friend.")
+    put(vault, "cat.md", "A cat.")
+    links = put(vault, "links.md", "[[Billie]] [[Will]]")
+    memory = Drive(vault).memory()
+    memory.move("Will.md", "William.md")
+    assert links.read_text() == "[[Billie]] [[William]]"
+    memory.move("cat.md", "Billie.md")
+    assert links.read_text() == "[[William]] [[William]]"
+
+
+def test_no_date_changes_unsaid_when_a_daily_note_gets_a_name(vault):
+    put(vault, "2026-03-02.md", "Left for Rome.")
+    note = '---\ncreated: "[[2026-03-02]]"\nproject: "[[{0}]]"\n---\nSee [[{0}]].\n'
+    file = put(vault, "a.md", note.format("2026-03-02"))
+    left, _, dated = Drive(vault).memory().move("2026-03-02.md", "Trip.md").notices
+    assert file.read_text() == note.format("Trip")
+    assert "could not be updated in a.md" in left
+    assert "its old path dated it 2026-03-02" in dated
+
+
 def test_a_name_stays_unless_it_would_lead_elsewhere(vault):
     for path in ("a/Plan.md", "far/away/Idea.md", "Node.js.md"):
         put(vault, path, path)
@@ -82,6 +111,12 @@ def test_a_notes_own_links_follow_and_undo_takes_all_back(vault):
     memory.undo(memory.history("c/m.md")[0].commit)
     assert files(vault) == before
     assert own.stat().st_mtime == linking.stat().st_mtime == LONG_AGO
+
+
+def test_a_link_does_not_climb_out_of_the_vault_when_its_note_moves_up(vault):
+    put(vault, "top.md", "Top.")
+    put(vault, "a/b/n.md", "[top](../../top)")
+    assert Drive(vault).memory().move("a/b/n.md", "a/n.md").body == "[top](../top)"
 
 
 def test_forget_follows_statements_whose_links_changed(drive, alice):

@@ -1,10 +1,12 @@
 import os
 
 import pytest
+from click.testing import CliRunner
 
 from notebook_memory import InvalidInput
 from notebook_memory.agents import Toolbox
-from tests.support import put, run
+from notebook_memory.cli.main import cli
+from tests.support import put
 
 NOTE = "---\n# mine\nStatus: draft  # for now\ntags: [a]\nold:\n  - x\nkeep:   'as it is'\n---\nA novel.\n"
 
@@ -26,9 +28,21 @@ def test_properties_are_written_as_obsidian_writes_them(drive, alice):
     assert "keeps the fields that this source set" in " ".join(alice.forget(source="chat/1").out_of_reach)
 
 
+def test_a_toml_header_gets_toml(drive, alice):
+    file = put(drive, "alice/dune.md", "+++\nold = 1\n[params]\nx = 1\n+++\nA novel.\n")
+    fields = {"old": None, "tags": ["a"], "aliases": "Dune 1", "Read on": "2026-11-03", "at": "2026-11-03T10:30"}
+    alice.edit("alice/dune.md", fields=fields)
+    assert file.read_text() == (
+        '+++\ntags = ["a"]\naliases = ["Dune 1"]\n"Read on" = 2026-11-03\nat = "2026-11-03T10:30"\n'
+        "[params]\nx = 1\n+++\nA novel.\n"
+    )
+    assert alice.edit("alice/dune.md", fields=fields).outcome == "unchanged"
+
+
 def test_the_command_sets_and_removes_fields(drive, alice):
     put(drive, "alice/dune.md", "---\nold: 1\n---\nA novel.\n")
-    run("edit", "alice/dune.md", "--field", "rating=4.5", "--field", "old=null", drive=drive, owner="alice")
+    words = ["edit", "alice/dune.md", "--field", "rating=4.5", "--field", "old=null"]
+    CliRunner().invoke(cli, [*words, "--drive", str(drive.path), "--owner", "alice"], catch_exceptions=False)
     assert alice.read("alice/dune.md").fields == {"rating": 4.5}
 
 

@@ -69,6 +69,8 @@ def move(views: Sequence[View], view: View, moves: Sequence[Move]) -> list[Note]
         links.save_with(view, arrivals)
     links.save_the_rest()
     view.tell(*links.notices)
+    for path, to, _ in moves:
+        _tell_of_new_date(view, notes[path], to)
     return [saving.written(view, arrival, "updated") for arrival in arrivals.values()]
 
 
@@ -95,7 +97,17 @@ def move_across(views: Sequence[View], view: View, path: str, target: View, to: 
     deleted = delete(view, path, line=None, expect=document.version)
     links.save_the_rest()
     target.tell(*deleted.notices, *links.notices)
+    _tell_of_new_date(target, loaded, to)
     return saving.written(target, arrival, "updated")
+
+
+def _tell_of_new_date(view: View, loaded: Loaded, to: str) -> None:
+    """A path such as "2026-03-02.md" dates its note, so another path can date it otherwise."""
+    old, new = loaded.document.implied_time(loaded.path), loaded.document.implied_time(to)
+    if old and old != new:
+        now_by = f"{new:%Y-%m-%d}" if new else "by its file's time"
+        remedy = f'to keep that, add "updated: {old:%Y-%m-%d}" to its header'
+        view.tell(f"{view.shown(to)} is now dated {now_by}, and its old path dated it {old:%Y-%m-%d}; {remedy}")
 
 
 def _without_other_notes(view: View, path: str, document: Document, to: str) -> str:

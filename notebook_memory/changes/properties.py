@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
+from datetime import date, datetime
 from typing import Any
 
 from notebook_memory.changes import arguments, saving
@@ -40,7 +42,7 @@ def set_properties(view: View, path: str, fields: object, *, stamp: Stamp, expec
     """
     given = _checked_names(fields)
     values = {name: _checked_value(name, value) for name, value in given.items()}
-    with saving.changing(view):
+    with saving.changing_note(view, path):
         loaded = saving.expecting(view, path, expect)
         old = loaded.document
         shown = view.shown(path)
@@ -50,10 +52,9 @@ def set_properties(view: View, path: str, fields: object, *, stamp: Stamp, expec
         if not values:
             return saving.result(view, loaded, "unchanged")
         _check_allowed(shown, old, [plain_name(name) for name in values], confirmed=stamp.confirmed)
-        try:
-            text = set_fields(old.text, values)
-        except InvalidInput as error:
-            raise type(error)(f"{shown}: {error}") from None
+        if old.header.is_toml:
+            values = {name: _with_toml_date(value) for name, value in values.items()}
+        text = set_fields(old.text, values)
         checked_draft(view, path, text, old)
         change = saving.keeping_date(saving.screen(view, path, old.revised(text), old), loaded)
         saving.save(view, "edit", [change], stamp.source)
@@ -91,6 +92,16 @@ def _checked_value(name: str, value: Any) -> Value:
         items: list[Typed] = [_Property(item) for item in plain]
         return items
     return _Property(plain)
+
+
+def _with_toml_date(value: Value) -> Value:
+    """TOML has dates of its own. A text becomes one if it would be read back as the same text."""
+    if isinstance(value, _Property) and isinstance(value.value, str) and _DATE.fullmatch(value.value):
+        with suppress(ValueError):
+            time = (datetime if "T" in value.value else date).fromisoformat(value.value)
+            if time.isoformat() == value.value:
+                return Typed(time)
+    return value
 
 
 def _differs(old: Document, name: str, value: Value) -> bool:

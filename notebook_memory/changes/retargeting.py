@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from notebook_memory.notes.dating import may_date
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.fields import KEY_SCOPE
 from notebook_memory.notes.link_spans import LinkSpan, link_spans, spelled, with_targets
@@ -29,10 +30,10 @@ class Retargeted(NamedTuple):
 
 
 class _Need(NamedTuple):
-    """A link that must change, and the targets that would do, the best first."""
+    """A link that must change, and its new target."""
 
     span: LinkSpan
-    targets: list[str]
+    target: str | None  # None if none would do
 
 
 class Retargeter:
@@ -54,11 +55,12 @@ class Retargeter:
         needs = [need for span in spans if (need := self._need(source, span))]
         if _is_transcript(source.path, document):
             return Retargeted(document.text, is_complete=not needs)
+        identifying = set(_IDENTIFYING_FIELDS).difference(field.name for field in document.header.own_fields)
         targets = {}
-        for span, candidates in needs:
-            written = (spelled(target, span, document.text) for target in candidates)
-            if span.field not in _IDENTIFYING_FIELDS and (target := next(filter(None, written), None)):
-                targets[span] = target
+        for span, target in needs:
+            if target and span.field not in identifying and (written := spelled(target, span, document.text)):
+                targets[span] = written
+        targets = _keeping_its_date(source.path, document, targets)
         text = with_targets(document.text, targets)
         if targets and not _reads_alike(document, Document(text.encode()), len(spans)):
             return Retargeted(document.text, is_complete=False)
@@ -71,6 +73,8 @@ class Retargeter:
             return None
         home = self._moves.get(source, source)
         former = self._before.named(source.view, source.path, link)
+        if former is None and self._after.named(home.view, home.path, link):
+            former = self._before.aliased(source.view, source.path, link)  # a new name must not take an alias's links
         if former is None:
             return _need_of_other_file(span, source, home)
         wanted = self._moves.get(former, former)
@@ -80,10 +84,11 @@ class Retargeter:
         if self._leads(link, home, wanted, by_path=by_path) and not (by_path and has_other_case):
             return None
         if not _may_name(home.view, wanted.view):
-            return _Need(span, [])
+            return _Need(span, None)
         styled = (_in_style(path, link, wanted) for path in self._paths(link, home, wanted, by_path=by_path))
         targets = (target for one in styled for target in (one, one + posixpath.splitext(wanted.path)[1]))
-        return _Need(span, [one for one in targets if self._leads(link._replace(target=one), home, wanted)][:1])
+        leading = (one for one in targets if self._leads(link._replace(target=one), home, wanted))
+        return _Need(span, next(leading, None))
 
     def _leads(self, link: Link, home: Located, wanted: Located, *, by_path: bool = False) -> bool:
         if by_path:
@@ -118,6 +123,15 @@ def _is_transcript(path: str, document: Document) -> bool:
     return document.fields.kind == "episode" and generated_words(path) is not None
 
 
+def _keeping_its_date(path: str, document: Document, targets: dict[LinkSpan, str]) -> dict[LinkSpan, str]:
+    """A link to a daily note can be what dates a note, as in `created: "[[2026-03-02]]"`."""
+    others = {span: target for span, target in targets.items() if not may_date(span.field)}
+    if len(others) == len(targets):
+        return targets
+    updated = Document(with_targets(document.text, targets).encode())
+    return targets if updated.implied_time(path) == document.implied_time(path) else others
+
+
 def _reads_alike(old: Document, new: Document, links: int) -> bool:
     """A new name can hold characters that mean something where the link stands, as in a header's unquoted text."""
     return len(link_spans(new)) == links and len(new.problems) <= len(old.problems)
@@ -134,9 +148,9 @@ def _need_of_other_file(span: LinkSpan, source: Located, home: Located) -> _Need
     if not is_explicit and (link.wiki or is_note_name(path) or not _exists(source.view, path)):
         return None
     if home.view is not source.view:
-        return _Need(span, [])
+        return _Need(span, None)
     target = _relative(path, home.path, link) + ("/" if link.target.endswith("/") else "")
-    return None if target == link.target else _Need(span, [target])
+    return None if target == link.target else _Need(span, target)
 
 
 def _exists(view: View, path: str) -> bool:

@@ -73,6 +73,11 @@ def read_property_times(header: Header) -> PropertyTimes:
     return PropertyTimes(modified=modified, date=date, created=created, doubts=tuple(doubts))
 
 
+def may_date(name: str | None) -> bool:
+    """Whether a field of this name can give a note its date."""
+    return name in _NAMES or name == _METADATA
+
+
 def _dating_fields(header: Header) -> Iterator[Field]:
     for field in header.fields:
         is_metadata = field.name == _METADATA and isinstance(field.value, dict)

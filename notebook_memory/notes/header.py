@@ -246,6 +246,8 @@ def _plain(value: Value) -> Any:
         return next(iter(read_own_values(read_field_lines(lines, 0, len(lines)).fields, lines).values()), "")
     if isinstance(value, datetime):
         return parse_time(format_time(value))
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
     return value.value if isinstance(value, Typed) else value
 
 

@@ -4,16 +4,26 @@ Links in comments and in any header field count here, since a person expects the
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from itertools import accumulate
 from typing import Literal, NamedTuple
 from urllib.parse import quote, unquote
 
+from notebook_memory.notes import toml_header
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.links import NOT_ANOTHER_FILE, Link
 from notebook_memory.notes.stamps import DIGEST_END, DIGEST_START
 
 Syntax = Literal["wiki", "bracketed", "bare", "html"]
+
+
+class Quoting(NamedTuple):
+    """How a quoted text of a header holds its own quotation mark."""
+
+    mark: str
+    escaped: str | None  # None if it cannot
+
 
 _SPAN = re.compile(
     r"\\[`\[]"  # an escaped character, which opens nothing
@@ -39,7 +49,8 @@ _FENCE = re.compile(r"(?P<lead>(?:[ \t>]|[-*+] |\d{1,9}[.)] )*+)(?P<fence>`{3,}(
 _HOLDS_INDENTED_TEXT = re.compile(r" {0,3}(?:[-*+]\s|\d{1,9}[.)]\s|\[\^|<|%%|!!!)")  # such as a list item
 _CODE_INDENTS = ("    ", "\t")
 _YAML_STRING = re.compile(r"""(?:^|(?<=[\s\[{,]))(?:"(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+')""")
-_YAML_ESCAPES = {'"': '\\"', "'": "''"}
+_YAML_QUOTING = {'"': Quoting('"', '\\"'), "'": Quoting("'", "''")}
+_TOML_QUOTING = {'"': Quoting('"', '\\"'), "'": Quoting("'", None)}
 _NOT_IN_WIKI_LINK = re.compile(r"[\[\]|#^`]")
 _TO_ENCODE = {"bracketed": r"[%#?<>|`:]", "bare": r"[%#?<>|`:\s()\"]", "html": r"[%#?<>|`:\s\"'&]"}
 
@@ -52,7 +63,7 @@ class LinkSpan(NamedTuple):
     end: int
     syntax: Syntax
     field: str | None = None  # the header field that it is in
-    quote_mark: str = ""  # that of the YAML string that it is in
+    quoting: Quoting | None = None  # that of the header's text that it is in
 
 
 def link_spans(document: Document) -> list[LinkSpan]:
@@ -61,11 +72,10 @@ def link_spans(document: Document) -> list[LinkSpan]:
         return []
     lines = document.lines
     starts = [0, *accumulate(len(line) + 1 for line in lines)]
-    spans: list[LinkSpan] = []
-    names = {index: field.name for field in document.header.fields for index in range(field.start, field.end)}
-    for index, name in names.items():
-        for span in _spans_in(lines[index], starts[index], index + 1):
-            spans.append(_in_field(span, name, lines[index], starts[index]))
+    header = document.header
+    names = {index + 1: field.name for field in header.fields for index in range(field.start, field.end)}
+    in_header = (_in_toml if header.is_toml else _in_yaml)(lines[: header.body], starts)
+    spans = [span._replace(field=names.get(span.link.line)) for span in in_header]
     if not document.fields.sealed:
         for run in _prose(lines, document.header.body):
             spans += _spans_in("\n".join(lines[run.start : run.stop]), starts[run.start], run.start + 1)
@@ -91,11 +101,27 @@ def _spans_in(text: str, offset: int, line: int) -> Iterator[LinkSpan]:
             yield LinkSpan(Link(target, syntax == "wiki", line), start, start + len(written), syntax)
 
 
-def _in_field(span: LinkSpan, name: str, line: str, offset: int) -> LinkSpan:
-    around = (one[0][0] for one in _YAML_STRING.finditer(line) if one.start() < span.start - offset < one.end())
-    mark = next(around, "")
-    target = span.link.target.replace(_YAML_ESCAPES[mark], mark) if mark else span.link.target
-    return span._replace(link=span.link._replace(target=target), field=name, quote_mark=mark)
+def _in_yaml(lines: list[str], starts: list[int]) -> Iterator[LinkSpan]:
+    for index, line in enumerate(lines):
+        strings = [one.span() for one in _YAML_STRING.finditer(line)]
+        for span in _spans_in(line, starts[index], index + 1):
+            column = span.start - starts[index]
+            place = bisect_right(strings, column, key=lambda string: string[0])
+            is_quoted = place > 0 and column < strings[place - 1][1]
+            yield _quoted(span, _YAML_QUOTING[line[strings[place - 1][0]]]) if is_quoted else span
+
+
+def _in_toml(lines: list[str], starts: list[int]) -> Iterator[LinkSpan]:
+    """Outside its texts and comments, `[[name]]` opens a table."""
+    for offset, text in toml_header.texts_in("\n".join(lines)):
+        quoting = None if text.startswith("'''") else _TOML_QUOTING.get(text[0])
+        for span in _spans_in(text, offset, bisect_right(starts, offset)):
+            yield _quoted(span, quoting) if quoting else span
+
+
+def _quoted(span: LinkSpan, quoting: Quoting) -> LinkSpan:
+    target = span.link.target.replace(quoting.escaped or quoting.mark, quoting.mark)
+    return span._replace(link=span.link._replace(target=target), quoting=quoting)
 
 
 def _prose(lines: list[str], index: int) -> Iterator[range]:
@@ -158,7 +184,12 @@ def spelled(target: str, span: LinkSpan, text: str) -> str | None:
         if written.isascii() and not span.link.target.isascii():
             patterns.append(r"[^\x00-\x7f]")
         target = re.sub("|".join(patterns), lambda char: quote(char[0]), target)
-    return target.replace(span.quote_mark, _YAML_ESCAPES[span.quote_mark]) if span.quote_mark else target
+    if span.quoting is None or span.quoting.mark not in target:
+        return target
+    mark, escaped = span.quoting
+    if escaped is None:
+        return None if span.syntax == "wiki" else target.replace(mark, quote(mark))
+    return target.replace(mark, escaped)
 
 
 def with_targets(text: str, targets: Mapping[LinkSpan, str]) -> str:

@@ -105,6 +105,13 @@ def _entries(lines: list[str], start: int, end: int) -> Iterator[tuple[int, int]
             first = index
 
 
+def texts_in(source: str) -> Iterator[tuple[int, str]]:
+    """Yield each quoted text and each comment of some TOML as it is written, after its offset."""
+    for token in re.finditer(_TOKEN, source):
+        if token[0][0] in "\"'#":
+            yield token.start(), token[0]
+
+
 def place_for_new_field(fields: Sequence[Field], lines: list[str], start: int) -> int:
     """The index after the last field above any table, since what follows a table's name belongs to it."""
     above_tables = [field for field in fields if not lines[field.start].lstrip().startswith("[")]

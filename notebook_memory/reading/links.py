@@ -121,4 +121,6 @@ def _exact_key(path: str) -> str:
 
 def keys_of(note: Located) -> set[str]:
     """The keys of every link that can mean this note: from its notebook, from the drive, or out of another notebook."""
+    if note.shown == note.path:  # the mount is its notebook, so "../" leads out of it
+        return set(keys_for(note.path))
     return {*keys_for(note.path), *keys_for(note.shown), _exact_key("../" + note.shown)}
