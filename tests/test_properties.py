@@ -17,7 +17,7 @@ def test_properties_are_written_as_obsidian_writes_them(drive, alice):
     fields = {"status": "done", "tags": ["a", "b/c"], "old": None, "aliases": "Dune 1", "Read on": "2026-11-03"}
     fields |= {"at": "2026-11-03T10:30:00", "by": ["[[Frank]]", 7], "own": True, "isbn": "007", "title": "Dune"}
     box = Toolbox(alice, source="chat/1")
-    assert box.call("edit", {"path": "alice/dune.md", "fields": fields}).text.startswith("updated")
+    assert box.call("edit", {"path": "alice/dune.md", "new": "", "fields": fields}).text.startswith("updated")
     assert file.read_text() == (
         "---\n# mine\nStatus: done  # for now\ntags:\n  - a\n  - b/c\nkeep:   'as it is'\naliases:\n  - Dune 1\n"
         'Read on: 2026-11-03\nat: 2026-11-03T10:30:00\nby:\n  - "[[Frank]]"\n  - 7\nown: true\nisbn: "007"\n'
@@ -58,9 +58,10 @@ def test_what_vouches_for_a_note_cannot_be_set(drive, alice):
 def test_a_guess_changes_no_field_of_a_confirmed_note(drive, alice):
     path = alice.remember("Likes tea.", confirmed=True).path
     box = Toolbox(alice, source="chat/1")
-    assert "is confirmed" in box.call("edit", {"path": path, "fields": '{"expires": "2020-01-01"}'}).text
-    box.call("edit", {"path": path, "fields": {"tags": ["drinks"]}, "confirmed": True})
+    note_only = {"path": path, "new": ""}
+    assert "is confirmed" in box.call("edit", {**note_only, "fields": '{"expires": "2020-01-01"}'}).text
+    box.call("edit", {**note_only, "fields": {"tags": ["drinks"]}, "confirmed": True})
     put(drive, "drive.yaml", "format: 1\nagents: {may_confirm: false}\n")
-    assert "only people confirm" in box.call("edit", {"path": path, "fields": {"tags": None}, "confirmed": True}).text
+    assert "only people confirm" in box.call("edit", {**note_only, "fields": {"tags": None}, "confirmed": True}).text
     note = alice.read(path)
     assert (list(note.tags), note.expires, note.confirmed) == (["drinks"], None, True)

@@ -1,7 +1,6 @@
 """A tool's arguments: read from its function's signature, and checked against what a model sends.
 
 After its `Binding`, a tool takes only parameters of the form `Annotated[str, "description"]`, with str, int or bool.
-Where an empty text means something, `str | None` tells it from none.
 """
 
 import inspect
@@ -58,13 +57,11 @@ def arguments_of(tool: str) -> Mapping[str, Argument]:
 
 def _argument(parameter: inspect.Parameter) -> Argument:
     (description,) = parameter.annotation.__metadata__
-    given = parameter.annotation.__origin__
     return Argument(
         name=parameter.name,
-        type=str if given == str | None else given,
+        type=parameter.annotation.__origin__,
         description=description,
-        # A source has a default only so that it can follow an optional argument.
-        required=parameter.default is parameter.empty or parameter.name == "source",
+        required=parameter.default is parameter.empty,
         parameter=parameter,
     )
 

@@ -337,8 +337,8 @@ def edit(
     bound: Binding,
     *,
     path: Path,
-    new: Annotated[str | None, "The text to put in."] = None,
-    source: Source = "",
+    new: Annotated[str, "The text to put in. Empty with fields."],
+    source: Source,
     old: Annotated[str, "The exact text to replace. Leave it out to add a statement at the end."] = "",
     version: Version = "",
     fields: Annotated[str, 'In place of text: properties as JSON, {"tags": ["a"], "due": null}. Null removes.'] = "",
@@ -352,9 +352,7 @@ def edit(
     if properties and not (old or new):
         return _set_properties(bound, path, properties, source=source, confirmed=confirmed, expect=version or None)
     if properties:
-        raise InvalidInput("give either text or fields; make one call for each")
-    if new is None:
-        raise InvalidInput("new is missing; give the text to put in, or fields")
+        raise InvalidInput("with fields, leave old and new empty; change the text in a call of its own")
     if not old:
         return _written(memory.append(path, new, source=source, expect=version or None))
     note = memory.read(path)

@@ -27,7 +27,7 @@ export interface components {
         AppendRequest: {
             /** @description The note, which is created if it is not there. */
             path: string;
-            /** @description The statement. */
+            /** @description The statement. A list, such as "- [ ] Buy garlic", is added as its items. */
             text: string;
             /** @description Where it came from. */
             source?: string | null;
@@ -221,15 +221,19 @@ export interface components {
             /** @description The note. */
             path: string;
             /** @description Text that is in the note exactly once. */
-            old: string;
+            old?: string | null;
             /** @description What to put in its place. */
-            new: string;
+            new?: string | null;
             /** @description Where the new text came from. */
             source?: string | null;
-            /** @description Whether a person stated or checked the new text. The default is false. */
+            /** @description Whether a person stated or checked the new text. Only then do a confirmed note's fields change. The default is false. */
             confirmed?: boolean;
             /** @description The version that the note must be at. */
             expect?: string | null;
+            /** @description In place of `old` and `new`: your own fields, or ones such as `tags` and `title`. null removes one. */
+            fields?: {
+                [key: string]: components["schemas"]["JsonValue"];
+            } | null;
             /** @description Work in this project, or with null in none, which reads them all. If absent, the server's `--project` holds. */
             project?: string | null;
         };
@@ -392,7 +396,7 @@ export interface components {
             headings: string[];
             /** @description The note's kind. */
             kind: string | null;
-            /** @description The note's tags. */
+            /** @description The note's tags, less those that only other stamped statements have. */
             tags: string[];
             /** @description Where it holds, if not everywhere. */
             applies_to: string | null;
@@ -612,7 +616,7 @@ export interface components {
             confirmed: boolean;
             /**
              * Format: date-time
-             * @description When its content last changed.
+             * @description When its content last changed: by its header, else by its name, else by its file's time.
              */
             updated: string;
             /** @description Its `title` field, else its first heading, else its file name. */
@@ -623,7 +627,7 @@ export interface components {
             key: string | null;
             /** @description Such as "fact", "preference" or "decision". */
             kind: string | null;
-            /** @description Its tags, without "#". */
+            /** @description Its tags, from the header and from the text, without "#". */
             tags: string[];
             /** @description Where it holds, if not everywhere. */
             applies_to: string | null;

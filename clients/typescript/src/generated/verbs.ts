@@ -176,7 +176,7 @@ export abstract class Verbs {
   }
 
   /**
-   * Replace a piece of text in a note.
+   * Replace a piece of text in a note, or else set fields of its header.
    *
    * The changed statement gets a stamp with the edit's source and state, and all others keep theirs. In a note that
    * is one fact, such as a key's value, the header takes them instead.
@@ -207,7 +207,9 @@ export abstract class Verbs {
   }
 
   /**
-   * Move a note. Within a notebook its history goes with it. Links to it are named in a notice, and not changed.
+   * Move a note, and update the links to it and its own relative links. Within a notebook its history goes along.
+   *
+   * Only the links' targets change. The notices name the notes that were updated, and any that could not be.
    */
   move(args: api.MoveRequest, options?: WriteOptions): Promise<api.Note> {
     return this.call("move", args, options);
