@@ -119,6 +119,17 @@ def test_a_link_does_not_climb_out_of_the_vault_when_its_note_moves_up(vault):
     assert Drive(vault).memory().move("a/b/n.md", "a/n.md").body == "[top](../top)"
 
 
+def test_links_from_and_to_notes_that_search_leaves_out_follow(vault):
+    put(vault, ".obsidian/templates.json", '{"folder": "Templates"}')
+    template = put(vault, "Templates/Book.md", "[[Books]]")
+    put(vault, "Books.md", "[[Book]]")
+    memory = Drive(vault).memory()
+    assert memory.move("Books.md", "Shelf.md").notices == ["links were updated in 1 note: Templates/Book.md"]
+    assert template.read_text() == "[[Shelf]]"
+    memory.move("Templates/Book.md", "Templates/Novel.md")
+    assert memory.read("Shelf.md").body == "[[Novel]]"
+
+
 def test_forget_follows_statements_whose_links_changed(drive, alice):
     alice.write("alice/pot.md", "Brown.", source="chat/0")
     alice.write("alice/n.md", "- Keeps zorblax in [the pot](pot.md).", source="chat/1", confirmed=True)

@@ -42,7 +42,7 @@ class LinkUpdates:
         self._left: dict[str, None] = {}  # the notes with a link that stays broken
         self._own: dict[str, bytes] = {}
         self._others: dict[View, list[tuple[Loaded, Change]]] = defaultdict(list)
-        retargeter = Retargeter(Graph(views, patient=True), self._moves)
+        retargeter = Retargeter(Graph(views, whole=True), self._moves)
         for source in self._moves:
             self._own[source.path] = self._new_bytes(retargeter, source, self._notes[source.path])
         for source in retargeter.linking():
@@ -76,7 +76,7 @@ class LinkUpdates:
             self._left[source.shown] = None
             return
         try:
-            change = saving.screen(view, source.path, data, loaded.document)
+            change = saving.screen_bytes(view, source.path, data, loaded.document)
         except (InvalidInput, SecretRefused, WriteRefused):
             self._left[source.shown] = None
         else:

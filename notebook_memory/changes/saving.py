@@ -176,8 +176,13 @@ def screen(
         AccessDenied: The header would hide the note from the caller.
         WriteRefused: The application refused it.
     """
-    shown = view.shown(path)
     _check_can_be_found(view, path, named=named)
+    return screen_bytes(view, path, data, old, plain)
+
+
+def screen_bytes(view: View, path: str, data: bytes, old: Document | None, plain: str | None = None) -> Change:
+    """As `screen`, for a change that adds nothing for a search to find."""
+    shown = view.shown(path)
     refuse_secrets(path, "the path")
     try:
         document = parse(data)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from notebook_memory.index.labels import alias_key
 from notebook_memory.notes.links import Link, keys_for, link_keys, link_name
 from notebook_memory.reading.view import View
+from notebook_memory.store.scan import census
 
 
 class Located(NamedTuple):
@@ -26,13 +27,18 @@ class Located(NamedTuple):
 class Graph:
     """Resolves links across these notebooks. It reads their indexes, so make and use it inside `healing`."""
 
-    def __init__(self, views: Sequence[View], *, patient: bool = False) -> None:
-        self._snapshots = [(view, view.snapshot(patient=patient)) for view in views]
+    def __init__(self, views: Sequence[View], *, whole: bool = False) -> None:
+        """A `whole` graph waits for its indexes, and has the notes that a vault excludes from search too."""
+        self._snapshots = [(view, view.snapshot(patient=whole)) for view in views]
+        vaults = [view for view in views if whole and view.exclusions.may_exclude]
+        self._excluded = [Located(view, path) for view in vaults for path in sorted(census(view.notebook).excluded)]
         self._by_name: dict[str, list[Located]] = {}
         self._arrivals: set[Located] = set()
         for view, snapshot in self._snapshots:
             for path in snapshot.files():
                 self._by_name.setdefault(_name(path), []).append(Located(view, path))
+        for note in self._excluded:
+            self._by_name.setdefault(_name(note.path), []).append(note)
 
     def after(self, moves: Mapping[Located, Located]) -> "Graph":
         """The graph as these moves would leave it. Only `named` and `is_ambiguous` know of them."""
@@ -86,7 +92,8 @@ class Graph:
         return note in self._arrivals or any(note.view.readable([note.path]))
 
     def sources(self, keys: set[str]) -> Iterator[Located]:
-        """The notes that the indexes have with a link of one of these keys. The caller may not see them all."""
+        """The notes that may have a link with one of these keys. The caller may not see them all."""
+        yield from self._excluded
         for view, snapshot in self._snapshots:
             for path in sorted({source for key in keys for source in snapshot.having("link", key)}):
                 yield Located(view, path)

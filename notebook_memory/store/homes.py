@@ -7,6 +7,7 @@ import os
 from functools import cached_property
 
 from notebook_memory.notes.statements import DEFAULT_HOME
+from notebook_memory.store.exclusions import Exclusions
 from notebook_memory.store.files import names_in, read_if_there, replace_file, storage_errors
 from notebook_memory.store.notebook import Notebook
 
@@ -66,9 +67,9 @@ class Homes:
             return ""
         home = self._as_on_disk(DEFAULT_HOME)
         folder = os.path.join(root, home.rstrip("/"))
-        ignored = self._notebook.ignored()
+        rules, note = Exclusions(self._notebook), f"{home}note.md"
         is_taken = os.path.islink(folder) or os.path.isfile(folder)
-        return "" if is_taken or (ignored and ignored(f"{home}note.md")) else home
+        return "" if is_taken or rules.ignores(note) or rules.excluded_as(note) else home
 
     def _as_on_disk(self, home: str) -> str:
         """Two folders that differ only in case would be one on another machine."""
