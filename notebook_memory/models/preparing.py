@@ -100,7 +100,7 @@ def _convert(folder: str, name: str, into: str) -> None:
         into,
         name=name,
         tokenizer=model.tokenizer.to_str(),
-        table=model.embedding.astype(np.float32),
+        table=model.embedding.astype(np.float32, copy=False),
         weights=np.ones(len(model.tokens), np.float32) if model.weights is None else model.weights,
         mapping=model.token_mapping,
     )

@@ -3,25 +3,36 @@
 import hashlib
 import json
 import os
-import re
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 
 import model2vec_rs
 import numpy as np
 
+from notebook_memory.models.cutting import Cut, Cutter
 from notebook_memory.models.scripts import known_part, known_scripts
+from notebook_memory.models.vocabulary import open_vocabulary, read_tokenizer
 from notebook_memory.store.array_files import Array, map_arrays, save_arrays
+from notebook_memory.store.files import storage_errors
 
 CONFIG, TOKENIZER, TABLE = FILES = ("config.json", "tokenizer.json", "model.safetensors")
 SCALE = 127  # a stored vector is a unit vector times this
 _OUR_FACTS = "notebook_memory"  # their key in the model's config
-_PLAIN_ASCII = re.compile(r"[ -~\n]*")
-_SHORTCUTS = 6  # a process that encodes more often than this is better off with the whole vocabulary
-_SHORT = 1000  # characters
+_MAX_TOKENS = 1024  # of one text
 _TEXTS_AT_ONCE = 4096
 _ROWS_AT_ONCE = 8192
+
+
+class _Shortcuts(NamedTuple):
+    """How far a vocabulary that is cut down for each call is faster than loading the whole one."""
+
+    calls: int
+    characters: int  # in one call
+
+
+_FOR_SMALL = _Shortcuts(calls=6, characters=1000)
+_FOR_LARGE = _Shortcuts(calls=200, characters=100_000)
 
 
 class Model:
@@ -42,26 +53,29 @@ class Model:
         self._stored_scripts = facts.get("scripts")
         self._arrays = map_arrays(os.path.join(folder, TABLE))
         self.dim: int = self._arrays["embeddings"].shape[1]
-        with open(os.path.join(folder, TOKENIZER), encoding="utf-8") as file:
-            self._tokenizer = json.load(file)
-        self._shortcuts_left = _SHORTCUTS if self._can_be_cut_down() else 0
+        self._vocabulary = open_vocabulary(os.path.join(folder, TOKENIZER))
+        self._cutter = Cutter(self._vocabulary)
+        self._shortcuts_left, self._shortcut_characters = _FOR_LARGE if self._vocabulary.is_large else _FOR_SMALL
 
     @cached_property
     def scripts(self) -> frozenset[str]:
         """The scripts that it knows. They are worked out here for a model that was saved without them."""
         stored = self._stored_scripts
-        return frozenset(stored if isinstance(stored, list) else known_scripts(self._tokenizer))
+        if isinstance(stored, list):
+            return frozenset(stored)
+        with storage_errors(self.folder):
+            return frozenset(known_scripts(read_tokenizer(os.path.join(self.folder, TOKENIZER))))
 
     def encode(self, texts: Sequence[str]) -> Array:
         """A unit vector for each text; zero, which is no opinion, for one whose script or tokens the model lacks."""
         if not texts:
             return np.zeros((0, self.dim), np.float32)
         texts = [text if text.isascii() else known_part(text, self.scripts) for text in texts]
-        if self._shortcuts_left > 0 and sum(map(len, texts)) < _SHORT:
-            normal = self._normalized(texts)
-            if normal is not None:
-                self._shortcuts_left -= 1
-                return self._cut_down_for(" ".join(normal)).encode(normal, max_length=None)
+        # The engine shortens a longer text, at a place that depends on the whole vocabulary.
+        is_short = max(map(len, texts)) <= _MAX_TOKENS and sum(map(len, texts)) < self._shortcut_characters
+        if self._shortcuts_left > 0 and is_short and (cut := self._cutter.cut_for(texts)):
+            self._shortcuts_left -= 1
+            return self._cut_down(cut).encode(cut.texts)
         self._shortcuts_left = 0
         return self._whole.encode(texts)
 
@@ -75,63 +89,27 @@ class Model:
 
     @cached_property
     def _whole(self) -> model2vec_rs.StaticModel:
-        return _engine(self._tokenizer, self._arrays)
+        if not self._vocabulary.is_large:
+            return _engine(json.dumps(self._vocabulary.settings), self._arrays)
+        with storage_errors(self.folder), open(os.path.join(self.folder, TOKENIZER), encoding="utf-8") as file:
+            return _engine(file.read(), self._arrays)
 
-    def _can_be_cut_down(self) -> bool:
-        normalizer = self._tokenizer.get("normalizer") or {}
-        is_bert = normalizer.get("type") == "BertNormalizer" and self._tokenizer["model"].get("type") == "WordPiece"
-        return is_bert and "mapping" not in self._arrays
-
-    def _normalized(self, texts: Sequence[str]) -> list[str] | None:
-        """The texts as BERT's normalizer would leave them. None unless they are ASCII, with no token such as [CLS]."""
-        together = " ".join(texts)
-        special = (token["content"].lower() for token in self._tokenizer.get("added_tokens", []))
-        if not _PLAIN_ASCII.fullmatch(together) or any(token in together.lower() for token in special):
-            return None
-        if self._tokenizer["normalizer"].get("lowercase", True):
-            return [text.lower() for text in texts]
-        return list(texts)
-
-    def _cut_down_for(self, text: str) -> model2vec_rs.StaticModel:
-        """The model with only the tokens that could be in this normalized text, and with no normalizer.
-
-        It gives the same vectors, and spares a one-shot command the time that the whole vocabulary and the
-        normalizer's Unicode tables take to load.
-        """
-        word_pieces = self._tokenizer["model"]
-        pieces = _substrings(text)
-        continued = {word_pieces["continuing_subword_prefix"] + piece for piece in pieces}
-        wanted = {*pieces, *continued, word_pieces["unk_token"]}
-
-        rows = {token: word_pieces["vocab"][token] for token in wanted & word_pieces["vocab"].keys()}
-        new_ids = {token: number for number, token in enumerate(rows)}
-        tokenizer = self._tokenizer | {
-            "model": word_pieces | {"vocab": new_ids},
-            "added_tokens": [],
-            "normalizer": None,
-            "post_processor": None,
-        }
-        return _engine(tokenizer, {name: array[list(rows.values())] for name, array in self._arrays.items()})
+    def _cut_down(self, cut: Cut) -> model2vec_rs.StaticModel:
+        """The model with only these tokens, which gives the same vectors for the texts that they were chosen for."""
+        mapping = self._arrays.get("mapping")
+        table = self._arrays["embeddings"][cut.rows if mapping is None else mapping[cut.rows]]
+        return _engine(json.dumps(cut.tokenizer), {"embeddings": table, "weights": self._arrays["weights"][cut.rows]})
 
 
-def _substrings(text: str) -> set[str]:
-    """Every piece of every word."""
-    pieces: set[str] = set()
-    for word in set(text.split()):
-        for end in range(1, len(word) + 1):
-            pieces.update(word[start:end] for start in range(end))
-    return pieces
-
-
-def _engine(tokenizer: dict[str, Any], arrays: dict[str, Array]) -> model2vec_rs.StaticModel:
+def _engine(tokenizer: str, arrays: dict[str, Array]) -> model2vec_rs.StaticModel:
     normalize = True
     return model2vec_rs.StaticModel.from_arrays(
-        json.dumps(tokenizer),
+        tokenizer,
         arrays["embeddings"],
         normalize,
         arrays["weights"],
         arrays.get("mapping"),
-        max_length=1024,
+        max_length=_MAX_TOKENS,
     )
 
 
@@ -180,7 +158,8 @@ def save_model(
 
 def small_rows(table: Array) -> tuple[Array, Array]:
     """The table as int8, with each row scaled to fill that range, and the factor that gives each row back."""
-    scales = np.maximum(np.abs(table).max(axis=1).astype(np.float32), 1e-12) / SCALE
+    largest = np.maximum(table.max(axis=1), -table.min(axis=1))  # `abs` would copy the table
+    scales = np.maximum(largest.astype(np.float32), 1e-12) / SCALE
     small = np.empty(table.shape, np.int8)
     for start in range(0, len(table), _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)
