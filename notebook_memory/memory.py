@@ -27,6 +27,7 @@ from notebook_memory.reading.view import View
 from notebook_memory.recall.query import Query
 from notebook_memory.recall.search import search
 from notebook_memory.results import Note, Notes, Progress, SearchResult
+from notebook_memory.store.spelling import move_target
 
 When = date | str | None  # a date, a datetime, or text such as "2026-11-03"
 Words = str | Iterable[str] | None  # a list, or one text with commas
@@ -199,7 +200,7 @@ class Memory:
             confirmed=confirmed,
             source=source,
             where=where,
-            under=under,
+            under=self.mount.spell_folder(self.owner, under),
             as_of=as_of,
             zone=zone,
         )
@@ -265,7 +266,7 @@ class Memory:
             confirmed=confirmed,
             source=source,
             where=where,
-            under=under,
+            under=self.mount.spell_folder(self.owner, under),
             as_of=as_of,
             zone=self._zone(views),
         )
@@ -389,7 +390,7 @@ class Memory:
             confirmed=confirmed,
             source=source,
             where=where,
-            under=under,
+            under=self.mount.spell_folder(self.owner, under),
             zone=self._zone(views),
         )
         return reading.listing.list_notes(views, filters, reading.listing.Page(limit, after))
@@ -790,7 +791,8 @@ class Memory:
         view, inner = self._route(path)
         target, new_inner = self._route(to, to_write=True)
         if target.notebook.root == view.notebook.root:
-            return changes.filing.move(self._views(), view, [changes.filing.Move(inner, new_inner, expect)])[0]
+            one = changes.filing.Move(inner, move_target(inner, new_inner, given=to), expect)
+            return changes.filing.move(self._views(), view, [one])[0]
         return changes.filing.move_across(self._views(), view, inner, target, new_inner, expect)
 
     def rename_project(self, old: str, new: str) -> changes.renaming.Renamed:

@@ -52,6 +52,7 @@ class Settings:
     scan_seconds: float | None = None  # the time between the watcher's scans; None suits it to the notebook's size
     owner_timezone: str | None = None  # the zone in which dates are read and shown
     folder: str | None = None  # for generated names, with a "/" at its end; "" is the root, and None the default
+    lock: str = "drive"  # where a notebook's lock is; "local" is this machine's cache
 
     @property
     def zone(self) -> tzinfo | None:
@@ -83,6 +84,14 @@ def _as_text(value: object) -> str:
     if not isinstance(value, str):
         raise ValueError("write one value, not a list")
     return value
+
+
+def as_lock_place(value: object) -> str:
+    """Read "drive" or "local". Raise ValueError for anything else."""
+    place = _as_text(value).strip().lower()
+    if place not in ("drive", "local"):
+        raise ValueError("write drive or local")
+    return place
 
 
 def _as_number(value: object) -> float:
@@ -190,6 +199,7 @@ OPTIONS: dict[str, Option] = {
     "shared": Option("shared", _as_grants),
     "model": Option("model", _as_text),
     "timezone": Option("owner_timezone", _as_zone),
+    "lock": Option("lock", as_lock_place),
     "retention_days": Option("retention_days", _as_retention),
     "remember.folder": Option("folder", _as_folder, may_be_empty=True),
     "consolidation.nightly": Option("nightly", as_bool),

@@ -11,10 +11,12 @@ from itertools import islice
 from typing import Any
 
 from notebook_memory.agents.anthropic_files import ROOT, Files, content_of, inner_path
+from notebook_memory.agents.anthropic_lines import MAX_VIEW, Lines
 from notebook_memory.changes.filing import Move, move
 from notebook_memory.errors import MissingExtra, NotebookError
 from notebook_memory.memory import Memory
 from notebook_memory.recall.prompt import as_data
+from notebook_memory.store.spelling import move_target
 
 try:
     from anthropic.lib.tools import ToolError
@@ -22,7 +24,6 @@ try:
 except ImportError:
     raise MissingExtra.named("anthropic") from None
 
-MAX_VIEW = 16_000  # characters
 _TO_THE_END = -1  # the SDK's word for it, in a `view_range`
 _MAX_OCCURRENCES = 100  # that a refusal lists
 _LINES_AROUND = 2  # on each side of a replacement
@@ -65,21 +66,21 @@ class MemoryTool(BetaAbstractMemoryTool):
             command: Has `path` and, for part of a file, `view_range`: the first line and the last, or -1 for the end.
 
         Returns:
-            The text for the model. Past 16,000 characters it is cut, and says so.
+            The text for the model. Past 16,000 characters it is cut, and says how to get the rest. A line of over
+            14,000 is shown in pieces, each with a number of its own.
 
         Raises:
             ToolError: There is no such file or directory.
         """
         with _for_the_model():
             if note := self._files.find(command.path):
-                shown = _numbered_range(content_of(note), command.view_range)
-                text = f"Here's the content of {command.path} with line numbers:\n{shown}"
-            else:
-                text = self._files.listing(command.path)
+                heading = f"Here's the content of {command.path} with line numbers:"
+                return _shown_range(heading, content_of(note), command.view_range)
+            text = self._files.listing(command.path)
         if len(text) <= MAX_VIEW:
             return text
         whole_lines = text[:MAX_VIEW].rsplit("\n", 1)[0]
-        return f"{whole_lines}\n[Cut here. View a subdirectory, or use view_range for the rest.]"
+        return f"{whole_lines}\n[Cut here. View a subdirectory for the rest.]"
 
     def create(self, command: Any) -> str:
         """Make a new file.
@@ -115,13 +116,12 @@ class MemoryTool(BetaAbstractMemoryTool):
         with self._changing():
             note = self._files.existing(command.path)
             content = content_of(note)
-            line = _only_line_with(old, content, command.path)
+            offset = _only_place_of(old, content, command.path)
             changed = content.replace(old, new)
             told = self._store(note.path, changed, expect=note.version)
-        snippet = _numbered(changed, first=line - _LINES_AROUND, last=line + _LINES_AROUND) + told
-        return (
-            f"The memory file has been edited. Here is the snippet showing the change (with line numbers):\n{snippet}"
-        )
+        lines = Lines(changed)
+        heading = "The memory file has been edited. Here is the snippet showing the change (with line numbers):"
+        return lines.around(heading, lines.number_at(offset), each_side=_LINES_AROUND) + told
 
     def insert(self, command: Any) -> str:
         """Put new lines into a file.
@@ -173,8 +173,8 @@ class MemoryTool(BetaAbstractMemoryTool):
         with self._changing():
             files = self._files.named(command.old_path)
             new_inner = inner_path(command.new_path)
-            self._files.check_free(command.new_path)
-            if f"{new_inner}/".startswith(f"{inner_path(command.old_path)}/"):
+            self._files.check_free(command.new_path, leaving=files)
+            if self._files.is_inside(command.new_path, command.old_path):
                 raise ToolError("memory: nothing can be moved into itself; choose another path")
             moves = []
             for note, below in files:
@@ -192,7 +192,10 @@ class MemoryTool(BetaAbstractMemoryTool):
         routes = [(mount.route(owner, path), mount.route(owner, to, to_write=True)) for path, to, _ in moves]
         if len({route.view.notebook.root for pair in routes for route in pair}) == 1:
             view = routes[0][0].view
-            inner = [Move(old.path, new.path, one.expect) for (old, new), one in zip(routes, moves, strict=True)]
+            inner = [
+                Move(old.path, move_target(old.path, new.path, given=one.to), one.expect)
+                for (old, new), one in zip(routes, moves, strict=True)
+            ]
             move(mount.views(owner), view, inner)
             notices = view.told
         else:
@@ -277,39 +280,35 @@ def _for_the_model() -> Iterator[None]:
         raise ToolError(f"memory: {error}") from error
 
 
-def _numbered(content: str, *, first: int = 1, last: int | None = None) -> str:
-    """The lines from `first` to `last`, or to the end, each after its number."""
-    first = max(first, 1)
-    lines = content.split("\n")[first - 1 : last]
-    return "\n".join(f"{number:6}\t{line}" for number, line in enumerate(lines, first))
-
-
-def _numbered_range(content: str, view_range: Sequence[int] | None) -> str:
+def _shown_range(heading: str, content: str, view_range: Sequence[int] | None) -> str:
     """Anything but a pair of line numbers asks for the whole file."""
     if not view_range or len(view_range) != 2:
-        return _numbered(content)
+        return Lines(content).shown(heading)
     first, last = view_range
-    return _numbered(content, first=first, last=None if last == _TO_THE_END else last)
+    return Lines(content).shown(heading, first=first, last=None if last == _TO_THE_END else last)
 
 
-def _only_line_with(old: str, content: str, path: str) -> int:
-    """The line that `old` starts on. Raises ToolError unless it is there exactly once."""
+def _only_place_of(old: str, content: str, path: str) -> int:
+    """The offset that `old` starts at. Raises ToolError unless it is there exactly once."""
     matches = islice(re.finditer(f"(?={re.escape(old)})", content), _MAX_OCCURRENCES)
-    lines = [content.count("\n", 0, match.start()) + 1 for match in matches]
-    if not lines:
+    offsets = [match.start() for match in matches]
+    if not offsets:
         raise ToolError(f"No replacement was performed, old_str `{old}` did not appear verbatim in {path}.")
     if content.count(old) > 1:
-        where = ", ".join(map(str, lines))
+        where = ", ".join(map(str, map(Lines(content).number_at, offsets)))
         raise ToolError(
             f"No replacement was performed. Multiple occurrences of old_str `{old}` in lines: {where}. "
             "Please ensure it is unique"
         )
-    return lines[0]
+    return offsets[0]
 
 
 def _inserted(content: str, text: str, *, after: int) -> str:
     lines = content.removesuffix("\n").split("\n") if content else []
-    if not 0 <= after <= len(lines):
-        raise ToolError(f"Invalid `insert_line` parameter: {after}. It should be within the range [0, {len(lines)}].")
+    shown = Lines("\n".join(lines))
+    count = len(shown) if lines else 0
+    if not 0 <= after <= count:
+        raise ToolError(f"Invalid `insert_line` parameter: {after}. It should be within the range [0, {count}].")
+    after = shown.whole_lines_to(after)  # a line that is shown in pieces stays whole
     changed = "\n".join([*lines[:after], text.rstrip("\n"), *lines[after:]])
     return changed.removesuffix("\n") + "\n"

@@ -4,6 +4,7 @@ A `path` here is what the model gave, such as "/memories/plans/trip.xml". Its in
 """
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from notebook_memory.errors import InvalidPath, MissingExtra, NotFound
@@ -12,6 +13,7 @@ from notebook_memory.notes.document import Document
 from notebook_memory.notes.restamp import body_with_successors
 from notebook_memory.results import Note
 from notebook_memory.store.paths import clean_path, is_note_name
+from notebook_memory.store.spelling import caseless
 
 try:
     from anthropic.lib.tools import ToolError
@@ -94,10 +96,18 @@ class Files:
 
     def under(self, path: str) -> dict[str, Note]:
         """A directory's notes at any depth, by their stored path below it."""
-        folder = f"{self._memory.home}{inner_path(path)}".rstrip("/")
+        folder = self._folder(path)
         prefix = f"{folder}/" if folder else ""
         notes = self._memory.list(under=folder)
         return {note.path.removeprefix(prefix): note for note in notes if note.path.startswith(prefix)}
+
+    def _folder(self, path: str) -> str:
+        """The path as the disk spells it, taken for a directory."""
+        return self._memory.mount.spell_folder(self._memory.owner, f"{self._memory.home}{inner_path(path)}".rstrip("/"))
+
+    def is_inside(self, path: str, directory: str) -> bool:
+        """Whether a path is below that directory."""
+        return self._folder(path).startswith(f"{self._folder(directory)}/")
 
     def named(self, path: str) -> list[File]:
         """What to delete or rename: the file at `path`, or all below that directory. Raises ToolError for none."""
@@ -105,16 +115,19 @@ class Files:
             raise ToolError(f"memory: {ROOT} itself cannot be deleted or renamed; name a file or directory in it")
         note = self.find(path)
         # A read follows a merged path to its topic, which holds other notes too.
-        if note and note.path == self.note_path(path):
+        if note and caseless(note.path) == caseless(self.note_path(path)):
             return [File(note, below=None)]
         notes = self.under(path)
         if not notes:
             raise ToolError(f"The path {path} does not exist")
         return [File(one, below) for below, one in notes.items()]
 
-    def check_free(self, path: str) -> None:
-        """Raise ToolError if there is a file or a directory at this path."""
-        if self.find(path) or self.under(path):
+    def check_free(self, path: str, leaving: Sequence[File] = ()) -> None:
+        """Raise ToolError if there is a file or a directory at this path. A file that is `leaving` may change case."""
+        note = self.find(path)
+        if note and [file.note.path for file in leaving] == [note.path] and note.path != self.note_path(path):
+            return
+        if note or self.under(path):
             raise ToolError(f"memory: {path} already exists; view it and edit it, or choose another path")
 
     def listing(self, path: str) -> str:

@@ -197,7 +197,7 @@ class Erasure:
         home = new_path or path
         if past.is_rewritten or new_path != path:
             self._replace_history(path, past.entries_at(home))
-            self._successors.paths[path] = new_path
+            self._successors.paths |= dict.fromkeys([path, *self._inventory.timeline.as_stored.get(path, ())], new_path)
         if current:
             if data != current.data:
                 self._successors.paths[path] = new_path
@@ -299,8 +299,11 @@ class Erasure:
         return entry._replace(after=after, why=why)
 
     def _replace_history(self, path: str, entries: list[Entry]) -> None:
+        timeline = self._inventory.timeline
+        for spelling, former in timeline.as_stored.get(path, {path: timeline.recorded.get(path, [])}).items():
+            self._new_history[spelling] = []
+            self._erased.clues |= history_clues(spelling, former, kept=entries)
         self._new_history[path] = entries
-        self._erased.clues |= history_clues(path, self._inventory.timeline.recorded.get(path, ()), kept=entries)
         # Cleaning one version can give the bytes that another had, and those must stay readable.
         self._erased.clues -= {version_clue(entry.path, entry.after) for entry in entries}
 

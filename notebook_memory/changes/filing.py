@@ -171,6 +171,7 @@ def restore(view: View, path: str, version: str | None, expect: str | None) -> N
     """
     with saving.changing(view):
         current = _note_to_replace(view, path, expect)
+        path = path if current else past.last_spelling(view, path)
         if version is None:
             version = _last_version(view, path)
             if current or version is None:
@@ -208,7 +209,8 @@ def _screen_existing(view: View, path: str, data: bytes, original: Document, *, 
 
 
 def _check_path_free(view: View, path: str) -> None:
-    if view.notebook.bytes_at(path) is not None:
+    # A file that the disk spells otherwise is the note itself, whose name is to change in case or Unicode form.
+    if view.notebook.bytes_at(path) is not None and view.notebook.spell(path) == path:
         raise Conflict(f"{view.shown(path)} exists, and is never overwritten this way; choose another path")
 
 

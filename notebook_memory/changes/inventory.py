@@ -6,7 +6,8 @@ from typing import NamedTuple
 from notebook_memory.errors import Conflict, NotebookError
 from notebook_memory.notes.document import Document
 from notebook_memory.reading.lineage import Lineage, Version
-from notebook_memory.reading.timeline import UNRECORDED, Timeline
+from notebook_memory.reading.spellings import JoinedTimeline
+from notebook_memory.reading.timeline import UNRECORDED
 from notebook_memory.reading.view import View
 from notebook_memory.store.history import History
 from notebook_memory.store.records import Entry
@@ -30,7 +31,7 @@ class Inventory:
 
     def __init__(self, view: View, history: History) -> None:
         self.view = view
-        self.timeline = Timeline(view, history)
+        self.timeline = JoinedTimeline(view, history)
         self.out_of_reach = history.problems()
         self.out_of_reach += [f"{view.shown(path)}: {why}" for path, why in self.timeline.skipped]
         self._lineages: dict[str, Lineage] = {}

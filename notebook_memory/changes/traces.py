@@ -50,6 +50,7 @@ def by_path(inventory: Inventory, path: str, traces: Traces) -> None:
     Raises NotFound if the caller can see neither a file nor a version of it.
     """
     timeline = inventory.timeline
+    path = timeline.spelling_of(path)
     if path in timeline.present and not inventory.current(path):
         inventory.view.load(path)
     lifetimes = timeline.lifetimes(path)

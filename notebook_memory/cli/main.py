@@ -94,10 +94,10 @@ def _is_hook(words: list[str]) -> bool:
 
 
 def _prepare_process() -> None:
-    # A note may hold characters that the terminal's encoding lacks.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            # Programs expect UTF-8, whatever the system's code page. A terminal's encoding may lack some characters.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     # The matrices are small, and starting BLAS's threads costs more than they save.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make many objects and no garbage; collecting among them, at the start and at exit, is wasted time.

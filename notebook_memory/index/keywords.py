@@ -12,6 +12,7 @@ import tantivy
 from notebook_memory.errors import StorageError
 from notebook_memory.index.arrays import Array
 from notebook_memory.index.damage import damage_in, reading_index
+from notebook_memory.store import system
 
 _WRITER_BYTES = 64_000_000
 
@@ -66,18 +67,24 @@ class Keywords:
     def __init__(self, folder: str, passages: int) -> None:
         self._folder = folder
         self._passages = passages
-        with reading_index(folder):
-            index = tantivy.Index.open(folder)
+        searcher = self._open()
+        # tantivy maps its files, and on Windows no forget could remove them while any process kept them so.
+        self._kept_open = None if system.IS_WINDOWS else searcher
+
+    def _open(self) -> tantivy.Searcher:
+        with reading_index(self._folder):
+            index = tantivy.Index.open(self._folder)
             index.config_reader("manual")
-            self._searcher = index.searcher()
+            return index.searcher()
 
     def best(self, places: Iterable[int], limit: int) -> Array:
         """The passages that have most of these terms, best first."""
         terms = (tantivy.Query.term_query(_schema(), "terms", _token(place), "freq") for place in places)
         query = tantivy.Query.boolean_query([(tantivy.Occur.Should, term) for term in terms])
+        searcher = self._open() if self._kept_open is None else self._kept_open
         with reading_index(self._folder):
-            addresses = [address for _, address in self._searcher.search(query, limit, count=False).hits]
-            rows = np.array(self._searcher.fast_field_values("row", addresses), np.int64)
+            addresses = [address for _, address in searcher.search(query, limit, count=False).hits]
+            rows = np.array(searcher.fast_field_values("row", addresses), np.int64)
         if rows.max(initial=0) >= self._passages:
             raise damage_in(self._folder, "it names a passage that is not there")
         return rows

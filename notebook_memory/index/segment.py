@@ -31,7 +31,7 @@ from notebook_memory.index.damage import damage_in, reading_index
 from notebook_memory.index.keywords import Keywords, writing_keywords
 from notebook_memory.index.labels import alias_key
 from notebook_memory.index.sign_bits import sign_bits
-from notebook_memory.store.array_files import map_arrays, save_arrays
+from notebook_memory.store.array_files import removable_arrays, save_arrays
 
 # Up to this many passages, all are scored. That costs a write far less than a tantivy commit would.
 SMALL = 128
@@ -95,7 +95,7 @@ class Segment:
     def __init__(self, folder: str, arrays: dict[str, Array] | None = None) -> None:
         self.folder = folder
         with reading_index(folder):
-            self._arrays = arrays or map_arrays(os.path.join(folder, COLUMNS_FILE))
+            self._arrays = arrays or removable_arrays(os.path.join(folder, COLUMNS_FILE))
             self.notes = from_stored(NoteColumns, self._arrays)
             self.passages = from_stored(PassageColumns, self._arrays)
             self.vocabulary = from_stored(WordColumns, self._arrays)

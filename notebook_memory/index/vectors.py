@@ -18,8 +18,8 @@ from notebook_memory.index.arrays import Array, distinct
 from notebook_memory.index.chunks import MAX_BYTES, MAX_ROWS, Chunk, chunk_bytes, is_chunk_of, name_for
 from notebook_memory.index.snapshot import Part, Snapshot
 from notebook_memory.models.jobs import DIM
-from notebook_memory.store.array_files import map_arrays
-from notebook_memory.store.files import names_in, remove, storage_errors
+from notebook_memory.store.array_files import removable_arrays
+from notebook_memory.store.files import names_in, remove, rename, storage_errors
 
 NOWHERE = -1  # in a numpy table of places, which cannot hold None
 _LIKE_SIZE = 2  # times
@@ -111,7 +111,7 @@ class VectorStore:
                 os.mkdir(self.path, 0o700)
             with open(temporary, "wb") as file:
                 file.write(data)
-            os.replace(temporary, os.path.join(self.path, name))
+            rename(temporary, os.path.join(self.path, name))
         return name
 
     def read_checked(self, chunk: Chunk, notices: list[str]) -> bytes | None:
@@ -152,7 +152,7 @@ class VectorStore:
         if known and known.size == size:  # a mapped file that has shrunk would kill the process
             return known
         try:
-            return Chunk(name, size, map_arrays(path))
+            return Chunk(name, size, removable_arrays(path))
         except (OSError, ValueError, LookupError, TypeError, AttributeError):
             if not os.path.lexists(path):
                 raise FileNotFoundError(path) from None

@@ -6,7 +6,7 @@ the name "". An added folder's name starts with "@".
 
 import copy
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -33,6 +33,7 @@ from notebook_memory.store.config import DRIVE_FILE, NOTEBOOK_FILE, Identity, re
 from notebook_memory.store.files import names_in, storage_errors
 from notebook_memory.store.notebook import Notebook, no_such_note, unavailable
 from notebook_memory.store.paths import STATE, clean_path, is_hidden, is_safe_name
+from notebook_memory.store.spelling import Speller, caseless
 
 
 class DriveSettings(NamedTuple):
@@ -217,6 +218,7 @@ class Mount:
         if not self.is_drive and name and not self.added.by_name:
             raise AccessDenied(f'this folder is a single notebook, so there is no notebook "{name}"; leave it out')
         if self.is_drive and caller is None:
+            name = self._known_as(name, drive.settings.shared) or self._as_listed(name)
             if not name or not self._is_a_notebook(name, drive.settings):
                 raise AccessDenied("name one of the drive's notebooks, or call as an owner")
             return self._view(name, None, drive, writable=True)
@@ -224,9 +226,25 @@ class Mount:
         rights = self._rights(caller, drive.settings)
         if name is None:
             name = next(iter(rights))
+        name = self._known_as(name, rights) or name
         if name not in rights:
             raise self._not_open(name, rights)
         return self._view(name, caller, drive, writable=rights[name])
+
+    def _as_listed(self, name: str | None) -> str | None:
+        """Owners' folders are in lower case. Sparing those saves a listing of the drive for each owner."""
+        if not name or (name.isascii() and name.islower()):
+            return name
+        return Speller(self.root).spell(name)
+
+    def _known_as(self, name: object, names: Collection[str]) -> str | None:
+        """The one of `names` whose folder the disk takes this name for, if any."""
+        if not isinstance(name, str):
+            return None
+        if name in names:
+            return name
+        spell = Speller(self.root).spell
+        return next((one for one in names if caseless(one) == caseless(name) and spell(one) == spell(name)), None)
 
     def _not_open(self, name: str, rights: dict[str, bool]) -> AccessDenied:
         rights = rights | {one.name: one.writable for one in self.added.by_name.values()}
@@ -263,6 +281,20 @@ class Mount:
         if not inner:
             raise InvalidPath(f"{clean} is a notebook; name a note in it")
         return self._route_in(view, inner)
+
+    def spell_folder(self, caller: str | None, folder: str) -> str:
+        """A caller's folder as results spell it. One in no notebook that is open to them stays as it is."""
+        if not folder:
+            return folder
+        clean = clean_path(folder, folder=True)
+        name, _, inner = clean.partition("/")
+        if not self.is_drive and not self._means_added(name, Settings()):
+            name, inner = "", clean
+        try:
+            notebook = self.view(caller, name).notebook
+        except NotebookError:
+            return clean  # the call itself tells of a notebook that is broken
+        return (notebook.prefix + notebook.spell(inner)).rstrip("/")
 
     def _route_to_added(self, caller: str | None, name: str, inner: str, *, to_write: bool) -> Route:
         try:

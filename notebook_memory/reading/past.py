@@ -7,6 +7,7 @@ from notebook_memory.errors import InvalidInput, NotFound
 from notebook_memory.notes.diffs import unified_diff
 from notebook_memory.notes.fields import same_key
 from notebook_memory.notes.zones import instant_of, is_bare_date
+from notebook_memory.reading.spellings import entries_of
 from notebook_memory.reading.timeline import renames_by_hand
 from notebook_memory.reading.view import Loaded, View, parse
 from notebook_memory.results import Note
@@ -80,12 +81,13 @@ def trail(view: View, history: History, path: str) -> list[Entry]:
     """A note's entries, oldest first, with those under the names that it had before."""
     if _is_closed(view, path):
         return []
-    entries = history.of(path)
+    entries = entries_of(view, history, path)
     arrivals = _moves_in(entries)
     while arrivals:
         departures = (entry for entry in history.in_commit(arrivals.pop().commit) if entry.after is None)
         for departure in departures:
-            earlier = [one for one in history.of(departure.path) if one.seq < departure.seq and one not in entries]
+            there = entries_of(view, history, departure.path)
+            earlier = [one for one in there if one.seq < departure.seq and one not in entries]
             entries += earlier
             arrivals += _moves_in(earlier)
     return sorted(entries, key=lambda entry: entry.seq)
@@ -101,6 +103,13 @@ def revisions(view: View, path: str) -> list[Revision]:
     if not entries:
         view.load(path)
     return [_revision(view, entry, entry.after) for entry in reversed(entries)]
+
+
+def last_spelling(view: View, path: str) -> str:
+    """The path in the case and Unicode form in which history has it last. Folders that are there keep their own."""
+    with open_history(view.notebook) as history:
+        entries = entries_of(view, history, path)
+    return view.notebook.spell(entries[-1].path) if entries else path
 
 
 def times_remembered(view: View, path: str) -> int:

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from notebook_memory.store import system
+
 Array = NDArray[Any]
 _TYPES = {"I8": "i1", "U8": "u1", "I32": "<i4", "I64": "<i8", "U64": "<u8", "F32": "<f4", "F64": "<f8"}
 _WORTH_MAPPING = 1 << 20  # bytes; a map holds a descriptor open
@@ -34,6 +36,14 @@ def map_arrays(path: str) -> dict[str, Array]:
         is_small = os.fstat(file.fileno()).st_size < _WORTH_MAPPING
         data = file.read() if is_small else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     return arrays_in(data)
+
+
+def removable_arrays(path: str) -> dict[str, Array]:
+    """The arrays of a file that a forget must be able to remove. A map would prevent that on Windows."""
+    if not system.IS_WINDOWS:
+        return map_arrays(path)
+    with open(path, "rb") as file:
+        return arrays_in(file.read())
 
 
 def arrays_in(data: bytes | mmap.mmap) -> dict[str, Array]:

@@ -8,9 +8,10 @@ from contextlib import suppress
 from typing import Any
 
 from notebook_memory.errors import StorageError
-from notebook_memory.store.files import names_in, remove, storage_errors
+from notebook_memory.store import system
+from notebook_memory.store.files import names_in, remove, rename, storage_errors
 
-_DESTROY_ATTEMPTS = 5
+_CREATE_ATTEMPTS = 5
 _FACTS_FILE = "place.json"
 
 
@@ -29,7 +30,7 @@ def private_folder(folder: str) -> str:
         return folder
     try:
         # `makedirs` would give the mode to the last folder only.
-        for attempts_left in reversed(range(_DESTROY_ATTEMPTS)):
+        for attempts_left in reversed(range(_CREATE_ATTEMPTS)):
             private_folder(os.path.dirname(folder))
             try:
                 os.makedirs(folder, mode=0o700, exist_ok=True)
@@ -50,7 +51,7 @@ def write_json(path: str, value: object, *, private: bool = False) -> None:
     mode = 0o600 if private else 0o666
     with open(temporary, "w", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, mode)) as file:
         file.write(json.dumps(value))
-    os.replace(temporary, path)
+    rename(temporary, path)
 
 
 def read_json(path: str) -> dict[str, Any]:
@@ -65,8 +66,8 @@ def read_json(path: str) -> dict[str, Any]:
 
 def destroy(folder: str) -> None:
     """Remove a folder of the cache with all that it holds. Raises StorageError if it will not go."""
-    # Another process may still be adding a file to it, or removing it too.
-    for _ in range(_DESTROY_ATTEMPTS):
+    # Another process may still be adding a file to it, or removing it too. On Windows one may be reading it.
+    for _ in system.attempts():
         shutil.rmtree(folder, ignore_errors=True)
         if not os.path.lexists(folder):
             return
@@ -140,4 +141,14 @@ class Place:
 def _purge(place_folder: str, keep: str | None = None) -> None:
     for name in names_in(place_folder):
         if name.startswith("epoch-") and name != keep:
-            destroy(os.path.join(place_folder, name))
+            _destroy_epoch(os.path.join(place_folder, name))
+
+
+def _destroy_epoch(folder: str) -> None:
+    try:
+        destroy(folder)
+    except StorageError:
+        raise StorageError(
+            f"{folder}: this part of the cache cannot be removed, and may still hold forgotten text; "
+            "close the programs that use it and try again, or delete it"
+        ) from None

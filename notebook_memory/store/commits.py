@@ -32,6 +32,7 @@ from notebook_memory.store.records import (
     seq_in_name,
     with_content,
 )
+from notebook_memory.store.respelling import respellings_in
 from notebook_memory.store.rewrites import compact, is_rewrite, resume_rewrite
 from notebook_memory.store.swaps import Change, Staged, clear_staging
 
@@ -220,9 +221,10 @@ def _entries_of_write(notebook: Notebook, history: History | None, one: Commit, 
     outside_edits: list[Entry] = []
     own: list[Entry] = []
     at = one.at.isoformat()
+    respelled = {move.arrival.path for move in respellings_in(notebook, one.changes)}
     for change in one.changes:
         previous = _previous_entry(history, change)
-        old = notebook.bytes_at(change.path)
+        old = None if change.path in respelled else notebook.bytes_at(change.path)
         version_on_disk = None if old is None else version_of(old)
         if version_on_disk != change.before or change.path.startswith(notebook.without):
             return None

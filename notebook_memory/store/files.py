@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 
 from notebook_memory.errors import InvalidPath, StorageError, TooLarge
+from notebook_memory.store import system
 
 _BINARY = getattr(os, "O_BINARY", 0)
 _NOFOLLOW = getattr(os, "O_NOFOLLOW", 0)
@@ -134,10 +135,21 @@ def remove(path: str) -> None:
         os.unlink(path)
 
 
+def rename(source: str, target: str) -> None:
+    """Rename a file, in place of any at `target`. On Windows it waits a moment for those who are reading either."""
+    for is_last in system.attempts():
+        try:
+            os.replace(source, target)
+            return
+        except PermissionError:
+            if is_last or not system.IS_WINDOWS:
+                raise
+
+
 def move_into_place(source: str, target: str) -> bool:
     """Rename or, on a mount that cannot, copy and remove. Returns whether it was a rename."""
     try:
-        os.replace(source, target)
+        rename(source, target)
     except OSError as error:
         if error.errno not in _NO_RENAME:
             raise

@@ -6,6 +6,7 @@ The mirror mends itself, so DamagedRecord always means damage on the drive.
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime
+from functools import cached_property
 
 from notebook_memory.notes.document import version_of
 from notebook_memory.store import mirror_tables as tables
@@ -14,6 +15,7 @@ from notebook_memory.store.mirror import Mirror, without_erased
 from notebook_memory.store.mirror import record_names as record_names
 from notebook_memory.store.notebook import Notebook
 from notebook_memory.store.records import DamagedRecord, Entry, content_of, read_record, with_content
+from notebook_memory.store.spelling import caseless
 
 
 def first_recorded(notebook: Notebook) -> datetime | None:
@@ -35,6 +37,17 @@ class History:
     def of(self, path: str) -> list[Entry]:
         """Return the entries of one path, oldest first."""
         return self._mirror.ask(tables.of_path, path)
+
+    def spellings_of(self, path: str) -> list[str]:
+        """Return the paths that have entries, and that differ from this one at most in case or Unicode form."""
+        return self._spellings.get(caseless(path), [])
+
+    @cached_property
+    def _spellings(self) -> dict[str, list[str]]:
+        spellings: dict[str, list[str]] = {}
+        for path in self.latest_versions():
+            spellings.setdefault(caseless(path), []).append(path)
+        return spellings
 
     def in_commit(self, commit: str) -> list[Entry]:
         """Return an entry for each path that the commit with this id touched."""

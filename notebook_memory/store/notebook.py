@@ -13,8 +13,9 @@ from notebook_memory.store.cache import Place, private_folder
 from notebook_memory.store.config import DRIVE_FILE, NOTEBOOK_FILE, Identity, new_identity, read_identity, read_ignore
 from notebook_memory.store.files import make_folder, names_in, read_file, remove, replace_file, storage_errors
 from notebook_memory.store.forks import Guard
-from notebook_memory.store.locks import NoFlock, locked
+from notebook_memory.store.locks import NoFlock, locked, locks_locally
 from notebook_memory.store.paths import NOT_DOWNLOADED, STATE, Ignore, clean_path, placeholder_of
+from notebook_memory.store.spelling import Speller
 
 _FORMER_GITIGNORE = f"*\n!{NOTEBOOK_FILE}\n".encode()
 # A clone needs the marks, or it would import what was forgotten.
@@ -212,13 +213,21 @@ class Notebook:
                 return False  # whoever opens the file reports why
         return False
 
+    def spell(self, path: str) -> str:
+        """Return a path of a note or folder in the case and Unicode form that it has on disk."""
+        return Speller(self.root).spell(path)
+
     def resolve(self, path: str) -> str:
-        """Return the path with links inside the notebook followed. Raises InvalidPath for one that leads out of it."""
+        """Return a caller's path as the disk spells it, with links inside the notebook followed.
+
+        Raises InvalidPath for one that leads out of the notebook.
+        """
+        path = self.spell(path)
         if not self._meets_link(path):
             return path
         try:
             inside = os.path.relpath(os.path.realpath(os.path.join(self.root, path)), self.root)
-            return clean_path(inside.replace(os.sep, "/"))
+            return self.spell(clean_path(inside.replace(os.sep, "/")))
         except ValueError:
             raise InvalidPath(
                 f"{self.prefix}{path}: a link leads out of the notebook; copy the file in, or remove the link"
@@ -318,12 +327,7 @@ class Notebook:
             make_folder(self._state)
         if self._lacks_gitignore():
             replace_file(self.state(".gitignore"), _GITIGNORE)
-        try:
-            stack.enter_context(locked(self.state("lock")))
-        except NoFlock:
-            # A lock in the cache still holds back the other writers on this machine.
-            self.place.record(no_flock=True)
-            stack.enter_context(locked(os.path.join(self.place.folder, "lock")))
+        self._enter_lock(stack, known)
         # Another writer may have created the notebook while this one waited for the lock.
         found = self.identity()
         if found:
@@ -335,3 +339,15 @@ class Notebook:
         replace_file(self.state(NOTEBOOK_FILE), new_identity(self.root, owner, role).render())
         self.identity()  # records the new id in the cache
         return True
+
+    def _enter_lock(self, stack: ExitStack, identity: Identity | None) -> None:
+        if not locks_locally(self.drive, identity, f"{self.prefix}{STATE}/{NOTEBOOK_FILE}"):
+            try:
+                stack.enter_context(locked(self.state("lock")))
+                return
+            except NoFlock:
+                self.place.record(no_flock=True)
+        # A lock in the cache still holds back the other writers on this machine, whatever subfolders they leave out.
+        place = Place(self.root, self.place.cache)
+        place.record()
+        stack.enter_context(locked(os.path.join(place.folder, "lock")))

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from notebook_memory.errors import InvalidPath
+from notebook_memory.store import system
 
 STATE = ".notebook"
 UNFINISHED = "forget-again"  # a file that stands while a crash and an editor have left part of a forget undone
@@ -14,6 +15,8 @@ MAX_PATH_BYTES = 1000
 _MAX_NAME_BYTES = 255
 _UNSAFE_ON_WINDOWS = ':*?"<>|' if os.name == "nt" else ""
 _UNSAFE = re.compile(rf"[\x00-\x1f\x7f\\\ud800-\udfff{_UNSAFE_ON_WINDOWS}]")
+# Windows takes these names for devices, and drops a dot or space at a name's end.
+_RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[1-9¹²³]) *(\..*)?|.*[. ]", re.I)
 _DRIVE_LETTER = re.compile(r"[A-Za-z]:/")
 
 NOT_DOWNLOADED = "iCloud has not downloaded it; open it, or choose Keep Downloaded for its folder in Finder"
@@ -79,6 +82,10 @@ def _check_parts(path: str, parts: list[str]) -> None:
         raise InvalidPath(f"{path[:60]}...: over {MAX_PATH_BYTES} bytes, or {_MAX_NAME_BYTES} in one name; shorten it")
     if any(is_hidden(part) for part in parts):
         raise InvalidPath(f"{path}: dot-files, dot-folders and node_modules hold no notes; choose another name")
+    if system.IS_WINDOWS and any(map(_RESERVED_ON_WINDOWS.fullmatch, parts)):
+        raise InvalidPath(
+            f'{path}: Windows keeps no name such as "con" or "nul", or with "." or " " last; choose another'
+        )
 
 
 @lru_cache(maxsize=64)

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from notebook_memory.errors import InvalidPath
+from notebook_memory.store import system
 from notebook_memory.store.exclusions import Exclusions
 from notebook_memory.store.notebook import Notebook
 from notebook_memory.store.paths import (
@@ -18,6 +19,7 @@ from notebook_memory.store.paths import (
     is_safe_name,
     note_behind,
 )
+from notebook_memory.store.spelling import Speller
 
 _INT64 = (1 << 63) - 1
 _SECOND = 1_000_000_000  # nanoseconds
@@ -32,7 +34,7 @@ class FileState(NamedTuple):
 
     size: int
     modified: int
-    changed: int  # its ctime, which no editor can set back
+    changed: int  # its ctime, which no editor can set back; on Windows its mtime again
     inode: int
 
 
@@ -61,7 +63,9 @@ class Census(NamedTuple):
 
 def state_of(info: os.stat_result) -> FileState:
     """The state of the file that `info` describes."""
-    state = (info.st_size, info.st_mtime_ns & _INT64, info.st_ctime_ns & _INT64, info.st_ino & _INT64)
+    # On Windows, a path's ctime is when its file was made, while that of an open file may be when it last changed.
+    changed = info.st_mtime_ns if system.IS_WINDOWS else info.st_ctime_ns
+    state = (info.st_size, info.st_mtime_ns & _INT64, changed & _INT64, info.st_ino & _INT64)
     return _new_tuple(FileState, state)
 
 
@@ -91,12 +95,14 @@ def look_at(notebook: Notebook, paths: Iterable[str]) -> dict[str, FileState]:
     """What a scan would say of just these paths."""
     files = {}
     rules = Exclusions(notebook)
+    speller = Speller(notebook.root)
     for path in paths:
         try:
             info = os.lstat(notebook.locate(path))
         except (OSError, InvalidPath):
             continue
-        if stat.S_ISREG(info.st_mode) and not rules.ignores(path) and not rules.excluded_as(path):
+        is_left_out = rules.ignores(path) or rules.excluded_as(path)
+        if stat.S_ISREG(info.st_mode) and not is_left_out and speller.spell(path) == path:
             files[path] = state_of(info)
     return files
 
@@ -151,7 +157,9 @@ class _Walk:
 
     def _add_file(self, path: str, entry: os.DirEntry[str]) -> None:
         try:
-            self.files[path] = state_of(entry.stat(follow_symlinks=False))
+            info = entry.stat(follow_symlinks=False)
+            # A listing on Windows has no inodes, so its states would never equal those of the files that were read.
+            self.files[path] = state_of(info if info.st_ino else os.lstat(os.path.join(self._root, path)))
         except FileNotFoundError:
             return
         except OSError as error:

@@ -14,6 +14,7 @@ from notebook_memory.errors import InvalidInput, InvalidPath
 from notebook_memory.notes.document import MAX_NOTE_BYTES, version_of
 from notebook_memory.store import files
 from notebook_memory.store.notebook import Notebook
+from notebook_memory.store.respelling import Respelling, respell, respellings_in
 
 
 class Change(NamedTuple):
@@ -109,6 +110,28 @@ class Staged:
         Writes come first, and nothing is removed unless every write went in, so that a move or a merge cannot lose
         text. With `resuming`, a change that went in before a crash counts as done.
         """
+        done: list[Change] = []
+        for move in list(respellings_in(self._notebook, changes)):
+            changes = [change for change in changes if change not in move]
+            done += self._respell(move, resuming=resuming)
+        return done + self._write_then_remove(changes, resuming=resuming)
+
+    def _respell(self, move: Respelling, *, resuming: bool) -> list[Change]:
+        """Rename the file, and then give it the new bytes if the move has any. Return the changes that went in."""
+        arrival, removal = move
+        old = self._notebook.locate(removal.path)
+        new = self._notebook.locate(arrival.path)
+        if not resuming and _version_at(old) != removal.before:
+            return []
+        respell(old, new)
+        self._unflushed_folders.add(os.path.dirname(new))
+        if arrival.after == removal.before:
+            return [arrival, removal]
+        rewrite = arrival._replace(before=removal.before)
+        self._temporary[rewrite] = self._temporary[arrival]
+        return [arrival, removal] if self._swap(rewrite, resuming=resuming) else []
+
+    def _write_then_remove(self, changes: Sequence[Change], *, resuming: bool) -> list[Change]:
         writes = [change for change in changes if change.data is not None]
         removals = [change for change in changes if change.data is None]
         written = self._swap_each(writes, resuming=resuming)

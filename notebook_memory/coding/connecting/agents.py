@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from notebook_memory.coding.repository import Repository
 
-# The server should use the same cache, models and key as the hooks and the command line do.
+# The server should use the same cache, lock, models and key as the hooks and the command line do.
 _VARIABLES = (
-    "XDG_CACHE_HOME NOTEBOOK_CACHE NOTEBOOK_MODEL NOTEBOOK_IDENTITY HF_HOME HF_HUB_OFFLINE HF_ENDPOINT "
+    "XDG_CACHE_HOME NOTEBOOK_CACHE NOTEBOOK_LOCK NOTEBOOK_MODEL NOTEBOOK_IDENTITY HF_HOME HF_HUB_OFFLINE HF_ENDPOINT "
     "NOTEBOOK_LLM_API NOTEBOOK_LLM_KEY NOTEBOOK_LLM_MODEL NOTEBOOK_LLM_URL NOTEBOOK_LLM_CONTEXT NOTEBOOK_LLM_TIMEOUT"
 )
 
