@@ -172,7 +172,7 @@ def screen(
     Raises:
         InvalidPath: The path is ignored, or is a new one that is excluded from search and not `named`.
         InvalidInput: The bytes are too many, or are not text.
-        SecretRefused: The path holds a credential, or the text has one that `old` did not have.
+        SecretRefused: A new path holds a credential, or the text has one that `old` did not have.
         AccessDenied: The header would hide the note from the caller.
         WriteRefused: The application refused it.
     """
@@ -183,7 +183,9 @@ def screen(
 def screen_bytes(view: View, path: str, data: bytes, old: Document | None, plain: str | None = None) -> Change:
     """As `screen`, for a change that adds nothing for a search to find."""
     shown = view.shown(path)
-    refuse_secrets(path, "the path")
+    # A note that a person named so must stay open to changes.
+    if find_secrets(path) and view.notebook.bytes_at(path) is None:
+        refuse_secrets(path, "the path")
     try:
         document = parse(data)
     except InvalidInput as error:
