@@ -2,6 +2,7 @@
 
 The lines in `secret_lines/` are model-labelled. In them `«…»` marks the secret, `\\n` is a line end, and `‹x:32›` or
 `‹pw›` stands for a value that is made up from a seed, so that no file holds anything that looks like a key.
+Change the rules by the lines in `tuning/` alone: those in `held-out/` were written afterwards, and only measure.
 With --data it also counts the alarms in the public data sets, and times the screen on them.
 """
 
@@ -11,12 +12,13 @@ import re
 import string
 import time
 import uuid
-import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from notebook_memory.notes.secrets import find_secrets
+from notebook_memory.notes.secrets import Secret, find_former_secrets, find_secrets
+
+Finder = Callable[[str], list[Secret]]
 
 HALVES = ("tuning", "held-out")
 _LINES = Path(__file__).parent / "secret_lines"
@@ -89,24 +91,22 @@ def filled(line: str, seed: int = 0) -> Case:
 
 
 def cases(label: str, half: str) -> list[Case]:
-    """Return one half of the "secret" or the "harmless" cases. A line's checksum decides its half."""
-    found = []
-    for line in (_LINES / f"{label}.txt").read_text(encoding="utf-8").splitlines():
-        if HALVES[zlib.crc32(line.encode()) % 2] == half:
-            found += [filled(line, seed) for seed in range(_VALUES_PER_LINE)]
-    return found
+    """Return one half of the "secret" or the "harmless" cases."""
+    lines = (_LINES / half / f"{label}.txt").read_text(encoding="utf-8").splitlines()
+    return [filled(line, seed) for line in lines for seed in range(_VALUES_PER_LINE)]
 
 
-def is_wrong(case: Case) -> bool:
+def is_wrong(case: Case, find: Finder = find_secrets) -> bool:
     """Whether the screen errs on a case. A secret that is masked only in part counts as missed."""
-    secrets = find_secrets(case.text)
+    secrets = find(case.text)
     if case.secret:
         return not any(case.secret in secret.value for secret in secrets)
     return bool(secrets)
 
 
-def _rate(some: list[Case]) -> str:
-    return f"{sum(map(is_wrong, some)) / len(some):.1%} of {len(some) // _VALUES_PER_LINE} lines"
+def _rate(some: list[Case], find: Finder) -> str:
+    wrong = sum(is_wrong(case, find) for case in some)
+    return f"{wrong / len(some):.1%} of {len(some) // _VALUES_PER_LINE} lines"
 
 
 def public_texts(data: Path) -> dict[str, list[str]]:
@@ -135,8 +135,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="the folder of data sets")
     options = parser.parse_args()
-    rates = [[half, _rate(cases("secret", half)), _rate(cases("harmless", half))] for half in HALVES]
-    print_table(["half", "secrets missed", "harmless text refused"], rates)
+    rates = []
+    for rules, find in (("today's", find_secrets), ("the first release's", find_former_secrets)):
+        for half in HALVES:
+            rates.append([rules, half, _rate(cases("secret", half), find), _rate(cases("harmless", half), find)])
+    print_table(["rules", "lines", "secrets missed", "harmless text refused"], rates)
     if options.data:
         rows = [_public_row(name, texts) for name, texts in public_texts(options.data).items()]
         print_table(["public text", "MB", "alarms", "distinct values", "ms for each MB"], rows)

@@ -44,7 +44,7 @@ def mark_lines(erased: Erased, document: Document, blocks: list[Block]) -> None:
     labels = [turn[0], time_label(fields.updated)] if fields.updated else [turn[0]]
     erased.clues.update(_clue(label) for label in (*labels, str(fields.source)))
     for block in blocks:
-        for line in lines_of(document.lines[block.line - 1 : block.end_line]):
+        for line in lines_of(document.raw_lines[block.line - 1 : block.end_line]):
             erased.clues.update(_clue(label, line) for label in labels)
 
 

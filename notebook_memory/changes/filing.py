@@ -209,6 +209,7 @@ def _screen_existing(view: View, path: str, data: bytes, original: Document, *, 
 
 
 def _check_path_free(view: View, path: str) -> None:
+    saving.refuse_secrets(path, "the path")
     # A file that the disk spells otherwise is the note itself, whose name is to change in case or Unicode form.
     if view.notebook.bytes_at(path) is not None and view.notebook.spell(path) == path:
         raise Conflict(f"{view.shown(path)} exists, and is never overwritten this way; choose another path")

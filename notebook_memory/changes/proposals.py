@@ -10,6 +10,7 @@ from notebook_memory.errors import Conflict
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.fields import RULES, names_where, slot_of
 from notebook_memory.notes.header import Value, Verbatim, compose, set_fields, with_body
+from notebook_memory.notes.secrets import unmask
 from notebook_memory.notes.statements import exact_wording
 from notebook_memory.notes.values import value_of, with_value
 from notebook_memory.reading.lookup import holders_of
@@ -81,7 +82,8 @@ def accepting(view: View, proposal: Document, expect: str | None) -> Change:
     current = holders_of(view, slot) if slot else []
     if not current:
         text = set_fields(proposal.text, {"confirmed": True, "replaces": None})
-        return saving.screen(view, saving.free_path(view, proposal.fields.key or ""), proposal.revised(text))
+        path = saving.free_path(view, proposal.fields.key or "")
+        return saving.screen(view, path, proposal.revised(text), taken_from=proposal)
 
     holder = current[0]
     old = holder.document
@@ -91,8 +93,10 @@ def accepting(view: View, proposal: Document, expect: str | None) -> Change:
             f"{view.shown(holder.path)} has changed since this was proposed; "
             f"to replace it all the same, accept with expect={old.version}"
         )
-    text = with_value(old, _accepted_fields(proposal), proposal.body)
-    return saving.screen(view, holder.path, old.revised(text), old)
+    # Left in place, the label of a masked secret would be read as that of the holder's own.
+    value = unmask(proposal.body, proposal.raw)
+    text = with_value(old, _accepted_fields(proposal), value)
+    return saving.screen(view, holder.path, old.revised(text), old, taken_from=proposal)
 
 
 def _accepted_fields(proposal: Document) -> dict[str, Value]:

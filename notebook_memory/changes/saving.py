@@ -157,7 +157,14 @@ def free_path(view: View, words: str) -> str:
 
 
 def screen(
-    view: View, path: str, data: bytes, old: Document | None = None, plain: str | None = None, *, named: bool = False
+    view: View,
+    path: str,
+    data: bytes,
+    old: Document | None = None,
+    plain: str | None = None,
+    *,
+    named: bool = False,
+    taken_from: Document | None = None,
 ) -> Change:
     """Return the change that writes `data` to `path`, if it may be written.
 
@@ -168,29 +175,37 @@ def screen(
         old: The version that they replace, or None for a new note.
         plain: What the application's `before_write` gets in place of the body, which may be encrypted.
         named: Whether the caller chose the path.
+        taken_from: Another stored note that the text comes from. Its secrets may stay, as those of `old` may.
 
     Raises:
         InvalidPath: The path is ignored, or is a new one that is excluded from search and not `named`.
         InvalidInput: The bytes are too many, or are not text.
-        SecretRefused: A new path holds a credential, or the text has one that `old` did not have.
+        SecretRefused: A new note's path holds a credential, or the text has one that `old` did not have.
         AccessDenied: The header would hide the note from the caller.
         WriteRefused: The application refused it.
     """
     _check_can_be_found(view, path, named=named)
-    return screen_bytes(view, path, data, old, plain)
+    return screen_bytes(view, path, data, old, plain, taken_from=taken_from)
 
 
-def screen_bytes(view: View, path: str, data: bytes, old: Document | None, plain: str | None = None) -> Change:
+def screen_bytes(
+    view: View,
+    path: str,
+    data: bytes,
+    old: Document | None,
+    plain: str | None = None,
+    *,
+    taken_from: Document | None = None,
+) -> Change:
     """As `screen`, for a change that adds nothing for a search to find."""
     shown = view.shown(path)
-    # A note that a person named so must stay open to changes.
-    if find_secrets(path) and view.notebook.bytes_at(path) is None:
+    if old is None:  # a note that has such a name already must stay open to changes
         refuse_secrets(path, "the path")
     try:
         document = parse(data)
     except InvalidInput as error:
         raise type(error)(f"{shown}: {error}") from None
-    refuse_new_secrets(shown, document, old)
+    refuse_new_secrets(shown, document, old, taken_from)
     if not view.sees(document):
         raise AccessDenied(f'{shown}: the header names another owner; leave "owner" out')
     _ask_application(view, Loaded(path, document, view.now), plain)
@@ -239,9 +254,9 @@ def refuse_secrets(text: str, where: str) -> None:
         raise _secret_refused(where, secrets[0])
 
 
-def refuse_new_secrets(where: str, document: Document, old: Document | None) -> None:
-    """Raise SecretRefused for a credential that `old` did not have. One that a person typed into the file may stay."""
-    typed = {secret.value for secret in old.secrets} if old else set()
+def refuse_new_secrets(where: str, document: Document, *stored: Document | None) -> None:
+    """Raise SecretRefused for a credential that none of `stored` has. One that is on the drive already may stay."""
+    typed = {secret.value for one in stored if one for secret in one.secrets}
     new = [secret for secret in document.secrets if secret.value not in typed]
     if new:
         raise _secret_refused(where, new[0])

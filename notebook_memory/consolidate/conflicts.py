@@ -10,6 +10,7 @@ from notebook_memory.notes.conflicts import original_of
 from notebook_memory.notes.document import Document, version_of
 from notebook_memory.notes.fields import Slot, slot_of
 from notebook_memory.notes.header import compose
+from notebook_memory.notes.secrets import unmask
 from notebook_memory.notes.statements import Subject, exact_wording, movable_blocks, statements_of, whole_statement
 from notebook_memory.notes.values import value_of, value_replaced_by
 from notebook_memory.reading.copies import likely_original
@@ -46,8 +47,9 @@ class _Text(NamedTuple):
     exact_hash: str
 
 
-def _text(pointer: Pointer, text: str) -> _Text:
-    return _Text(pointer, version_of(exact_wording(text).encode()))
+def _text(pointer: Pointer, text: str, document: Document) -> _Text:
+    """Two texts that differ only in a secret look the same while it is masked."""
+    return _Text(pointer, version_of(exact_wording(unmask(text, document.raw)).encode()))
 
 
 class Conflicts:
@@ -65,7 +67,7 @@ class Conflicts:
         """Take in one note. Its key and its statements are compared only with those of the same `owner`."""
         path, document, _ = loaded
         body = Pointer(path, fingerprint(document.body))
-        self._bodies[path] = _text(body, document.body)
+        self._bodies[path] = _text(body, document.body, document)
         if document.sides:
             self._with_markers.append(body)
             return
@@ -75,7 +77,7 @@ class Conflicts:
         if original := likely_original(self._view, loaded):
             self._originals[path] = original
         if (slot := slot_of(document.fields)) and not value_replaced_by(document):
-            self._values.setdefault((owner, slot), []).append(_text(body, value_of(document)))
+            self._values.setdefault((owner, slot), []).append(_text(body, value_of(document), document))
         self._statements.extend(_remembered(loaded, owner, self._view.homes.named))
 
     def found(self) -> Iterator[Found]:

@@ -45,9 +45,15 @@ class Reading:
         """All its lines, in the form in which they are compared."""
         return lines_of(body_of(self.turns).split("\n"))
 
+    @cached_property
+    def _lines_either_way(self) -> list[str]:
+        """The same, and before each turn that the first release masked otherwise, its lines of then."""
+        wordings = (dict.fromkeys([turn.as_formerly_masked().text, turn.text]) for turn in self.turns)
+        return [line for texts in wordings for text in texts for line in lines_of(text.split("\n"))]
+
     def has(self, episode: StoredEpisode) -> bool:
         """Whether the chat has all that a stored episode has. Where the note may have been edited, most will do."""
-        if _is_within(episode.lines, self.lines):
+        if _is_within(episode.lines, self.lines) or _is_within(episode.lines, self._lines_either_way):
             return True
         if episode.is_as_written:
             return False

@@ -10,7 +10,7 @@ from notebook_memory.exchange.chats.messages import MAX_NAME_LENGTH, Chat, Messa
 from notebook_memory.exchange.inputs import FilePath, storable
 from notebook_memory.notes.blocks import missing_fence, split_blocks
 from notebook_memory.notes.names import file_name, slug, stem
-from notebook_memory.notes.secrets import mask
+from notebook_memory.notes.secrets import Secret, find_former_secrets, mask
 from notebook_memory.notes.stamps import defuse
 from notebook_memory.notes.statements import EPISODES_FOLDER
 
@@ -28,6 +28,10 @@ class Turn(NamedTuple):
     text: str  # the speaker, then what was said
     at: datetime
     message: Message
+
+    def as_formerly_masked(self) -> "Turn":
+        """Return the turn as the first release masked it. Nearly always that is the same text."""
+        return self._replace(text=former_turn_text(self.message, self.text))
 
 
 def body_of(turns: Iterable[Turn]) -> str:
@@ -72,11 +76,16 @@ def sources_by_opening(name: str, turns: Iterable[Turn]) -> Iterator[str]:
     """Yield, after each turn, the source that a chat with no id gets if it is first ingested at that length.
 
     So chats that open alike get different sources, and one that has gone on still finds its own among these.
+    Where the first release masked other words, the source that followed from those comes first.
     """
     prefix = f"chat/{slug(name)}"
     digest = hashlib.sha256()
+    former_digest = hashlib.sha256()
     for turn in turns:
         digest.update(turn.text.encode() + b"\0")
+        former_digest.update(turn.as_formerly_masked().text.encode() + b"\0")
+        if former_digest.digest() != digest.digest():
+            yield f"{prefix}-{former_digest.hexdigest()[:_HASH_DIGITS]}"
         yield f"{prefix}-{digest.hexdigest()[:_HASH_DIGITS]}"
 
 
@@ -90,7 +99,18 @@ def former_source(former: Chat, name: str) -> str:
 
 def turn_text(message: Message) -> str:
     """Return a message as a note holds it: after its speaker, and with secrets masked."""
-    said = defuse(mask(message.text))
+    # After the speaker's label, "my password x" reads like a login, so the whole is screened too.
+    return mask(_worded(message, None))
+
+
+def former_turn_text(message: Message, text: str) -> str:
+    """Return a message as the first release masked it. `text` is its `turn_text`."""
+    secrets = find_former_secrets(message.text)
+    return _worded(message, secrets) if secrets or "[masked " in text else text
+
+
+def _worded(message: Message, secrets: list[Secret] | None) -> str:
+    said = defuse(mask(message.text, secrets))
     gap = "\n" if said.startswith(("```", "~~~")) else " "  # a fence counts only at the start of a line
     text = f"{message.speaker}:{gap}{said}"
     # A code block that was left open would take in the turns after it.

@@ -91,10 +91,14 @@ def judge(
 
 
 def _take_either(stock: _Stock, turn: Turn, former_turns: dict[Place, Turn]) -> int | None:
-    """The first release may have stored the same message with more or less of its text."""
-    former = former_turns.get(turn.message.place)
-    taken = stock.take(former) if former else None
-    return stock.take(turn) if taken is None else taken
+    """The first release may have stored the same message with more or less of its text, or of it masked."""
+    for reading in filter(None, [former_turns.get(turn.message.place), turn]):
+        taken = stock.take(reading)
+        if taken is None:
+            taken = stock.take(reading.as_formerly_masked())
+        if taken is not None:
+            return taken
+    return None
 
 
 def _barred(reading: Reading, former: Reading | None, identity: Identity, marks: Marks) -> set[int]:
@@ -138,13 +142,13 @@ def _copied_count(
         if turn.message.id and turn.message.at:
             ids_by_time[time_label(turn.at)].append(turn.message.id)
             stock.add((), [time_label(turn.at)])
-        taken = stock.take(turn)
+        taken = _take_either(stock, turn, {})
         if taken is None and ids_by_time:
             for chat in {episode.chat for episode in stored.stating(turn)}:
                 episodes = set(stored.named(chat.removeprefix("chat/")).of(chat)).difference(identity.episodes)
                 if any(_began_with_one(episode, ids_by_time) for episode in episodes):
                     stock.add(episodes, [chat])
-            taken = stock.take(turn)
+            taken = _take_either(stock, turn, {})
         if taken is None:
             return index
         if not taken:

@@ -15,7 +15,7 @@ from notebook_memory.exchange import placing
 from notebook_memory.exchange.chat_notes import ChatNotes
 from notebook_memory.exchange.chat_writing import MAX_TURN_BYTES, NewTurn, can_take, write_turns
 from notebook_memory.exchange.chats.messages import Chat, Message
-from notebook_memory.exchange.episodes import Turn, name_of, turn_text
+from notebook_memory.exchange.episodes import Turn, former_turn_text, name_of, turn_text
 from notebook_memory.exchange.given import Given
 from notebook_memory.exchange.intake import Imported, changing_unless_dry_run
 from notebook_memory.exchange.placing import EXCHANGE, Lines, Placed, Sent, Turns
@@ -279,9 +279,20 @@ class _Chat:
         """Most of a history that is sent again stands in the notes as it is, which spares the search for secrets."""
         lines = compared(f"{message.speaker}: {message.text}".split("\n"))
         if lines not in self._wordings:
-            lines = lines_in(as_statements(turn_text(message)))
+            lines = self._worded(message)
         kept = self._not_forgotten(lines)
         return () if kept == (f"{message.speaker}:",) != lines else kept
+
+    def _worded(self, message: Message) -> Lines:
+        """A turn that was stored or forgotten as the first release masked it is compared in that form."""
+        text = turn_text(message)
+        lines = lines_in(as_statements(text))
+        former_text = former_turn_text(message, text)
+        if former_text == text or lines in self._wordings:
+            return lines
+        former = lines_in(as_statements(former_text))
+        lost_more = len(self._not_forgotten(former)) < len(self._not_forgotten(lines))
+        return former if former in self._wordings or lost_more else lines
 
     def _not_forgotten(self, lines: Lines) -> Lines:
         if not self._has_forgotten_lines:

@@ -168,6 +168,8 @@ def load_episode(view: View, history: History, path: str) -> StoredEpisode | Non
     if document is None or turn is None or not (written or document.fields.kind == "episode"):
         return None
 
+    # In a note with a secret, the label of a new turn's masked secret could be taken for that one's.
+    is_open = written is not None and written is present and not written.secrets
     return StoredEpisode(
         path,
         *turn,
@@ -175,7 +177,7 @@ def load_episode(view: View, history: History, path: str) -> StoredEpisode | Non
         lines=list(_lines_in(document)),
         is_as_written=written is not None,
         is_former=any(entry.verb == VERB and not entry.why for entry in entries),  # it gave no reasons
-        can_grow=written is not None and written is present and entries[-1].verb in (VERB, "undo"),
+        can_grow=is_open and entries[-1].verb in (VERB, "undo"),
         document=document,
     )
 
@@ -187,7 +189,7 @@ def has_fields(note: Document, fields: Mapping[str, Value] | None) -> bool:
 
 @lru_cache(maxsize=_CACHED_NOTES)
 def _lines_in(document: Document) -> tuple[str, ...]:
-    return tuple(lines_of(document.body.split("\n")))
+    return tuple(lines_of(document.raw_lines[document.header.body :]))
 
 
 def _version(history: History, path: str, version: str | None, present: Document | None) -> Document | None:

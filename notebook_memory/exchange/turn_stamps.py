@@ -97,7 +97,7 @@ def held_in(document: Document, chat: str) -> Held:
     opening = split_source(document.fields.source)
     unstamped = opening[1] - 1 if opening else 0
     for block in document.blocks:
-        lines = document.lines[block.line - 1 : block.end_line]
+        lines = document.raw_lines[block.line - 1 : block.end_line]
         opens_turn = lines[0].startswith(_LABELS) or not turns
         if block.stamps:
             origin = split_source(block.stamps[0].source)

@@ -66,13 +66,14 @@ def _without_empty_section(text: str) -> str:
 class Document:
     """One version of one note. Its header is read at once, and its body when first needed.
 
-    Everything but `data`, `raw` and `secrets` is read from the text with its secrets masked.
+    Everything but `data`, `raw`, `raw_lines` and `secrets` is read from the text with its secrets masked.
     Making one raises TooLarge for a note or header over its limit, and InvalidInput for bytes that are not text.
 
     Attributes:
         data: The file's bytes.
         version: The hash of those bytes.
         raw: The decoded text, secrets included.
+        raw_lines: Its lines.
         secrets: The credentials found in `raw`.
         text: `raw` with its secrets masked. Changes start from this, and `revised` turns them into bytes.
         lines: The lines of `text`.
@@ -90,6 +91,7 @@ class Document:
         self.secrets = find_secrets(self.raw)
         self.text = mask(self.raw, self.secrets) if self.secrets else self.raw
         self.lines = self.text.split("\n")
+        self.raw_lines = self.raw.split("\n") if self.secrets else self.lines
         self.header = read_header(self.lines)
         self.fields, self.problems = read_fields(self.header)
         self.sides = read_sides(self.lines) if OPENING_MARKER in self.text else None

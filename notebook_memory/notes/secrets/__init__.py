@@ -9,14 +9,17 @@ every pattern takes time in proportion to the text.
 """
 
 import re
+from collections.abc import Iterator
+from itertools import count
 from typing import NamedTuple
 
+from notebook_memory.notes.secrets.former import former_spans
 from notebook_memory.notes.secrets.named import named_values
 from notebook_memory.notes.secrets.patterns import Span, lower_in_place
 from notebook_memory.notes.secrets.providers import provider_keys
 from notebook_memory.notes.secrets.syntax import placed_values
 
-_MASK = re.compile(r"\[masked [A-Za-z0-9 ]+ \d+\]")
+_MASK = re.compile(r"\[masked [A-Za-z0-9 ]{1,40}? (\d{1,9})(?: line \d+)?\]")
 
 
 class Secret(NamedTuple):
@@ -37,6 +40,12 @@ def find_secrets(text: str) -> list[Secret]:
     if not spans:
         return []
     spans.sort(key=lambda span: span.start)
+    return _as_secrets(_joined(spans), text)
+
+
+def find_former_secrets(text: str) -> list[Secret]:
+    """Return what the first release would have masked in `text`."""
+    spans = sorted(former_spans(text), key=lambda span: (span.start, -span.end))
     return _as_secrets(_joined(spans), text)
 
 
@@ -63,6 +72,13 @@ def _as_secrets(spans: list[Span], text: str) -> list[Secret]:
     return secrets
 
 
+def _numbered(secrets: list[Secret], text: str) -> Iterator[tuple[int, Secret]]:
+    """A chat's note may hold labels as plain text. Their numbers are passed over, or `unmask` would fill them in."""
+    taken = {int(number) for number in _MASK.findall(text)} if secrets else set()
+    free = (number for number in count(1) if number not in taken)
+    return zip(free, secrets, strict=False)
+
+
 def _labels(secret: Secret, number: int) -> list[str]:
     """One label for each line of the secret, so that line numbers hold."""
     line_count = secret.value.count("\n") + 1
@@ -81,7 +97,7 @@ def mask(text: str, secrets: list[Secret] | None = None) -> str:
         secrets = find_secrets(text)
     parts = []
     done = 0
-    for number, secret in enumerate(secrets, 1):
+    for number, secret in _numbered(secrets, text):
         parts.append(text[done : secret.start])
         parts.append("\n".join(_labels(secret, number)))
         done = secret.end
@@ -94,6 +110,6 @@ def unmask(text: str, original: str) -> str:
     if "[masked " not in text:
         return text
     hidden_by_label: dict[str, str] = {}
-    for number, secret in enumerate(find_secrets(original), 1):
+    for number, secret in _numbered(find_secrets(original), original):
         hidden_by_label.update(zip(_labels(secret, number), secret.value.split("\n"), strict=True))
     return _MASK.sub(lambda label: hidden_by_label.get(label[0], label[0]), text)

@@ -14,7 +14,7 @@ class Sense(Enum):
     KEY = auto()  # something long and random
     TOKEN = auto()  # the same, but a UUID after this word is more often an id
     SECRET = auto()  # a key, or in a setting a password
-    LOGIN = auto()  # a user's name, a slash and a password
+    LOGIN = auto()  # a user's name, a slash or a colon, and a password
     SEED = auto()  # a wallet's twelve words or more
 
 
@@ -34,14 +34,16 @@ class Mention(NamedTuple):
 
 # By the hint that finds them, since looking for each word in turn would cost more.
 _ENGLISH = {
-    "pass": dict.fromkeys(("password", "passwd", "passphrase", "pass phrase", "passcode", "pass"), Sense.PASSWORD),
+    "pass": dict.fromkeys(
+        ("passwords", "password", "passwd", "passphrase", "pass phrase", "passcode", "pass"), Sense.PASSWORD
+    ),
     "pw": dict.fromkeys(("pwd", "pw"), Sense.PASSWORD),
     "psk": {"psk": Sense.PASSWORD},
     "key": {"key": Sense.KEY},
     '"auth"': {'"auth': Sense.KEY},
     "token": {"token": Sense.TOKEN},
     "secret": {"secret": Sense.SECRET},
-    "credential": dict.fromkeys(("credentials", "credential"), Sense.LOGIN),
+    "cred": dict.fromkeys(("credentials", "credential", "creds", "cred"), Sense.LOGIN),
     "login": {"login": Sense.LOGIN},
     "seed phrase": {"seed phrase": Sense.SEED},
     "recovery phrase": {"recovery phrase": Sense.SEED},
@@ -55,15 +57,16 @@ _FOREIGN = (
 _FOREIGN_IN_ASCII = [word for word in _FOREIGN if word.isascii()]
 
 _LOOK_BACK = 40
+_LONGEST_ARN_START = 64
 _ENDING = (
     r"(?:[_-]?\d{1,2}|[_-](?:prod|production|staging|dev|test|live|old|new|admin|root|base|data|value))?(?![a-z0-9_])"
 )
 _ENVIRONMENT_ENDING = r"(?:_[A-Z0-9]{1,20}){1,3}(?==)"
 _DESCRIBING = frozenset(
-    """ADDRESS ALGORITHM ARN CMD COMMAND CONTRACT DIR ENCODING ENCRYPTION ENDPOINT ENV EXPIRY FIELD FILE FINGERPRINT HASH
-    HASHER HEADER HINT HOST ID LABEL LENGTH LIMIT LOCATION MAX METHOD MIN MINT MODE NAME PATH PATTERN POLICY PREFIX PROMPT
-    PROVIDER PUB PUBLIC REF REGEX REQUIRED RESET SECONDS SOURCE STORE TIMEOUT TTL TYPE URI URL USER USERNAME VAR
-    VERSION""".split()
+    """ADDRESS ALGORITHM ARN CMD COMMAND CONTRACT DIR ENCODING ENCRYPTION ENDPOINT ENV EXPIRY FIELD FILE FINGERPRINT
+    HASH HASHER HEADER HINT HOST ID LABEL LENGTH LIMIT LOCATION MAX METHOD MIN MINT MODE NAME PATH PATTERN POLICY
+    PREFIX PROMPT PROVIDER PUB PUBLIC REF REGEX REQUIRED RESET SECONDS SOURCE STORE TIMEOUT TTL TYPE URI URL USER
+    USERNAME VAR VERSION""".split()
 )
 _ENDS_OTHER_WORDS = ("pw", "pwd", "psk", "key")  # "monkey", but not "apikey"
 _USER = r"(?i)\b(?:user(?:name)?|login|log in|account)\b[:= ] ?\S"
@@ -71,9 +74,9 @@ _BEFORE_A_PASSWORD = frozenset(("with", "using", "and", "use"))
 _NETWORKS = frozenset(("wifi", "fi", "wlan", "wpa", "wpa2", "wpa3", "wep"))
 # Words before "key" or "token" with which it is no credential.
 _NOT_SECRET = frozenset(
-    """public pub publishable site cache primary foreign partition sort unique idempotency dedup object row routing shard
-    lookup translation message storage s3 gpg pgp host kms issue project page next continuation pagination cursor sync
-    design masked""".split()
+    """public pub publishable site cache primary foreign partition sort unique idempotency dedup object row routing
+    shard lookup translation message storage s3 gpg pgp host kms issue project page next continuation pagination
+    cursor sync design masked""".split()
 )
 # Words before "key" with which even a UUID is a credential.
 _KINDS_OF_KEY = frozenset(
@@ -90,6 +93,8 @@ def mentions_in(text: str, lowered: str) -> Iterator[Mention]:
             continue
         for start in _offsets(hint, lowered):
             word = next(word for word in senses if lowered.startswith(word, start))
+            if _is_inside_reference(lowered, start):
+                continue
             if mention := _english(word, senses[word], start, text, lowered):
                 yield mention
     for word in _FOREIGN_IN_ASCII if text.isascii() else _FOREIGN:
@@ -102,6 +107,11 @@ def _offsets(word: str, lowered: str) -> Iterator[int]:
     while start >= 0:
         yield start
         start = lowered.find(word, start + len(word))
+
+
+def _is_inside_reference(lowered: str, start: int) -> bool:
+    """The name of a secret in AWS has ":secret:" in it, after the account's number."""
+    return lowered.startswith("secret:", start) and "arn:aws" in lowered[max(start - _LONGEST_ARN_START, 0) : start]
 
 
 def _foreign(word: str, start: int) -> Mention:
@@ -188,5 +198,5 @@ def _name_before(before: str) -> str:
 
 
 def _last_word(before: str) -> str:
-    last = compiled(r"[A-Z]?[a-z]+\d?$|[A-Z]+\d?$").search(before.rstrip("_.-")[-16:])
+    last = compiled(r"(?:[A-Z]?[a-z]+|[A-Z]+)\d?\Z").search(before.rstrip("_.-")[-16:])
     return last[0].lower() if last else ""

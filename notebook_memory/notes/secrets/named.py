@@ -23,7 +23,7 @@ class _Value(NamedTuple):
     is_quoted: bool
 
 
-_LONGEST_VALUE = 4000
+_LONGEST_JUDGED = 256  # a longer value is judged by its start
 _LOOK_BACK = 80
 _UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 
@@ -31,11 +31,11 @@ _UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 _SPACE = r"[ \t\xa0]{0,40}+"
 _ASSIGNED = (
     r"""(?:\\?["'`]|\*\*?|__)?\]?(?:: str(?= =))?"""
-    rf"""{_SPACE}(?:=>|:=|::|->|[:：|→]|=(?!=)|[-–—] |(?<=["']),(?= ?["'])|>(?=[^\s<]{1, 200}+</)|\n? *+value[:=])"""
+    rf"""{_SPACE}(?:=>|:=|::|->|[:：|→]|=(?!=)|[-–—] |(?<=["']),(?= ?["'])|>(?=[^\s<]{{1,200}}+</)|\n? *+value[:=])"""
     rf"(?:\*\*(?= )|__(?= ))?{_SPACE}"
 )
 _ON_NEXT_LINE = r"(?:\*\*)?[:：](?:\*\*)? ?\n\n?(?:```\w{0,10}\n)? {0,8}(?=[^\s:]{6,200}+(?:\n|$))"
-_IS = "is|was|'s|’s|ist|lautet|war|es|era|est|é|è|är|er|là"
+_IS = "is|are|was|'s|’s|ist|lautet|war|es|era|est|é|è|är|er|là"
 _IS_ELSEWHERE = "to|on|это|adalah|-|—"  # in Polish, Finnish, Russian and Indonesian
 _CHANGED = "set|reset|changed?|rotated?|updated?"
 _FILLER = rf"(?: (?:now|still|just|currently|simply|actually|always|jetzt|ahora|(?:{_CHANGED}) to)\b){{0,2}}"
@@ -48,6 +48,8 @@ _SAID = (
 _SAID_ELSEWHERE = (
     rf"(?: {_WORD}){{0,6}}?(?: (?:{_IS}|{_IS_ELSEWHERE}){_FILLER}:? | ?: ) *+|(?:是|为|為|は|는|은|가)[:：]? ?"
 )
+# "I changed my password. It is now x"
+_SAID_AFTERWARDS = rf"(?: [\w'-]{{1,30}}+){{0,5}}?[.,;] (?:it|the new one)(?: is|'s|’s){_FILLER}:? "
 _SET_TO = rf"(?:{_LEAD}(?: {_WORD}){{0,6}}?)?? to:? "
 _SETS = rf"\b(?:{_CHANGED}) (?:[^\s.]{{1,30}} ){{0,4}}\S{{0,30}}$"
 # "The commit that removed the secret is 9fceb02" gives a commit.
@@ -57,12 +59,13 @@ _ANOTHER_SUBJECT = (
 )
 _ADJACENT = " {1,8}+"
 _STANDS_BEFORE = r"([!-~]{6,60}) (?:is|as) (?:the|my|our|your|his|her|their) (?:[\w-]{1,20} ){0,2}$"
-_AFTER_USER = r"[\w.@+-]{1,60} ?/ ?"
+_AFTER_USER = r"[\w.@+-]{1,60}(?: ?/ ?|:(?![\s/]))"
 
 # The patterns for values run on the text as it is.
 _QUOTED = r"""(?:\\?"|'|`|[“„‘«「]|\*\*)(?=\S)([^\n"'`”“’»」]{1,200}?)(?:\\?"|'|`|[”“’»」]|\*\*)(?![A-Za-z0-9])"""
 # Letters of alphabets with spaces between words may be part of a value. Those of East Asia start the next word.
-_BARE = rf"""["'`]?(?:base64:)?((?:[!#-&(-_a-~¡-ӿ•…]|'(?=s\w)){{1,{_LONGEST_VALUE}}}+)"""
+_IN_VALUE = r"(?:[!#-&(-_a-~¡-ӿ•…]|'(?=s\w))"
+_BARE = rf"""["'`]?(?:base64:)?({_IN_VALUE}{{1,{_LONGEST_JUDGED}}}+)"""
 _NEXT_FIELD = r"[&;][A-Za-z]\w{2,30}=|</|\\n|\|$"
 _APP_PASSWORD = r"(?:[a-z]{4} ){3}[a-z]{4}(?![\w-]| [a-z])"
 _ROW_OF_WORDS = r"""(?m)[a-z]{2,12}(?: [a-z]{2,12}){3,23}(?=\.?$|\. | `@|["'`])"""
@@ -93,7 +96,7 @@ def _value_of(mention: Mention, text: str, lowered: str) -> Span | None:
         value = _value_at(text, start, form)
         if value and _is_secret(value, mention, form):
             is_about_another_thing = form is _Form.SAID and _follows(_ANOTHER_SUBJECT, lowered, mention)
-            return None if is_about_another_thing else _span(mention, value)
+            return None if is_about_another_thing else _span(mention, _whole(value, text))
     return _value_before(mention, text)
 
 
@@ -109,6 +112,7 @@ def _starts(mention: Mention, lowered: str) -> Iterator[tuple[_Form, int]]:
         ties.append((_Form.SAID, _SAID if mention.is_english else _SAID_ELSEWHERE))
         if mention.word.startswith("passw"):  # which many languages have borrowed
             ties.append((_Form.SAID, rf" (?:de[il]|della|di|per|für|vom|van|voor)\b(?:{_SAID_ELSEWHERE})"))
+            ties.append((_Form.ADJACENT, _SAID_AFTERWARDS))
         if " to" in lowered[mention.end : mention.end + _LOOK_BACK] and _follows(_SETS, lowered, mention):
             ties.append((_Form.SAID, _SET_TO))
     if mention.takes_next_word:
@@ -135,6 +139,14 @@ def _value_at(text: str, start: int, form: _Form) -> _Value | None:
     return _Value(value, bare.start(1), is_quoted=False)
 
 
+def _whole(value: _Value, text: str) -> _Value:
+    """The value with the rest of it, if only its start was judged."""
+    if len(value.text) < _LONGEST_JUDGED:
+        return value
+    rest = compiled(f"{_IN_VALUE}++").match(text, value.start + len(value.text))
+    return value._replace(text=value.text + rest[0]) if rest else value
+
+
 def _is_secret(value: _Value, mention: Mention, form: _Form) -> bool:
     text = value.text
     if " " in text:
@@ -144,7 +156,8 @@ def _is_secret(value: _Value, mention: Mention, form: _Form) -> bool:
     if mention.sense in (Sense.PASSWORD, Sense.LOGIN):
         if form is _Form.ADJACENT and not mention.is_setting and not value.is_quoted:
             return values.is_password(text) and not text.isdigit() and not text.replace("-", "").isalpha()
-        is_literal = form is _Form.ASSIGNED and (value.is_quoted or mention.is_environment)
+        is_given_exactly = value.is_quoted and form is not _Form.ADJACENT
+        is_literal = is_given_exactly or (form is _Form.ASSIGNED and mention.is_environment)
         return values.is_password(text, is_literal=is_literal and mention.sense is Sense.PASSWORD)
     if mention.sense is Sense.SEED:
         return False
@@ -152,6 +165,8 @@ def _is_secret(value: _Value, mention: Mention, form: _Form) -> bool:
         # People choose a session's or a webhook's secret as they choose a password.
         is_its_name = values.is_phrase(text) if mention.is_setting else values.is_name(text)
         return values.is_key(text) or (values.is_password(text) and not is_its_name)
+    if mention.sense is Sense.SECRET and form is _Form.SAID and values.is_password(text) and not values.is_name(text):
+        return True
     if mention.sense is Sense.TOKEN and compiled(_UUID).fullmatch(text):
         return False
     return values.is_key(text)
@@ -210,4 +225,4 @@ def _secret_cells(text: str, cells: list[tuple[int, str]], headings: dict[int, M
         if mention and mention.is_in_speech and mention.sense is not Sense.LOGIN and cell and " " not in cell:
             value = _value_at(cell, 0, _Form.SAID)
             if value and _is_secret(value, mention, _Form.SAID):
-                yield _span(mention, value._replace(start=start + value.start))
+                yield _span(mention, _whole(value, cell)._replace(start=start + value.start))

@@ -1,8 +1,8 @@
 """Keys that show by their shape who issued them, and so are secrets wherever they stand.
 
-Keys that are made to be published, such as Stripe's `pk_live_`, are in `values`. A key with no shape of its own is found
-by its name. To add a provider, add a row. A repeat that something must follow needs an upper bound, or a text full of
-prefixes would take quadratic time.
+Keys that are made to be published, such as Stripe's `pk_live_`, are in `values`. A key with no shape of its own is
+found by its name. To add a provider, add a row. A repeat that something must follow needs an upper bound, or a text
+full of prefixes would take quadratic time.
 """
 
 import re

@@ -68,6 +68,20 @@ _PLACES = (
     _Place("password", "sshpass", rf"sshpass -p ?{_ARGUMENT}", is_password_in_syntax),
     _Place("password", "redis-cli", _option("redis-cli", "-a ", _ARGUMENT), is_password_in_syntax),
     _Place("password", "sqlcmd", _option("sqlcmd", "-P ?", _ARGUMENT), is_password_in_syntax),
+    _Place("password", "zip ", _option("zip", "-P ", _ARGUMENT), is_password_in_syntax),
+    _Place("password", "ldap", _option(r"ldap[a-z]{3,7}", "-w ", _ARGUMENT), is_password_in_syntax),
+    _Place(
+        "password", "smbclient", _option("smbclient", "-U ?", rf"[^\s%]{{1,100}}%{_ARGUMENT}"), is_password_in_syntax
+    ),
+    _Place(
+        "password",
+        "htpasswd -",
+        rf"htpasswd -[a-zA-Z]{{0,4}}b[a-zA-Z]{{0,4}}(?: \S{{1,100}}){{1,2}} {_ARGUMENT}",
+        is_password,
+    ),
+    _Place("password", "chpasswd", rf"echo {_AFTER_USER}[\"']? ?\| ?(?:sudo )?chpasswd", is_password_in_syntax),
+    _Place("password", "-asplaintext", rf"SecureString (?:-String )?{_QUOTED}", is_password_in_syntax),
+    _Place("credential", "gh secret set", _option("gh secret set", "(?:-b|--body)[ =]", _ARGUMENT), is_password),
     _Place("password", "--password-stdin", rf"echo {_ARGUMENT} ?\| ?[a-z]{{1,20}} (?:registry )?login", is_password),
     _Place("password", " pass:", rf"-pass(?:in|out|word)? pass:{_ARGUMENT}", is_password_in_syntax),
     _Place("password", "identified ", rf"(?i:identified (?:with \w{{1,40}} )?by) {_QUOTED}", is_password_in_syntax),

@@ -25,7 +25,8 @@ _REFERENCE = "|".join(
         r"[\w.+-]+@(?:[a-z0-9-]+\.)+[a-z]{2,6}",
         r"\$[A-Z_][A-Z0-9_]*|\$[a-z_]+\d?|\$[a-z0-9]+(?:_[a-z0-9]+)+|\$[a-z]+(?:[A-Z][a-z]+)+|\$\d|\$env:\w+",
         r"\$[{(.].*|#?\{(?:\{.*|[\w.\[]*)|[(<\[]+[A-Za-z_%=:/.-]*\d{0,2}|%\w+%?|%\(.*|!(?:secret|vault|Ref|Sub)|@Microsoft\..*|ENC[\[(].*",
-        r"(?:pbkdf2|scrypt)[:_].*|\$(?:2[abxy]|argon2\w*|scrypt|pbkdf2[\w-]*|[156y]|apr1)\$.*|\^.*[\[(\\].*",  # a hash, or a pattern
+        r"(?:pbkdf2|scrypt)[:_].*|\$(?:2[abxy]|argon2\w*|scrypt|pbkdf2[\w-]*|[156y]|apr1)\$.*",  # a hash
+        r"\^.*[\[(\\].*",  # a pattern
         r"@?\d{4}-\d\d-\d\d(?:T\S*)?|\d\d?[./]\d\d?[./]\d{2,4}|\d{8}T\S+",  # a date, or a statement's stamp
     )
 )
@@ -39,7 +40,8 @@ _PUBLIC = "|".join(
 )
 _BLANKED_OUT = r"(?:[\w.-]{0,12}[_.-])?(?:[xX*•.#_-]{3,}|0{8,})|.*(?:\.\.\.|…|\*{4}|•).*"
 _STAND_IN_WORDS = frozenset(
-    "your yours here insert replace change changeme changeit example placeholder redacted dummy fake sample todo".split()
+    """your yours here insert replace change changeme changeit example placeholder redacted dummy fake sample
+    todo""".split()
 )
 # What documentation and forms put where a password goes.
 _STOCK_WORDS = frozenset(
@@ -54,10 +56,10 @@ _STOCK_NAME = (
 _SPEAKS_OF_SECRETS = r"(?i)pass(?:w|phrase|code|\b|_)|pwd|secret|token|key|cred|auth"
 # The words of secrets' names and of sentences. A passphrase is made of other words.
 _NAMING_WORDS = frozenset(
-    """a admin an and api app as at auth be by cert config cred credential credentials creds database db dev entry env for
-    from in is item key keys login my name no not of on one only or pass password per prod production ref same secret
-    secrets see service shared stage staging test that the time tls to token user vault with characters enough least
-    long must never should than too very words""".split()
+    """a admin an and api app as at auth be by cert config cred credential credentials creds database db dev entry env
+    for from in is item key keys login my name no not of on one only or pass password per prod production ref same
+    secret secrets see service shared stage staging test that the time tls to token user vault with characters enough
+    least long must never should than too very words""".split()
 )
 _TERM = "|".join(
     (
@@ -70,7 +72,8 @@ _TERM = "|".join(
         r"[A-Z]{2,6}-\d{1,5}|#\d+|v?\d+(?:\.\d+)+|-{1,2}[a-z][a-z-]*(?:=.*)?",  # a ticket, a version, an option
     )
 )
-_CALL = r"[&*@!]?([A-Za-z_][\w.:?>-]*)(?:[(\[<].*)"
+_CALL = r"[&*@!]?([A-Za-z_][\w.:?>-]*)[(\[<](.*)"
+_CODE_NAME = r"[a-z][a-z\d_]{2,30}(?:\.\w{3,40})+|[a-z]\d\d?[a-z]{4,12}"  # `base64.b64decode`, `b64encode`
 _OBJECT = r"(?:self|this|os|process|env|req|request|form|var|local|data|config|settings|user|args|props|e|event)\??\."
 
 
@@ -127,6 +130,8 @@ def is_seed_phrase(value: str) -> bool:
 def is_variable(value: str) -> bool:
     """Whether a value without quotes in an assignment reads as code, such as `form.password1` or `newPassword2`."""
     core = value.rstrip(_CLOSING_MARKS)
+    if _matches(r"[\w.]+(?:Private|Public|Secret)Key\(?", core):  # a type, such as `Ed25519PrivateKey`
+        return True
     if not _matches(r"[A-Za-z_][\w.?]*", core) or not is_name(core.replace("?", "")):
         return False
     if compiled(_OBJECT).match(core):
@@ -162,9 +167,13 @@ def _is_harmless(value: str) -> bool:
         return True
     if not is_name(core):
         return False
-    is_environment_name = core.isupper() and "_" in core and len(_words_of(core)) > 1
+    words = _words_of(core)
+    long_words = [word for word in words if len(word) > 1]
+    if len(long_words) < 2:  # one word and a number, such as "Summer/2024", is how people make passwords
+        return core.lower() in _STAND_IN_WORDS or _matches(r"(?i)change(?:me|it)\d*", core)
+    is_environment_name = core.isupper() and "_" in core
     is_path = "/" in core and bool(compiled("[a-z]{3}").search(core))
-    return is_environment_name or is_path or not _STAND_IN_WORDS.isdisjoint(_words_of(core))
+    return is_environment_name or is_path or not _STAND_IN_WORDS.isdisjoint(words)
 
 
 def _words_of(name: str) -> list[str]:
@@ -184,7 +193,13 @@ def _is_name_of_secret(value: str) -> bool:
 def _is_call(value: str) -> bool:
     """A call, a subscript or a type with arguments, such as `varchar(255)`."""
     call = compiled(_CALL).fullmatch(value[:_LONGEST_NAME])
-    return call is not None and is_name(compiled("[:?>]").sub("", call[1]))
+    if call is None:
+        return False
+    called = compiled("[:?>]").sub("", call[1])
+    if _matches(_CODE_NAME, called):
+        return True
+    # "Xk2(9vLq8" has a bracket by chance, and "Tiger(2024)" for strength.
+    return is_name(called) and not _matches(r"\d{4}\W*|\d+[A-Za-z]{1,2}[^,)\]]*", call[2])
 
 
 def _is_stock_word(value: str) -> bool:
