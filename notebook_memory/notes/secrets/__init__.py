@@ -2,7 +2,8 @@
 
 Three finders share the work: `providers` knows keys by their shape, `syntax` knows the places for a credential in
 URLs, commands and headers, and `named` finds values after words such as "password". `values` tells a credential from
-a reference to one, a stand-in or a plain word.
+a reference to one, a stand-in or a plain word. The rules are our own, since scanners of source code such as
+detect-secrets read no sentences.
 
 The screen runs on every note that is read. So a finder looks for a cheap hint before it compiles or runs a pattern, and
 every pattern takes time in proportion to the text.
