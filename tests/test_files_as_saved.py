@@ -93,6 +93,7 @@ def test_words_under_an_unknown_role_are_not_dropped_in_silence(alice, tmp_path,
     [
         ('[\n {"role": "user", "content": "Hi."},\n]', "a trailing comma"),
         ('{"role": "user", "content": "Hi."},\n{"role": "user", "content": "Ho."},\n', "a trailing comma"),
+        ('[{"role": "user", "content": "Hi."},]', "a trailing comma"),
         ("// exported\n[\n]", "a comment"),
         ("[\n\u00a0{}\n]", "a no-break space"),
         ("Here it is:\n```json\n[\n]\n```", "text before a code fence"),

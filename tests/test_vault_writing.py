@@ -1,5 +1,6 @@
 """A person's own notes are written to as they would write to them."""
 
+import os
 import re
 import tomllib
 
@@ -137,3 +138,20 @@ def test_a_broken_toml_header_is_named_and_unlocks_nothing(drive, alice):
         alice.confirm("alice/a.md")
     with pytest.raises(NotFound):
         alice.read("alice/b.md")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda memory: memory.append("a.md", "Bought a kettle."),
+        lambda memory: memory.edit("a.md", "kayak", "canoe"),
+        lambda memory: memory.confirm("a.md", line=3),
+        lambda memory: memory.delete("a.md", line=3),
+        lambda memory: memory.forget("a.md", line=3),
+        lambda memory: memory.undo(memory.history(memory.append("a.md", "Rows.").path)[0].commit),
+    ],
+)
+def test_a_change_does_not_make_the_rest_of_an_undated_note_new(tmp_path, memory, change):
+    os.utime(put(tmp_path, "a.md", "Lives in Leeds.\n\nOwns a kayak.\n"), (1_704_456_000, 1_704_456_000))
+    change(memory)
+    assert str(memory.why("a.md")[0].updated.date()) == "2024-01-05"

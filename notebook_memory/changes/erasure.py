@@ -339,7 +339,10 @@ class Erasure:
             return
 
         if data is not None and home != path:
-            self._changes += [Change(home, None, data), Change(path, current.version, None)]
+            self._changes += [
+                Change(home, None, data, self._time_to_keep(path, current)),
+                Change(path, current.version, None),
+            ]
             self.renamed[path] = home
         else:
             self._changes.append(Change(path, current.version, data, self._time_to_keep(path, current)))
@@ -352,10 +355,8 @@ class Erasure:
             self.review_items += 1
 
     def _time_to_keep(self, path: str, current: Document) -> float | None:
-        """A note that is dated by its file does not get younger because its successor has another name."""
-        if current.fields.updated or successors_named(current).isdisjoint(self._relinked):
-            return None
-        return self._view.load(path).file_time.timestamp()
+        """What stays of a note that is dated by its file does not get younger."""
+        return None if current.fields.updated else self._view.load(path).file_time.timestamp()
 
 
 def _link(versions: list[_Version], version: _Version, *, follows_gap: bool) -> None:

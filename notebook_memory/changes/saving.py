@@ -233,6 +233,17 @@ def keeping_date(change: Change, loaded: Loaded) -> Change:
     return change if loaded.document.fields.updated else change._replace(time=loaded.file_time.timestamp())
 
 
+def keeping_others_dates(view: View, change: Change) -> Change:
+    """Return the change so that the statements which only their file's time dates do not become today's."""
+    if change.time is not None or not (change.before and change.data) or change.path.startswith(STATE):
+        return change
+    document = parse(change.data)
+    if document.fields.updated or document.implied_time(change.path) or all(one.stamps for one in document.statements):
+        return change
+    present = next(view.readable([change.path]), None)
+    return keeping_date(change, present) if present else change
+
+
 def _ask_application(view: View, loaded: Loaded, plain: str | None) -> None:
     """Raise WriteRefused if `before_write` answers with False or with a reason. Any other answer is a yes."""
     if not view.before_write:
@@ -278,7 +289,7 @@ def save(view: View, verb: str, changes: Sequence[Change], why: str = "") -> str
     `verb` and `why` go into history. Raises Conflict if a file was saved in an editor since it was read.
     """
     outdated = [change.path for change in changes if change.before]
-    changes = [*changes, *digest_update(view, outdated)]
+    changes = [*(keeping_others_dates(view, change) for change in changes), *digest_update(view, outdated)]
     one = Commit(verb, changes, who=view.caller, at=view.now, why="" if why == UNKNOWN_SOURCE else why)
     commit(view.notebook, one)
     reindex(view, [change.path for change in changes])

@@ -76,6 +76,7 @@ def _reversals(view: View, run: str, outcome: Undone) -> list[Commit]:
                 continue
             if entries[0].verb == "move":
                 changes = _keeping_dates(view, changes)
+            changes = [saving.keeping_others_dates(view, change) for change in changes]
             reversals.append(Commit("undo", changes, who=view.caller, at=view.now, why=run))
     return reversals
 

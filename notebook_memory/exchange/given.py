@@ -62,7 +62,8 @@ def read_given(transcripts: Sequence[Transcript], now: datetime, report: Importe
             empty.append(label)
     if empty and not given:
         others = ", and nor do the other files" if len(empty) > 1 else ""
-        raise InvalidInput(f"{empty[0]} holds no messages{others}; give {_FORMATS}")
+        cause = f" that can be read ({report.problems[0]})" if report.problems else ""
+        raise InvalidInput(f"{empty[0]} holds no messages{cause}{others}; give {_FORMATS}")
     if report.problems and not given:
         raise InvalidInput(f"no message can be read, so nothing was stored ({report.problems[0]}); give {_FORMATS}")
     return given
