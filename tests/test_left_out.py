@@ -102,14 +102,14 @@ def test_an_excluded_note_is_still_a_note(drive, alice, tmp_path):
 
 def test_only_a_path_that_the_caller_names_may_be_an_excluded_one(drive, alice, tmp_path):
     notes(drive, "a.md")
-    exclude(drive, "old/", "imported/")
+    exclude(drive, "old/", "Memory/imported/")
     assert '"!old/new.md"' in " ".join(alice.write("alice/old/new.md", "Text.").notices)
     assert '"!old/log.md"' in " ".join(alice.append("alice/old/log.md", "Text.").notices)
     assert "search will not find it" in " ".join(alice.move("alice/a.md", "alice/old/a.md").notices)
     assert found(alice) == set()
     table = put(tmp_path, "a.csv", "text\nHas a kayak.\n")
-    assert 'add the line "!imported/"' in import_file(alice, table).problems[0]
-    put(drive, "alice/.notebookignore", "!imported/\n")
+    assert 'add the line "!Memory/imported/"' in import_file(alice, table).problems[0]
+    put(drive, "alice/.notebookignore", "!Memory/imported/\n")
     assert import_file(alice, table).problems == [] and len(found(alice)) == 1
 
 

@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from notebook_memory.notes.header_lines import plain_name
-
 FIELDS = ("aliases", "alias")  # the second is Obsidian's older name
 _MAX_ALIASES = 200
 _MAX_LENGTH = 300
@@ -14,7 +12,7 @@ def aliases_in(own_values: Mapping[str, Any]) -> tuple[str, ...]:
     """Return the aliases among a header's own fields. They are a list, or one text with commas."""
     aliases: list[str] = []
     for name, value in own_values.items():
-        if plain_name(name) in FIELDS:
+        if name.strip().lower() in FIELDS:
             aliases += _texts(value.split(",") if isinstance(value, str) else value)
     named = (alias for alias in aliases if alias and len(alias) <= _MAX_LENGTH and "{{" not in alias)
     return tuple(dict.fromkeys(named))[:_MAX_ALIASES]
