@@ -1012,11 +1012,12 @@ class Memory:
         """
         return upkeep.undoing.list_runs(self._views())
 
-    def undo(self, run: str | None = None) -> changes.undo.Undone:
+    def undo(self, run: str | None = None, *, notebook: str | None = None) -> changes.undo.Undone:
         """Reverse a pass, an import, a fix or a single commit. A note that has changed since is left as it is.
 
         Args:
             run: The id of a run, or a `Revision.commit`. By default the last pass that changed something.
+            notebook: Reverse it only in this notebook. By default it is reversed in all that the caller may write to.
 
         Returns:
             The paths that were restored, removed and skipped.
@@ -1024,7 +1025,8 @@ class Memory:
         Raises:
             NotFound: History has no such run.
         """
-        return upkeep.undoing.undo_run(self._views(), run)
+        views = self._views() if notebook is None else [self._view(notebook)]
+        return upkeep.undoing.undo_run(views, run)
 
     def sync(self, *, progress: Progress | None = None) -> upkeep.sync.Synced:
         """Bring the index, history and pack of the caller's notebooks up to date with their files.

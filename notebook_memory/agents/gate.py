@@ -101,14 +101,19 @@ class Gate:
         return Caller(Memory(self.mount, owner, project=self._project), self.read_only or token.read_only)
 
     def refuse(self, error: Exception) -> Response:
-        """Count any error, log one that is the server's fault, and give the response for it."""
+        """Give the response for any error, after `note_failure`."""
+        refusal = self.note_failure(error)
+        return error_response(refusal, self.discretion.message(str(refusal)))
+
+    def note_failure(self, error: Exception) -> NotebookError:
+        """Count any error, log one that is the server's fault, and return what the caller may be told."""
         if not isinstance(error, NotebookError):
             _log_unexpected(error)
             error = NotebookError("the server failed unexpectedly; its log says where")
         elif status_of(error) == HTTPStatus.SERVICE_UNAVAILABLE:
             log.warning("%s", error)  # with the paths that the caller is not shown
         self.monitor.refusals.labels(error.code).inc()
-        return error_response(error, self.discretion.message(str(error)))
+        return error
 
 
 async def read_body(request: Request, limit: int) -> bytes:

@@ -87,16 +87,23 @@ def accepting(view: View, proposal: Document, expect: str | None) -> Change:
 
     holder = current[0]
     old = holder.document
-    seen = expect or proposal.fields.replaces or ""
-    if not seen.endswith(old.version):
+    if is_overtaken(proposal, old, expect):
         raise Conflict(
             f"{view.shown(holder.path)} has changed since this was proposed; "
             f"to replace it all the same, accept with expect={old.version}"
         )
+    return saving.screen(view, holder.path, old.revised(accepted_text(proposal, old)), old, taken_from=proposal)
+
+
+def is_overtaken(proposal: Document, holder: Document, expect: str | None = None) -> bool:
+    """Whether the key's note has changed since the value was proposed, or since the version `expect`."""
+    return not (expect or proposal.fields.replaces or "").endswith(holder.version)
+
+
+def accepted_text(proposal: Document, holder: Document) -> str:
+    """Return the key's note as it is once the proposal is accepted."""
     # Left in place, the label of a masked secret would be read as that of the holder's own.
-    value = unmask(proposal.body, proposal.raw)
-    text = with_value(old, _accepted_fields(proposal), value)
-    return saving.screen(view, holder.path, old.revised(text), old, taken_from=proposal)
+    return with_value(holder, _accepted_fields(proposal), unmask(proposal.body, proposal.raw))
 
 
 def _accepted_fields(proposal: Document) -> dict[str, Value]:

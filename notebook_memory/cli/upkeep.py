@@ -185,9 +185,10 @@ def consolidate(
 
 @command("undo 20261104-030000-00a1b2")
 @click.argument("run", required=False)
-def undo(call: Call, run: str | None) -> None:
+@click.option("--notebook", metavar="NAME", help="Only in this notebook.")
+def undo(call: Call, run: str | None, notebook: str | None) -> None:
     """Reverse a run; by default the last one that changed something."""
-    result = call.memory_or_all.undo(run)
+    result = call.memory_or_all.undo(run, notebook=notebook)
     lines = [
         *(f"restored {path}" for path in result.restored),
         *(f"removed {path}" for path in result.removed),

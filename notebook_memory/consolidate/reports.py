@@ -3,7 +3,7 @@
 import os
 import re
 from datetime import datetime, timedelta
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from notebook_memory.consolidate.plan import Plan
 from notebook_memory.consolidate.runs import RUN_ID_PATTERN, Report, Run, time_of
@@ -18,9 +18,29 @@ _KEPT_REPORTS = 90
 _CLOCK_TOLERANCE = timedelta(hours=1)
 _REPORT_NAME = re.compile(rf"{RUN_ID_PATTERN}\.md")
 _CHANGE_LINE = re.compile(f"(?m)^- (?:{'|'.join(get_args(Verb))})")
+_STEP_LINE = re.compile(r"(?m)^ *- (\w+) `(.*)`$")
 
 
-def _reported_ids(view: View) -> list[str]:
+class ReportedStep(NamedTuple):
+    """One line of a report, with the paths that are listed under it."""
+
+    verb: str
+    path: str
+    sources: list[str]
+
+
+def steps_in(report: Report) -> list[ReportedStep]:
+    """Read back what a report says was done."""
+    steps: list[ReportedStep] = []
+    for verb, path in _STEP_LINE.findall(report.text):
+        if verb in get_args(Verb):
+            steps.append(ReportedStep(verb, path, []))
+        elif verb in ("from", "in") and steps:
+            steps[-1].sources.append(path)
+    return steps
+
+
+def reported_ids(view: View) -> list[str]:
     """The ids of the runs that have a report, oldest first."""
     names = names_in(view.notebook.state(_FOLDER))
     return [name.removesuffix(".md") for name in names if _REPORT_NAME.fullmatch(name)]
@@ -28,7 +48,7 @@ def _reported_ids(view: View) -> list[str]:
 
 def last_run(view: View) -> datetime | None:
     """Return when the notebook last had a pass, or None if it never had one."""
-    for run_id in reversed(_reported_ids(view)):
+    for run_id in reversed(reported_ids(view)):
         time = time_of(run_id)
         # A report from the future, by a machine with a wrong clock, must not hold back the nights until then.
         if time <= view.now + _CLOCK_TOLERANCE:
@@ -38,10 +58,11 @@ def last_run(view: View) -> datetime | None:
 
 def read_reports(view: View) -> list[Report]:
     """Return the notebook's reports, oldest first."""
-    return [_read_report(view, run_id) for run_id in _reported_ids(view)]
+    return [read_report(view, run_id) for run_id in reported_ids(view)]
 
 
-def _read_report(view: View, run_id: str) -> Report:
+def read_report(view: View, run_id: str) -> Report:
+    """Return the report of one of `reported_ids`."""
     data = view.notebook.bytes_at(f"{STATE}/{_FOLDER}/{run_id}.md") or b""
     text = data.decode(errors="replace")
     return Report(
@@ -59,7 +80,7 @@ def write_report(view: View, run: Run, steps: list[Step], plan: Plan) -> None:
     with storage_errors(view.notebook.label):
         folder = view.notebook.state_folder(_FOLDER)
         replace_file(os.path.join(folder, f"{run.id}.md"), text.encode())
-        for old_id in _reported_ids(view)[:-_KEPT_REPORTS]:
+        for old_id in reported_ids(view)[:-_KEPT_REPORTS]:
             remove(os.path.join(folder, f"{old_id}.md"))
 
 

@@ -24,6 +24,7 @@ from notebook_memory.index.columns import (
     NO_TIME,
     NO_VERSION,
     OPENS_SECTION,
+    OWN_WRITING,
     QUESTION,
     REPLACED,
     STORED,
@@ -245,6 +246,8 @@ class Builder:
                 self._mark("successor", successor_key(replaced_by.path, replaced_by.tag))
             if implied and not block.stamps:
                 flags |= IMPLIED_TIME
+            if document.is_own_writing(block):
+                flags |= OWN_WRITING
             if document.is_metadata(block):
                 flags |= METADATA
             columns["flags"].append(flags)

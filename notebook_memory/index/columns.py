@@ -23,6 +23,7 @@ OPENS_SECTION = 4
 REPLACED = 8
 METADATA = 16  # see `Document.is_metadata`
 IMPLIED_TIME = 32  # its time is from its note's name or properties
+OWN_WRITING = 64  # see `Document.is_own_writing`
 
 # A column cannot hold None, so these stand for it.
 NO_VERSION = 0  # the file could not be read

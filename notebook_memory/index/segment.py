@@ -3,10 +3,11 @@
 import json
 import os
 import zlib
+from collections.abc import Callable, Hashable
 from contextlib import nullcontext
 from functools import cached_property
 from itertools import chain, compress
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -33,6 +34,7 @@ from notebook_memory.index.labels import alias_key
 from notebook_memory.index.sign_bits import sign_bits
 from notebook_memory.store.array_files import removable_arrays, save_arrays
 
+T = TypeVar("T")
 # Up to this many passages, all are scored. That costs a write far less than a tantivy commit would.
 SMALL = 128
 COLUMNS_FILE = "arrays"
@@ -108,11 +110,19 @@ class Segment:
             self.bits = None if self.is_small else self._arrays["bits"]
         self.keywords = None if self.is_small else Keywords(os.path.join(folder, KEYWORDS_FOLDER), self.passage_count)
         self._facets: dict[Facet, NotesByValue] = {}
+        self._derived: dict[Hashable, Any] = {}
 
     @classmethod
     def in_memory(cls, draft: Draft) -> "Segment":
         """A segment that is in no file. It counts as small whatever its size, so all of its passages are scored."""
         return cls("", _arrays_of(draft, *_laid_out(draft)))
+
+    def derived(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Return `make()`, and keep it while the segment is open. There must be only a few such keys."""
+        if key not in self._derived:
+            self._derived[key] = make()
+        value: T = self._derived[key]
+        return value
 
     def _unpacked(self, name: str) -> Any:
         return json.loads(zlib.decompressobj().decompress(self._arrays[name].data, _MAX_UNPACKED))

@@ -308,6 +308,12 @@ class Document:
         fields = self.fields_for(block)
         return Stamp(fields.updated or fallback_time, fields.confirmed, fields.source or UNKNOWN_SOURCE)
 
+    def is_own_writing(self, block: Block | None) -> bool:
+        """Whether nothing states a source or a state for it, as in a note that somebody wrote in an editor."""
+        if self.fields.source or self.fields.confirmed or self.sides or (block and block.stamps):
+            return False
+        return not any(field.name == "confirmed" for field in self.header.fields)
+
     def replaced_by(self, block: Block | None) -> ReplacedBy | None:
         """Return what replaced a statement: by its own ending, else by the header if that speaks for it.
 

@@ -52,6 +52,10 @@ class Filters(NamedTuple):
             passing &= times <= np.where(is_bare, self._on_clock(self.until), self.until.timestamp())
         return passing
 
+    def is_in_time(self, moment: datetime) -> bool:
+        """The same for one time."""
+        return bool(self.in_time(np.array([moment.timestamp()]))[0])
+
     def were_stated(self, times: Array) -> Array:
         """Which of these times, in seconds, are no later than `as_of`."""
         return Filters(until=self.as_of, zone=self.zone).in_time(times)
@@ -83,7 +87,7 @@ class Filters(NamedTuple):
             return False
         if self.tags and not answering_to(hit.tags).issuperset(self.tags):
             return False
-        if (self.since or self.until) and not self.in_time(np.array([hit.updated.timestamp()])).all():
+        if (self.since or self.until) and not self.is_in_time(hit.updated):
             return False
         return self.confirmed in (None, hit.confirmed) and self.covers(hit.path)
 

@@ -10,6 +10,7 @@ from notebook_memory.notes.blocks import Block, fingerprint
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.replaced import ReplacedBy, tag_of
 from notebook_memory.reading.lineage import Form, Lineage, with_ancestors
+from notebook_memory.reading.local_timeline import timeline_for
 from notebook_memory.reading.timeline import Timeline
 from notebook_memory.reading.view import Loaded, View
 from notebook_memory.store.history import History, open_history
@@ -54,7 +55,7 @@ class Ancestry:
 @contextmanager
 def _using(view: View, history: History) -> Iterator[Ancestry]:
     if not isinstance(view.ancestry, Ancestry):
-        view.ancestry = Ancestry(Timeline(view, history))
+        view.ancestry = Ancestry(timeline_for(view, history))
     ancestry = view.ancestry
     outer, ancestry.timeline.history = ancestry.timeline.history, history
     try:
@@ -120,14 +121,14 @@ def _last_seen(timeline: Timeline, lineage: Lineage, replaced_by: ReplacedBy) ->
 def _last_seen_whole(timeline: Timeline, path: str) -> _Sighting | None:
     """A sealed note has no forms, and only a move can have taken it elsewhere."""
     passed = set()
-    while path not in passed and path not in timeline.present:
+    while path not in passed and not timeline.is_present(path):
         passed.add(path)
         moves = [one for one in timeline.handovers_from(path) if one.via == "move"]
         if moves:
             path = moves[-1].arrival.path
     last = next((entry for entry in reversed(timeline.entries(path)) if entry.after), None)
     document = timeline.document(path, last.after) if last else None
-    return _Sighting(path, document, piece=None, is_present=path in timeline.present) if document else None
+    return _Sighting(path, document, piece=None, is_present=timeline.is_present(path)) if document else None
 
 
 def named_forms(timeline: Timeline, lineage: Lineage, replaced_by: ReplacedBy) -> set[Form]:

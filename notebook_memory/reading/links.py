@@ -7,8 +7,9 @@ from functools import partial
 from typing import NamedTuple
 
 from notebook_memory.index.labels import alias_key
+from notebook_memory.index.segment import Segment
 from notebook_memory.notes.links import Link, keys_for, link_keys, link_name
-from notebook_memory.reading.view import View
+from notebook_memory.reading.view import Loaded, View
 from notebook_memory.store.scan import census
 
 
@@ -32,24 +33,32 @@ class Graph:
         self._snapshots = [(view, view.snapshot(patient=whole)) for view in views]
         vaults = [view for view in views if whole and view.exclusions.may_exclude]
         self._excluded = [Located(view, path) for view in vaults for path in sorted(census(view.notebook).excluded)]
-        self._by_name: dict[str, list[Located]] = {}
+        self._unindexed: dict[str, list[Located]] = {}  # by their names
+        self._departures: set[Located] = set()
         self._arrivals: set[Located] = set()
-        for view, snapshot in self._snapshots:
-            for path in snapshot.files():
-                self._by_name.setdefault(_name(path), []).append(Located(view, path))
         for note in self._excluded:
-            self._by_name.setdefault(_name(note.path), []).append(note)
+            self._unindexed.setdefault(_name(note.path), []).append(note)
 
     def after(self, moves: Mapping[Located, Located]) -> "Graph":
         """The graph as these moves would leave it. Only `named` and `is_ambiguous` know of them."""
         graph = copy.copy(self)
-        graph._by_name = dict(self._by_name)
+        graph._unindexed = dict(self._unindexed)
         graph._arrivals = set(moves.values())
-        for name in {_name(one.path) for one in (*moves, *moves.values())}:
-            graph._by_name[name] = [one for one in self._by_name.get(name, ()) if one not in moves]
+        graph._departures = set(moves) - graph._arrivals
         for arrival in moves.values():
-            graph._by_name[_name(arrival.path)].append(arrival)
+            name = _name(arrival.path)
+            graph._unindexed[name] = [*graph._unindexed.get(name, ()), arrival]
         return graph
+
+    def _called(self, name: str) -> list[Located]:
+        indexed = [
+            Located(view, part.segment.paths[note])
+            for view, snapshot in self._snapshots
+            for part in snapshot.parts
+            for note in _notes_by_name(part.segment).get(name, ())
+            if part.alive[note]
+        ]
+        return [one for one in dict.fromkeys([*indexed, *self._unindexed.get(name, ())]) if one not in self._departures]
 
     def target(self, view: View, path: str, link: Link) -> str | None:
         """The note that a link in the note at `path` leads to. An alias counts where no file has the name."""
@@ -82,11 +91,11 @@ class Graph:
 
     def is_ambiguous(self, note: Located) -> bool:
         """Whether another note of its notebook has its name."""
-        namesakes = (one for one in self._by_name.get(_name(note.path), ()) if one != note and one.view is note.view)
+        namesakes = (one for one in self._called(_name(note.path)) if one != note and one.view is note.view)
         return any(map(self._is_visible, namesakes))
 
     def _having(self, key: str) -> list[Located]:
-        return [one for one in self._by_name.get(key.rpartition("/")[2], ()) if key in keys_of(one)]
+        return [one for one in self._called(key.rpartition("/")[2]) if key in keys_of(one)]
 
     def _is_visible(self, note: Located) -> bool:
         return note in self._arrivals or any(note.view.readable([note.path]))
@@ -100,15 +109,18 @@ class Graph:
 
     def backlinks(self, view: View, path: str) -> list[str]:
         """The notes with a link that leads to this one."""
-        sources = []
+        return [other.shown(loaded.path) for other, loaded in self.linking_to(view, path)]
+
+    def linking_to(self, view: View, path: str) -> Iterator[tuple[View, Loaded]]:
+        """The same, each read only when it is taken."""
         aliases = {link_name(alias) for one in view.readable([path]) for alias in one.document.aliases}
         keys = keys_of(Located(view, path)) | aliases
         for other, snapshot in self._snapshots:
             paths = {source for key in keys for source in snapshot.having("link", key)}
-            for source, document, _ in other.readable(sorted(paths)):
-                if any(self.target(other, source, link) == view.shown(path) for link in document.links):
-                    sources.append(other.shown(source))
-        return sources
+            for loaded in other.readable(sorted(paths)):
+                fitting = (link for link in loaded.document.links if not keys.isdisjoint(link_keys(link, loaded.path)))
+                if any(self.target(other, loaded.path, link) == view.shown(path) for link in fitting):
+                    yield other, loaded
 
 
 def _distance(source: Located, key: str, target: Located) -> tuple[bool, bool, bool, int, str]:
@@ -116,6 +128,16 @@ def _distance(source: Located, key: str, target: Located) -> tuple[bool, bool, b
     is_part_of_path = "/" in key and link_name(target.path) != key
     in_other_folder = posixpath.dirname(target.shown) != posixpath.dirname(source.shown)
     return in_other_notebook, is_part_of_path, in_other_folder, len(target.path), target.path
+
+
+def _notes_by_name(segment: Segment) -> dict[str, list[int]]:
+    def group() -> dict[str, list[int]]:
+        notes: dict[str, list[int]] = {}
+        for note, path in enumerate(segment.paths):
+            notes.setdefault(_name(path), []).append(note)
+        return notes
+
+    return segment.derived("notes by name", group)
 
 
 def _name(path: str) -> str:

@@ -30,22 +30,41 @@ class Orphan(NamedTuple):
 def orphans(view: View, snapshot: Snapshot | None = None) -> list[Orphan]:
     """Those of one notebook, by path. They are looked up in `snapshot`, or else in an up-to-date index."""
 
-    def with_successors() -> set[str]:
-        named = (snapshot or view.snapshot(patient=True)).values("successor")
-        return {path for key, path in named if key != NOTHING}
+    def find() -> list[Orphan]:
+        indexed = snapshot or view.snapshot(patient=True)
+        paths = {path for key, path in indexed.values("successor") if key != NOTHING}
+        return [orphan for path in sorted(paths) for orphan in _orphans_in(view, indexed, path)]
 
-    notes = view.readable(sorted(view.healing(with_successors)))
-    return orphans_among(view, (one for loaded in notes if not view.expired(loaded) for one in _replaced_in(loaded)))
+    return view.healing(find)
+
+
+def _orphans_in(view: View, snapshot: Snapshot, path: str) -> list[Orphan]:
+    """A note whose successors were all there is not read again, until it or one of their notes changes."""
+    indexed = snapshot.find(path)
+    assert indexed is not None
+    settled: dict[object, dict[str, str]] = indexed.part.segment.derived("settled successions", dict)
+    key = view.sight, path
+    if key in settled and all(snapshot.version(one) == version for one, version in settled[key].items()):
+        return []
+    loaded = next(view.readable([path]), None)
+    if loaded is None or view.expired(loaded):
+        return []
+    successors = [(candidate, _successor_of(view, candidate)) for candidate in _replaced_in(loaded)]
+    found = [candidate for candidate, following in successors if following is None]
+    if not found:
+        notes = [loaded, *(following.loaded for _, following in successors if following)]
+        settled[key] = {one.path: one.document.version for one in notes}
+    return found
 
 
 def orphans_among(view: View, candidates: Iterable[Orphan]) -> list[Orphan]:
     """Those whose successor is indeed gone."""
-    found = []
-    for candidate in candidates:
-        following = successor(view, candidate.replaced_by)
-        if following is None or following.place == candidate.statements[0].place:
-            found.append(candidate)
-    return found
+    return [candidate for candidate in candidates if _successor_of(view, candidate) is None]
+
+
+def _successor_of(view: View, candidate: Orphan) -> Stated | None:
+    following = successor(view, candidate.replaced_by)
+    return None if following is None or following.place == candidate.statements[0].place else following
 
 
 def _replaced_in(loaded: Loaded) -> Iterator[Orphan]:

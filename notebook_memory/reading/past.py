@@ -1,16 +1,23 @@
 """Earlier versions of notes, as far as the caller may see them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache, partial
+from heapq import merge
+from itertools import islice
+from typing import NamedTuple
 
 from notebook_memory.errors import InvalidInput, NotFound
 from notebook_memory.notes.diffs import unified_diff
 from notebook_memory.notes.fields import same_key
 from notebook_memory.notes.zones import instant_of, is_bare_date
+from notebook_memory.reading.local_timeline import timeline_for
 from notebook_memory.reading.spellings import entries_of
 from notebook_memory.reading.timeline import renames_by_hand
 from notebook_memory.reading.view import Loaded, View, parse
 from notebook_memory.results import Note
+from notebook_memory.store.commits import SEEN
 from notebook_memory.store.history import History, open_history
 from notebook_memory.store.paths import STATE
 from notebook_memory.store.records import DamagedRecord, Entry
@@ -112,6 +119,31 @@ def last_spelling(view: View, path: str) -> str:
     return view.notebook.spell(entries[-1].path) if entries else path
 
 
+class Step(NamedTuple):
+    """A revision, with the note as it was before it and after it. Either is None where there was no note."""
+
+    revision: Revision
+    before: Loaded | None
+    after: Loaded | None
+
+
+def steps(view: View, path: str, *, skipped: int, count: int) -> list[Step]:
+    """A page of a note's history, newest first. Only the versions up to the page's end are read."""
+    with open_history(view.notebook) as history:
+        entries = trail(view, history, path)
+        each = (_step(view, history, entry) for entry in reversed(entries))
+        return list(islice(filter(None, each), skipped, skipped + count))
+
+
+def _step(view: View, history: History, entry: Entry) -> Step | None:
+    """None for one that the caller may not see, and for the half of a move that takes the note from its old path."""
+    after = load_version(view, history, entry, entry.after)
+    before = load_version(view, history, entry, entry.before)
+    if not (after if entry.after else before) or (entry.verb == "move" and not after):
+        return None
+    return Step(_revision(view, entry, entry.after), before=before, after=after)
+
+
 def times_remembered(view: View, path: str) -> int:
     """How often `remember` has stored or repeated the note at this path."""
     with open_history(view.notebook) as history:
@@ -144,6 +176,27 @@ def deleted(view: View) -> list[Revision]:
             if view.notebook.bytes_at(path) is None and load_version(view, history, last, last.before):
                 found.append(_revision(view, last, last.before))
     return found[::-1]
+
+
+def last_deleted(view: View, count: int) -> list[Step]:
+    """The latest few of `deleted`, each with its last version as `before`. Older ones are not looked at."""
+    with open_history(view.notebook) as history:
+        return list(islice(_deletions(view, history), count))
+
+
+def _deletions(view: View, history: History) -> Iterator[Step]:
+    by_verb = [history.removals(verb) for verb in history.removing_verbs() if verb not in _NOT_DELETIONS]
+    timeline = cache(partial(timeline_for, view, history))
+    passed = set()
+    for entry in merge(*by_verb, key=lambda entry: entry.seq, reverse=True):
+        path = entry.path
+        if path in passed or path.startswith(STATE) or view.ignores(path) or history.latest(path) != entry:
+            continue
+        passed.add(path)
+        was_renamed = entry.verb == SEEN and any(one.departure == entry for one in timeline().handovers_from(path))
+        is_gone = not was_renamed and view.notebook.bytes_at(path) is None
+        if is_gone and (last := load_version(view, history, entry, entry.before)):
+            yield Step(_revision(view, entry, entry.before), before=last, after=None)
 
 
 def note_at(view: View, path: str, version: str) -> Loaded:

@@ -1,5 +1,6 @@
 """Where a merged note went, where each statement of a note came from, and what it replaced."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -8,6 +9,7 @@ from notebook_memory.notes.stamps import in_force
 from notebook_memory.reading.chains import ChainLink, Chains
 from notebook_memory.reading.heirs import Ancestry, ancestry_of
 from notebook_memory.reading.lineage import Form, with_ancestors
+from notebook_memory.reading.local_timeline import timeline_for
 from notebook_memory.reading.past import load_version
 from notebook_memory.reading.successors import Stated
 from notebook_memory.reading.timeline import Timeline
@@ -78,7 +80,7 @@ def merged_home(view: View, path: str) -> str | None:
         last = history.latest(path)
         if last is None or last.verb != "merge" or last.after or not load_version(view, history, last, last.before):
             return None
-        home = _last_home(Timeline(view, history), path)
+        home = _last_home(timeline_for(view, history), path)
     return home if home != path and view.find(home) else _topic_naming(view, path)
 
 
@@ -91,7 +93,7 @@ def as_merged(view: View, path: str) -> Loaded | None:
 
 def _last_home(timeline: Timeline, path: str) -> str:
     passed = set()
-    while path not in passed and path not in timeline.present:
+    while path not in passed and not timeline.is_present(path):
         passed.add(path)
         if handovers := timeline.handovers_from(path):
             path = handovers[-1].arrival.path
@@ -106,8 +108,8 @@ def _topic_naming(view: View, path: str) -> str | None:
     return None
 
 
-def why(view: View, path: str) -> list[Provenance]:
-    """The provenance of each statement of a note. For a note that was merged, only of those that it brought."""
+def why(view: View, path: str, *, lines: Container[int] | None = None) -> list[Provenance]:
+    """The provenance of each statement of a note, or of those on `lines`. Of a merged one, of those that it brought."""
     home = path if view.find(path) else merged_home(view, path)
     if not home:
         raise no_such_note(view.shown(path))
@@ -122,6 +124,8 @@ def why(view: View, path: str) -> list[Provenance]:
 
     traced = []
     for block in document.statements:
+        if lines is not None and block.line not in lines:
+            continue
         form = form_at.get(block.line)
         origins = tracer.origins(form) if form else ()
         if home != path and not _passes_through(origins, view.shown(path)):

@@ -28,6 +28,8 @@ def entries_of(view: View, history: History, path: str) -> list[Entry]:
     """Return a path's entries under all of its spellings, oldest first. Each keeps the path that it was recorded at."""
     if path.isascii() and not ignores_case(view.notebook.root):
         return history.of(path)
+    if view.only_shows and (own := history.of(path)):  # to look for other spellings takes all of history
+        return own
     same = _sameness(view)
     wanted = same(path)
     others = [one for one in history.spellings_of(path) if same(one) == wanted and one != path]

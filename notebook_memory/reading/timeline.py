@@ -5,7 +5,7 @@ What is on disk and not yet in history counts as a last entry, so that nothing h
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import pairwise, product
 from typing import Literal, NamedTuple
@@ -47,13 +47,26 @@ class Timeline:
     def __init__(self, view: View, history: History) -> None:
         self.view = view
         self.history = history
-        self.recorded = history.by_path()
-        found = census(view.notebook)
-        self.skipped = found.skipped
-        self.present = {*found.notes, *_review_paths(view)}
-        self._last_seq = max((entries[-1].seq for entries in self.recorded.values()), default=0)
         self._entries: dict[str, list[Entry]] = {}
         self._unrecorded_bytes: dict[str, bytes] = {}
+        self._survey()
+
+    def _survey(self) -> None:
+        self.recorded = self.history.by_path()
+        found = census(self.view.notebook)
+        self.skipped = found.skipped
+        self.present = {*found.notes, *_review_paths(self.view)}
+        self._last_seq = max((entries[-1].seq for entries in self.recorded.values()), default=0)
+
+    def is_present(self, path: str) -> bool:
+        """Whether the path is on disk."""
+        return path in self.present
+
+    def _recorded_at(self, path: str) -> list[Entry]:
+        return self.recorded.get(path, [])
+
+    def _handovers_of(self, path: str) -> list[Handover]:
+        return self._handovers_at.get(path, [])
 
     @property
     def paths(self) -> list[str]:
@@ -63,13 +76,13 @@ class Timeline:
     def entries(self, path: str) -> list[Entry]:
         """A path's entries, oldest first."""
         if path not in self._entries:
-            recorded = self.recorded.get(path, [])
+            recorded = self._recorded_at(path)
             self._entries[path] = [*recorded, *self._unrecorded(path, recorded[-1].after if recorded else None)]
         return self._entries[path]
 
     def _unrecorded(self, path: str, last_recorded: str | None) -> list[Entry]:
         try:
-            data = self.view.notebook.bytes_at(path) if path in self.present else None
+            data = self.view.notebook.bytes_at(path) if self.is_present(path) else None
         except NotebookError:
             return []  # a file that cannot be read is not a deleted one
         on_disk = None if data is None else version_of(data)
@@ -95,8 +108,8 @@ class Timeline:
     def versions(self, path: str) -> Iterator[tuple[Entry, bytes | None]]:
         """Each of `entries` with its bytes, which are None for a removal and for a damaged version."""
         entries = self.entries(path)
-        if path in self.recorded:
-            for entry, (_, data) in zip(self.recorded[path], self.history.readable_versions(path), strict=False):
+        if recorded := self._recorded_at(path):
+            for entry, (_, data) in zip(recorded, self.history.readable_versions(path), strict=False):
                 is_damaged = data is None and entry.after is not None
                 yield entry, self._on_disk(entry) if is_damaged else data
         if entries and entries[-1].commit == UNRECORDED:
@@ -105,7 +118,7 @@ class Timeline:
     def _on_disk(self, entry: Entry) -> bytes | None:
         """The file itself may still have the version that history has lost."""
         try:
-            data = self.view.notebook.bytes_at(entry.path) if entry.path in self.present else None
+            data = self.view.notebook.bytes_at(entry.path) if self.is_present(entry.path) else None
         except NotebookError:
             return None
         return data if data is not None and version_of(data) == entry.after else None
@@ -134,11 +147,11 @@ class Timeline:
 
     def handovers_to(self, entry: Entry) -> list[Handover]:
         """The notes that this entry took in."""
-        return [one for one in self._handovers_at.get(entry.path, ()) if _same_step(one.arrival, entry)]
+        return [one for one in self._handovers_of(entry.path) if _same_step(one.arrival, entry)]
 
     def handovers_from(self, path: str) -> list[Handover]:
         """Where the notes that left this path went, oldest first."""
-        leaving = (one for one in self._handovers_at.get(path, ()) if one.departure.path == path)
+        leaving = (one for one in self._handovers_of(path) if one.departure.path == path)
         return sorted(leaving, key=lambda one: one.departure.seq)
 
     def lifetime_left(self, handover: Handover) -> list[Entry]:
@@ -161,7 +174,7 @@ class Timeline:
         family = {path}
         waiting = [path]
         while waiting:
-            for handover in self._handovers_at.get(waiting.pop(), ()):
+            for handover in self._handovers_of(waiting.pop()):
                 new = {handover.departure.path, handover.arrival.path} - family
                 family |= new
                 waiting += new
@@ -170,7 +183,7 @@ class Timeline:
     @cached_property
     def _handovers_at(self) -> dict[str, list[Handover]]:
         by_path: dict[str, list[Handover]] = defaultdict(list)
-        for handover in (*self._handovers_by_the_product(), *self._handovers_by_hand()):
+        for handover in (*handovers_in(self._by_commit.values()), *self._handovers_by_hand()):
             by_path[handover.departure.path].append(handover)
             by_path[handover.arrival.path].append(handover)
         return by_path
@@ -182,21 +195,6 @@ class Timeline:
             for entry in entries:
                 by_commit[entry.commit].append(entry)
         return by_commit
-
-    def _handovers_by_the_product(self) -> Iterator[Handover]:
-        pairs = list(self._removals_with_writes())
-        moved = {_ends(*pair) for pair in pairs if pair[0].verb == "move" and _carried(*pair)}
-        for departure, arrival in pairs:
-            if via := _carried(departure, arrival):
-                yield Handover(departure, arrival, via)
-            elif arrival.verb == "undo" and _ends(departure, arrival) in moved:
-                yield Handover(departure, arrival, "move")
-
-    def _removals_with_writes(self) -> Iterator[tuple[Entry, Entry]]:
-        for entries in self._by_commit.values():
-            departures = [entry for entry in entries if entry.after is None and entry.verb != SEEN]
-            if departures:
-                yield from product(departures, [entry for entry in entries if entry.after])
 
     def _handovers_by_hand(self) -> Iterator[Handover]:
         """A rename shows as a removal and an arrival that are seen together."""
@@ -217,7 +215,7 @@ class Timeline:
         for commit, gone in together.items():
             seen = self._unrecorded_arrivals() if commit == UNRECORDED else self._by_commit[commit]
             earlier = [entry for entry in found_early if entry.seq <= max(removal.seq for removal in gone)]
-            yield from _Renames(self, gone).find([entry for entry in (*seen, *earlier) if entry.after])
+            yield from Renames(self, gone).find([entry for entry in (*seen, *earlier) if entry.after])
 
     def _removals_by_hand(self) -> Iterator[Entry]:
         for path, entries in self.recorded.items():
@@ -235,6 +233,22 @@ class Timeline:
         return [entry for path in sorted(new) for entry in self.entries(path) if entry.commit == UNRECORDED]
 
 
+def handovers_in(commits: Iterable[list[Entry]]) -> Iterator[Handover]:
+    """Those that the product's own commits made. A move that was undone is only known together with its undo."""
+    pairs = [pair for entries in commits for pair in _removals_with_writes(entries)]
+    moved = {_ends(*pair) for pair in pairs if pair[0].verb == "move" and _carried(*pair)}
+    for departure, arrival in pairs:
+        if via := _carried(departure, arrival):
+            yield Handover(departure, arrival, via)
+        elif arrival.verb == "undo" and _ends(departure, arrival) in moved:
+            yield Handover(departure, arrival, "move")
+
+
+def _removals_with_writes(commit: list[Entry]) -> Iterable[tuple[Entry, Entry]]:
+    departures = [entry for entry in commit if entry.after is None and entry.verb != SEEN]
+    return product(departures, [entry for entry in commit if entry.after]) if departures else ()
+
+
 def renames_by_hand(view: View, history: History) -> list[Rename]:
     """Return the notes that history has as removed by hand, and that live on at another path."""
     removed = [path for path, version in history.latest_versions().items() if version is None]
@@ -245,7 +259,7 @@ def renames_by_hand(view: View, history: History) -> list[Rename]:
     return [Rename(departure, arrival) for departure, arrival, _ in leaving if departure.verb == SEEN]
 
 
-class _Renames:
+class Renames:
     """Tells which removed note each arrival is. Notes that merely share lines are other notes."""
 
     def __init__(self, timeline: Timeline, removals: list[Entry]) -> None:

@@ -82,6 +82,7 @@ class View:
         identity_file: The key file that opens sealed notes.
         before_write: The application's check on each note that is about to be written.
         ancestry: What `heirs.py` has worked out from history during this call. A change to the notebook clears it.
+        only_shows: Whether the call only shows notes to a person, so that no change rests on what it finds.
         project: The project that the call is bound to, if any. See `projects.py`.
         is_projects_own: Whether the whole notebook is that project's, as one that is checked in to its repository is.
             Whoever has the repository has its files, so no note in it is withheld for naming another owner.
@@ -119,6 +120,7 @@ class View:
         self.told: list[str] = []
         self.embedded = 0
         self.ancestry: object = None
+        self.only_shows = False
         self.project: str | None = None
         self.is_projects_own = False
         self.wants_upkeep = not notebook.is_added

@@ -37,8 +37,11 @@ class Links:
     notices: list[str] = field(default_factory=list)
 
 
-def _resembling(views: Sequence[View], text: str, own_path: str) -> list[str]:
-    """Up to three other notes that share a good part of this text's words or their meaning, by the index as it is."""
+def resembling(views: Sequence[View], view: View, loaded: Loaded) -> list[str]:
+    """Up to three other notes that share a good part of this one's words or their meaning, by the index as it is."""
+    path, document, _ = loaded
+    text = document.title(path) if document.fields.sealed else document.body
+    own_path = view.shown(path)
     if not text.strip():
         return []
     found = find(views, Query(text[:_ASKED_LENGTH], limit=_HITS, scan=False)).found
@@ -65,12 +68,11 @@ def _links_of(views: Sequence[View], view: View, loaded: Loaded) -> Links:
         elif target != own_path:
             targets.append(target)
 
-    text = document.title(path) if document.fields.sealed else document.body
     return Links(
         path=own_path,
         links=list(dict.fromkeys(targets)),
         backlinks=[source for source in graph.backlinks(view, path) if source != own_path],
-        similar=_resembling(views, text, own_path),
+        similar=resembling(views, view, loaded),
         missing=list(dict.fromkeys(missing)),
         notices=[notice for one in views for notice in one.told],
     )

@@ -22,6 +22,7 @@ from notebook_memory.store import files
 from notebook_memory.store.history import History, open_history, record_names
 from notebook_memory.store.notebook import Notebook
 from notebook_memory.store.records import (
+    FOUND_BY_A_WRITE,
     NAME,
     DamagedRecord,
     Entry,
@@ -37,7 +38,6 @@ from notebook_memory.store.rewrites import compact, is_rewrite, resume_rewrite
 from notebook_memory.store.swaps import Change, Staged, clear_staging
 
 SEEN = "seen"  # the verb for a version that was found on disk rather than written
-_FOUND_BY_A_WRITE = "-0"  # ends the id of the commit for the outside edits that a write came upon
 _MAX_LOOSE_RECORDS = 200
 _BATCH_PATHS = 2000
 _SEQS_PER_COMMIT = 2  # the first is for the outside edits that the commit finds, the second for the commit itself
@@ -73,13 +73,13 @@ def writing(notebook: Notebook, owner: str | None, role: str, *, may_create: boo
 
 def was_found_by_a_write(commit_id: str) -> bool:
     """Tell the edits by hand that a write came upon from those that a scan of the notebook recorded."""
-    return commit_id.endswith(_FOUND_BY_A_WRITE)
+    return commit_id.endswith(FOUND_BY_A_WRITE)
 
 
 def record_found(notebook: Notebook, changes: Sequence[Change], at: datetime) -> None:
     """Tell history of versions on disk that a write depends on and does not change, under `writing`."""
     found = Commit(SEEN, changes, who=None, at=at)
-    commit_all(notebook, [replace(found, id=found.id + _FOUND_BY_A_WRITE)])
+    commit_all(notebook, [replace(found, id=found.id + FOUND_BY_A_WRITE)])
 
 
 def pending_names(notebook: Notebook) -> list[str]:
@@ -231,7 +231,7 @@ def _entries_of_write(notebook: Notebook, history: History | None, one: Commit, 
         recorded_version = previous.after if previous else None
         if old is not None and recorded_version != version_on_disk:
             outside_edit = Entry(
-                commit=one.id + _FOUND_BY_A_WRITE,
+                commit=one.id + FOUND_BY_A_WRITE,
                 seq=seq - 1,
                 at=at,
                 who=None,

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from functools import cached_property
+from itertools import count
 
 from notebook_memory.notes.document import version_of
 from notebook_memory.store import mirror_tables as tables
@@ -16,6 +17,8 @@ from notebook_memory.store.mirror import record_names as record_names
 from notebook_memory.store.notebook import Notebook
 from notebook_memory.store.records import DamagedRecord, Entry, content_of, read_record, with_content
 from notebook_memory.store.spelling import caseless
+
+_REMOVALS_AT_ONCE = 200
 
 
 def first_recorded(notebook: Notebook) -> datetime | None:
@@ -106,6 +109,22 @@ class History:
     def paths_written_for(self, verb: str, start: str) -> list[str]:
         """Return the paths that a verb wrote for a reason which starts with `start`, the first written first."""
         return self._mirror.ask(tables.paths_written_for, verb, start)
+
+    def removing_verbs(self) -> list[str]:
+        """Return each verb that has removed a path."""
+        return self._mirror.ask(tables.removing_verbs)
+
+    def removals(self, verb: str) -> Iterator[Entry]:
+        """Yield the entries by which a verb removed a path, the latest first. Only those that are taken are read."""
+        for skipped in count(step=_REMOVALS_AT_ONCE):
+            entries = self._mirror.ask(tables.removals, verb, skipped, _REMOVALS_AT_ONCE)
+            yield from entries
+            if len(entries) < _REMOVALS_AT_ONCE:
+                return
+
+    def found_by_writes(self) -> list[Entry]:
+        """Return the entries of the new files that a write came upon before any scan did."""
+        return self._mirror.ask(tables.found_by_writes)
 
     def has_undone(self, run: str) -> bool:
         """Tell whether an undo of this run is recorded."""

@@ -12,9 +12,9 @@ from collections import defaultdict
 from typing import NamedTuple
 from zlib import crc32
 
-from notebook_memory.store.records import MAX_DEPTH, Entry
+from notebook_memory.store.records import FOUND_BY_A_WRITE, MAX_DEPTH, Entry
 
-LAYOUT = 2  # the file's `user_version`; raise it with any change to the tables or to their checksums
+LAYOUT = 3  # the file's `user_version`; raise it with any change to the tables or to their checksums
 _MARSHAL_VERSION = 2  # the last that gives equal values equal bytes
 _MAX_CHAIN = 4 * MAX_DEPTH  # ends the search for a whole version where damaged deltas lead in a circle
 _EVERYTHING = "everything"
@@ -23,6 +23,7 @@ _VERSIONS = "versions"  # this tally covers only the columns that `latest_versio
 # The fields of an entry in their order, so that a row is an entry. The content is last, and is read only if needed.
 _FIELDS = ", ".join(f'"{name}"' for name in Entry._fields if name != "content")
 _OLDEST_FIRST = "order by seq, at, rowid"
+_FOUND_NEW = f"""before is null and "commit" glob '*{FOUND_BY_A_WRITE}'"""
 _INSERT_ENTRY = f"insert into entries values (?, ?, ?, ?{', ?' * len(Entry._fields)})"
 _ADD_TO_TALLY = "insert into tallies values (?, ?) on conflict (key) do update set total = total + excluded.total"
 _SCHEMA = (
@@ -37,6 +38,8 @@ _SCHEMA = (
     "create index by_run on entries (run) where run is not null",
     "create index by_reason on entries (verb, why, path, seq)",
     "create index by_record on entries (record)",
+    "create index removals on entries (verb, seq) where after is null",
+    f"create index found_by_writes on entries (seq) where {_FOUND_NEW}",
     f"pragma user_version = {LAYOUT}",
 )
 
@@ -190,6 +193,27 @@ def paths_written_for(db: sqlite3.Connection, verb: str, start: str) -> list[str
     paths = [path for (path,) in db.execute(query, (verb, start, start + chr(sys.maxunicode)))]
     _require(all(type(path) is str for path in paths))
     return paths
+
+
+def removals(db: sqlite3.Connection, verb: str, skipped: int, count: int) -> list[Entry]:
+    """Return a page of the entries by which a verb removed a path, the latest first. They have no tally."""
+    clauses = "indexed by removals where after is null and verb = ? order by seq desc, rowid desc limit ? offset ?"
+    return _select_some(db, clauses, verb, count, skipped, with_content=False)
+
+
+def removing_verbs(db: sqlite3.Connection) -> list[str]:
+    """Return each verb that has removed a path."""
+    query = "select min(verb) from entries indexed by removals where after is null and verb > ?"
+    verbs = [""]
+    while (following := db.execute(query, (verbs[-1],)).fetchone()[0]) is not None:
+        _require(type(following) is str and following > verbs[-1])
+        verbs.append(following)
+    return verbs[1:]
+
+
+def found_by_writes(db: sqlite3.Connection) -> list[Entry]:
+    """Return the entries of the new files that a write came upon before any scan did. They have no tally."""
+    return unique(_select_some(db, f"where {_FOUND_NEW} order by seq", with_content=False))
 
 
 def records_of(db: sqlite3.Connection, path: str) -> set[str]:

@@ -27,6 +27,7 @@ _MAX_RECORD_BYTES = 2048 * _MIB
 _MAX_HEADER_BYTES = 1024 * _MIB  # the header of a pending rewrite holds whole notes
 _MAX_LINE_BYTES = 32 * _MIB
 _COMMIT_KEYS = ("commit", "seq", "at", "who", "verb", "why", "run")
+FOUND_BY_A_WRITE = "-0"  # ends the id of the commit for the outside edits that a write came upon
 _NO_CONTENT = "null"
 
 _Step = str | list[int]  # one step of a delta: literal text, or the [start, end] of bytes to copy from the base

@@ -1,35 +1,58 @@
-"use strict";
+// Every page works without these scripts. They add search as you type, shortcuts, drafts and a guard on double clicks.
+import { keepDrafts } from "./drafts.js";
+import { searchAsYouType } from "./search.js";
 
-// Search as you type. Without this script the form still works.
-const form = document.getElementById("search");
-let running;
-let timer;
+const DOUBLE_CLICK_MS = 400;
+const SAME_SPOT_PIXELS = 8;
 
-async function search() {
-  running?.abort();
-  running = new AbortController();
-  const query = new URLSearchParams(new FormData(form));
-  const hits = document.getElementById("hits");
-  try {
-    const response = await fetch(`/search?${query}&part=hits`, { signal: running.signal });
-    const html = await response.text();
-    // The server has escaped all text in it.
-    if (response.ok) hits.innerHTML = html;
-    else hits.textContent = new DOMParser().parseFromString(html, "text/html").querySelector("main p").textContent;
-    history.replaceState(null, "", `/search?${query}`);
-  } catch (error) {
-    if (error.name !== "AbortError") hits.textContent = "The server does not answer. Is it still running?";
-  }
+// The second click of a double click may land on the next page, where another button has taken the first one's place.
+function ignoreSecondClicks() {
+  const control = "form[method=post] button, button[form], .controls a";
+  document.addEventListener("click", (event) => {
+    if (!event.detail || !event.target.closest("a, button")) return;
+    const last = JSON.parse(sessionStorage.getItem("click"));
+    const isSoon = last && (event.detail > 1 || Date.now() - last.at < DOUBLE_CLICK_MS);
+    if (isSoon && Math.hypot(event.clientX - last.x, event.clientY - last.y) < SAME_SPOT_PIXELS) {
+      event.preventDefault();
+    } else if (event.target.closest(control)) {
+      sessionStorage.setItem("click", JSON.stringify({ at: Date.now(), x: event.clientX, y: event.clientY }));
+    } else {
+      sessionStorage.removeItem("click");
+    }
+  }, true);
 }
 
-form?.addEventListener("input", () => {
-  clearTimeout(timer);
-  timer = setTimeout(search, 80);
-});
+function addShortcuts() {
+  document.addEventListener("keydown", (event) => {
+    const isModified = event.ctrlKey || event.metaKey;
+    if (event.key === "Enter" && isModified && event.target.matches("textarea")) event.target.form.requestSubmit();
+    if (event.key !== "/" || isModified || event.target.closest("input, textarea, select")) return;
+    event.preventDefault();
+    const question = document.querySelector("#search [name=q]");
+    if (question) question.focus();
+    else location.assign("/search");
+  });
+}
 
-document.addEventListener("keydown", (event) => {
-  if (event.key !== "/" || event.target.closest("input, textarea, select")) return;
-  event.preventDefault();
-  if (form) form.elements.q.focus();
-  else location.assign("/search");
-});
+function letMessageClose() {
+  const close = document.querySelector(".done .close");
+  if (!close) return;
+  close.hidden = false;
+  close.addEventListener("click", () => close.closest(".done").remove());
+}
+
+function foldOnPhones() {
+  const narrow = matchMedia("(max-width: 44rem)");
+  const fold = () => document.querySelector("[data-folds-on-phones]")?.toggleAttribute("open", !narrow.matches);
+  narrow.addEventListener("change", fold);
+  fold();
+}
+
+// A browser gives no focus to a form while the address names a place in the page.
+document.querySelector(".correct textarea")?.focus();
+foldOnPhones();
+addShortcuts();
+letMessageClose();
+searchAsYouType();
+ignoreSecondClicks();
+keepDrafts();

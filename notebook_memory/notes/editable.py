@@ -1,0 +1,47 @@
+"""A note as a person edits it, which is without its stamps, and the way back to its own bytes."""
+
+from typing import NamedTuple
+
+from notebook_memory.notes.document import Document
+from notebook_memory.notes.merging import applied, line_hunks
+from notebook_memory.notes.restamp import with_ending
+
+
+class Editable(NamedTuple):
+    """The two parts of a note's text. The mark of a replaced statement stays, so that it can be removed."""
+
+    header: str  # with its last line end, or empty
+    body: str
+
+
+class _Line(NamedTuple):
+    shown: str
+    stored: str  # with its stamps, which may be on further lines
+
+
+def editable(document: Document) -> Editable:
+    """Return the note without its stamps."""
+    header = "".join(f"{line}\n" for line in document.lines[: document.header.body])
+    return Editable(header=header, body="\n".join(line.shown for line in _body_lines(document)))
+
+
+def stored_body(document: Document, edited: str) -> str:
+    """Return an edited copy of the note's editable body, with each unchanged line as the note has it."""
+    lines = _body_lines(document)
+    changes = list(line_hunks([line.shown for line in lines], edited.split("\n")))
+    return "\n".join(applied([line.stored for line in lines], changes))
+
+
+def _body_lines(document: Document) -> list[_Line]:
+    lines: list[_Line] = []
+    done = document.header.body
+    for block in document.blocks if not document.sides else ():
+        if not block.stamps:
+            continue
+        lines += [_Line(line, line) for line in document.lines[done : block.line - 1]]
+        done = block.end_line
+        *shown, last = with_ending(document, block, (), block.replaced_by).split("\n")
+        stored = document.lines[block.line - 1 : block.end_line]
+        lines += map(_Line, shown, stored)
+        lines.append(_Line(last, "\n".join(stored[len(shown) :])))
+    return lines + [_Line(line, line) for line in document.lines[done:]]

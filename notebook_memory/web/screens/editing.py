@@ -1,0 +1,156 @@
+"""Edit a whole note. What others changed meanwhile is merged in, and only changes to the same lines are asked about."""
+
+import hashlib
+from contextlib import suppress
+from http import HTTPStatus
+from typing import Any, NamedTuple
+
+from markupsafe import Markup
+
+from notebook_memory.changes import saving
+from notebook_memory.errors import Conflict, NotebookError, NotFound
+from notebook_memory.memory import Memory
+from notebook_memory.notes.document import Document
+from notebook_memory.notes.editable import Editable, editable, stored_body
+from notebook_memory.notes.header import read_header
+from notebook_memory.notes.merging import Overlap, merge
+from notebook_memory.notes.revising import compare
+from notebook_memory.reading import past
+from notebook_memory.reading.provenance import merged_home
+from notebook_memory.reading.view import Loaded, View
+from notebook_memory.results import Note
+from notebook_memory.web.cards import named
+from notebook_memory.web.differences import contrasted
+from notebook_memory.web.failures import status_of
+from notebook_memory.web.forms import Form
+from notebook_memory.web.reach import SOURCE, holding, route_of, undo_of
+from notebook_memory.web.replies import Done, Page, Redirect, note_link
+
+_TYPED_FIELDS = ("path", "version", "text", "header", "base", "base_header", "checked")
+
+
+class Question(NamedTuple):
+    """An overlap, as the person is asked about it."""
+
+    mine: Markup
+    theirs: Markup
+    allows_both: bool  # a header cannot have a field twice
+
+
+def edit(memory: Memory, form: Form) -> Page:
+    """Show a note's text in a form, which goes to `save`. The form also carries the text as it was."""
+    view, path = route_of(memory, form.get("path", ""))
+    loaded = view.find(path) or view.load(merged_home(view, path) or path)
+    header, body = editable(loaded.document)
+    typed = {
+        "path": view.shown(loaded.path),
+        "version": loaded.document.version,
+        "text": body,
+        "header": header,
+        "base": body,
+        "base_header": header,
+        "checked": "1",
+    }
+    return Page("edit", {"typed": typed, "name": named(view, loaded).label, "writable": view.writable})
+
+
+def save(memory: Memory, form: Form) -> Page | Redirect:
+    """Write the edited note. Whatever goes wrong, the page comes back with what was typed.
+
+    A form with no `header` has the whole file as its `text`, and one with no `base` has that in history.
+    """
+    try:
+        with holding(memory, form.get("path", "")) as (view, path):
+            present = view.find(path)
+            if present is None and not form.get("again"):
+                return _again(form, HTTPStatus.CONFLICT, is_gone=True, home=_home_of(view, path))
+            return _save_over(memory, view, present or _brought_back(memory, view, path, form), form)
+    except NotebookError as error:
+        return _again(form, status_of(error), error=error, is_gone=bool(form.get("again")))
+
+
+def _again(form: Form, status: int, **more: Any) -> Page:
+    typed = {name: form[name] for name in _TYPED_FIELDS if name in form}
+    return Page("edit", {"typed": typed, "writable": True, "was_sent": True, **more}, status)
+
+
+def _home_of(view: View, path: str) -> str | None:
+    home = merged_home(view, path)
+    return view.shown(home) if home else None
+
+
+def _brought_back(memory: Memory, view: View, path: str, form: Form) -> Loaded:
+    """With its last version, so that its statements keep their sources. What history lacks is written anew."""
+    try:
+        memory.restore(view.shown(path))
+    except NotFound:
+        memory.write(view.shown(path), "".join(_typed(form)), source=SOURCE, confirmed=bool(form.get("checked")))
+    return view.load(path)
+
+
+def _typed(form: Form) -> Editable:
+    """Text that opens with a header of its own, as when a whole file was pasted in, needs no other."""
+    text = form.get("text", "")
+    has_own_header = bool(read_header(text.split("\n")).fields) and not form.get("base", "").startswith(text[:3])
+    if "header" not in form or has_own_header:
+        saving.refuse_secrets(text, "the text")  # or the document would mask them unseen
+        return editable(Document(text.encode(errors="replace")))
+    header = form["header"].strip("\n")
+    return Editable(header=f"{header}\n" if header.strip() else "", body=text)
+
+
+def _base(view: View, present: Loaded, form: Form) -> Editable:
+    """The note as the person found it."""
+    if "base" in form:
+        return Editable(header=form.get("base_header", ""), body=form["base"])
+    with suppress(NotFound):
+        return editable(past.note_at(view, present.path, form.get("version", "")).document)
+    raise Conflict(f"{view.shown(present.path)} has changed, and the version that you edited is no longer known")
+
+
+def _save_over(memory: Memory, view: View, present: Loaded, form: Form) -> Page | Redirect:
+    base, mine, theirs = _base(view, present, form), _typed(form), editable(present.document)
+    if base.body.endswith("\n") and not mine.body.endswith("\n"):
+        mine = mine._replace(body=mine.body + "\n")
+    header, body = (
+        merge(was.split("\n"), mine=my_part.split("\n"), theirs=their_part.split("\n"))
+        for was, my_part, their_part in zip(base, mine, theirs, strict=True)
+    )
+    overlaps = [(one, part is body) for part in (header, body) for one in part if isinstance(one, Overlap)]
+    asked = hashlib.sha256(repr(overlaps).encode(errors="replace")).hexdigest()
+    if overlaps and form.get("asked") != asked:
+        questions = [Question(*contrasted(*map("\n".join, one)), allows_both=in_body) for one, in_body in overlaps]
+        return _again(form, HTTPStatus.CONFLICT, questions=questions, asked=asked)
+
+    answers = [form.get(f"keep{place}", "both" if in_body else "mine") for place, (_, in_body) in enumerate(overlaps)]
+    merged = Editable(header=_settled(header, answers), body=_settled(body, answers))
+    saved = _store(memory, view, present, merged, is_checked=bool(form.get("checked")))
+    url = note_link(saved.path)
+    if saved.outcome == "unchanged":
+        return Redirect(url, Done("Saved." if form.get("again") else "There was nothing new to save.", saved.notices))
+    said = "Saved." if base == theirs else "Saved, together with what changed while you were editing."
+    return Redirect(url, Done(said, saved.notices, undo_of(view, present.path, back=url)))
+
+
+def _settled(merged: list[str | Overlap], answers: list[str]) -> str:
+    """Each overlap takes the next of the answers."""
+    lines: list[str] = []
+    for one in merged:
+        if isinstance(one, Overlap):
+            both = [*one.theirs, *(line for line in one.mine if line not in one.theirs or not line.strip())]
+            lines += {"mine": one.mine, "theirs": one.theirs}.get(answers.pop(0), both)
+        else:
+            lines.append(one)
+    return "\n".join(lines)
+
+
+def _store(memory: Memory, view: View, present: Loaded, edited: Editable, *, is_checked: bool) -> Note:
+    """Only statements that are new or changed become the person's, and only those are confirmed."""
+    old = present.document
+    path = view.shown(present.path)
+    body = stored_body(old, edited.body)
+    if edited.header == editable(old).header and old.body.strip() and body != old.body:
+        return memory.edit(path, old.body, body, source=SOURCE, confirmed=is_checked, expect=old.version)
+    text = edited.header + body
+    has_new_text = bool(compare(old, Document(text.encode(errors="replace")), present.fallback_time).changed)
+    return memory.write(path, text, source=SOURCE, confirmed=(is_checked and has_new_text) or None, expect=old.version)
