@@ -110,7 +110,7 @@ class _Site:
         return self._render(request, failures.refused(NotFound("there is no page at this address"), {}))
 
     async def login(self, request: Request) -> Response:
-        """Take a secret from the form or from the link that `serve` printed, and go on to where the person was going."""
+        """Take a secret from the form or from the link that `serve` printed, and go on to the page that was wanted."""
         given: Form = request.query_params
         if request.method == "POST":
             given = await self._read_form(request, _MAX_SIGNED_OUT_BYTES)

@@ -2,7 +2,9 @@
 
 import posixpath
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
+from functools import partial
+from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 from notebook_memory.notes.blocks import Block
@@ -16,6 +18,7 @@ from notebook_memory.web.replies import note_link
 
 _LABEL_LENGTH = 80
 _MAX_PREVIEWED = 3  # statements
+_WRITING_TIME = timedelta(minutes=1)
 
 
 class Facts(NamedTuple):
@@ -74,10 +77,15 @@ def words_of_note(loaded: Loaded, blocks: list[Block] | None = None) -> str:
     path, document, _ = loaded
     if document.fields.sealed:
         return "This note is encrypted."
-    chosen = (blocks or document.statements)[:_MAX_PREVIEWED]
-    if chosen:
+    if chosen := _previewed(blocks or document.statements):
         return preview("\n\n".join(document.shown_text(block, path) for block in chosen))
     return properties_in_words(document.own_values) or "This note is empty."
+
+
+def _previewed(blocks: list[Block]) -> list[Block]:
+    """Tables, code and pictures say little in one line, so they stand for a note only if it has nothing else."""
+    prose = (block for block in blocks if block.kind in ("paragraph", "item") and not block.text.startswith("!["))
+    return list(islice(prose, _MAX_PREVIEWED)) or blocks[:1]
 
 
 def properties_in_words(values: dict[str, Any]) -> str:
@@ -118,12 +126,12 @@ def card_of(view: View, loaded: Loaded, selection: Selection | None = None) -> C
     document = loaded.document
     statements = document.statements
     fitting = [block for block in statements if selection is None or _fits(loaded, block, selection)] or statements
-    latest = max(reversed(fitting), key=lambda block: facts_of(loaded, block).at, default=None)
+    latest = max(reversed(fitting), key=partial(_recency, loaded), default=None)
 
     def standing(block: Block | None) -> tuple[Facts, bool]:
         return facts_of(loaded, block), document.replaced_by(block) is None
 
-    alike = [block for block in fitting if standing(block) == standing(latest)][:_MAX_PREVIEWED]
+    alike = [block for block in fitting if standing(block) == standing(latest)]
     opens_note = not alike or alike[0] is statements[0]
     return Card(
         url=note_link(view.shown(loaded.path), None if opens_note else alike[0].line),
@@ -133,8 +141,14 @@ def card_of(view: View, loaded: Loaded, selection: Selection | None = None) -> C
         folder=posixpath.dirname(view.shown(loaded.path)),
         project=document.fields.project,
         marks=marks_of(view, loaded, latest),
-        others=len(statements) - len(alike),
+        others=len(statements) - len(_previewed(alike)),
     )
+
+
+def _recency(loaded: Loaded, block: Block) -> datetime:
+    """A write moves the file's time too, and what only that time dates must not seem newer than what was written."""
+    at = facts_of(loaded, block).at
+    return at - _WRITING_TIME if not block.stamps and at == loaded.file_time else at
 
 
 def _fits(loaded: Loaded, block: Block, selection: Selection) -> bool:

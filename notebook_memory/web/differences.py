@@ -58,7 +58,7 @@ def _marked(words: str) -> Markup:
 
 def difference(old: str, new: str) -> list[Passage]:
     """The lines that changed, each group with the line before it. A very long one is cut, and says so."""
-    passages = []
+    passages: list[Passage] = []
     lines = 0
     for passage in _passages(old.split("\n") if old else [], new.split("\n") if new else []):
         if lines > _MAX_LINES:

@@ -49,6 +49,7 @@ POSTS: dict[str, Handler] = {
     "/confirm": actions.confirm,
     "/pin": actions.pin,
     "/supersede": actions.supersede,
+    "/move": actions.move,
     "/delete": actions.delete,
     "/restore": actions.restore,
     "/forget": forgetting.forget,

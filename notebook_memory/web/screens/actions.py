@@ -12,8 +12,9 @@ from notebook_memory.notes.restamp import restated
 from notebook_memory.reading import past
 from notebook_memory.reading.view import Loaded, View
 from notebook_memory.results import Note
+from notebook_memory.store.paths import is_note_name
 from notebook_memory.web.forms import Form, number, version_seen
-from notebook_memory.web.reach import SOURCE, holding, undo_of
+from notebook_memory.web.reach import SOURCE, holding, route_of, undo_of
 from notebook_memory.web.replies import Done, Redirect, note_link
 
 
@@ -110,6 +111,20 @@ def supersede(memory: Memory, form: Form) -> Redirect:
     with holding(memory, old.rpartition(":")[0]) as (view, path):
         successor = memory.supersede(old, by=form.get("path", ""), source=SOURCE, expect=version_seen(form))
         return _after(view, path, successor, "The earlier statement is marked as replaced.")
+
+
+def move(memory: Memory, form: Form) -> Redirect:
+    """Rename a note, or move it to another folder or notebook. The links to it are updated."""
+    to = form.get("to", "").strip()
+    to = to if is_note_name(to) else f"{to}.md"
+    view, path = route_of(memory, form.get("path", ""))
+    if memory.mount.route(memory.owner, to, to_write=True).view.notebook.root != view.notebook.root:
+        moved = memory.move(view.shown(path), to, expect=version_seen(form))  # it takes one lock after the other
+        return Redirect(note_link(moved.path), Done("Moved to the other notebook.", moved.notices))
+    with saving.changing(view):
+        moved = memory.move(view.shown(path), to, expect=version_seen(form))
+        undo = undo_of(view, path, back=note_link(view.shown(path)))
+    return Redirect(note_link(moved.path), Done("Moved.", moved.notices, undo))
 
 
 def delete(memory: Memory, form: Form) -> Redirect:

@@ -77,7 +77,7 @@ def selection_of(form: Form, zone: Zone) -> Selection:
     state, project = given.pop("state", None), given.pop("project", "")
     if state not in (None, *STATES):
         raise InvalidInput(f"a state is one of {', '.join(STATES)}")
-    return Selection(read_filters(**given, zone=zone), project=project, state=cast(State | None, state))
+    return Selection(read_filters(**given, zone=zone), project=project, state=state)
 
 
 def notes(memory: Memory, form: Form) -> Page:

@@ -67,6 +67,7 @@ def _shown(memory: Memory, views: list[View], view: View, loaded: Loaded, form: 
     window = Window("/note", form if place is None else {**form, "from": str(place - place % _BLOCKS)}, _BLOCKS)
     linking = (one for one in graph.linking_to(view, loaded.path) if (one[0], one[1].path) != (view, loaded.path))
     backlinks = list(islice(linking, _BACKLINKS + 1))
+    holding = [facts_of(loaded, block) for block in document.statements if not document.replaced_by(block)]
     return {
         "note": found,
         "title": title_of(loaded),
@@ -80,7 +81,7 @@ def _shown(memory: Memory, views: list[View], view: View, loaded: Loaded, form: 
         "here": blocks[place].line if place is not None else None,
         "is_correcting": bool(form.get("correct")),
         "was_merged": bool(form.get("merged")),
-        "unconfirmed": sum(facts_of(loaded, block).state == "unconfirmed" for block in document.statements or [None]),
+        "unconfirmed": sum(facts.state != "confirmed" for facts in holding),
         "statements": len(document.statements),
         "pager": window.pager(len(blocks)),
         "earlier": [one for name in EARLIER if (one := _earlier(memory, form.get(name, "")))],

@@ -85,8 +85,8 @@ def _side(view: View, side: Side, loaded: Loaded, html: Markup) -> ShownSide:
     block = loaded.document.statement_at(side.line) if side.line else None
     is_own = facts_of(loaded, block).state == "own"
     facts = Facts("own" if is_own else "confirmed" if side.confirmed else "unconfirmed", side.source, side.updated)
-    is_proposal = loaded.path.startswith(REVIEW)
-    note = None if is_proposal else Named(title_of(loaded) or "Open its note", note_link(side.path, side.line))
+    is_proposal, title = loaded.path.startswith(REVIEW), title_of(loaded)
+    note = None if is_proposal else Named(f"in {title}" if title else "open its note", note_link(side.path, side.line))
     scope = {label: text for label, text in _properties(view, loaded.document).items() if label in map(_label, _SCOPE)}
     return ShownSide(html, facts, note, scope)
 
