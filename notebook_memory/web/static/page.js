@@ -48,8 +48,6 @@ function foldOnPhones() {
   fold();
 }
 
-// A browser gives no focus to a form while the address names a place in the page.
-document.querySelector(".correct textarea")?.focus();
 foldOnPhones();
 addShortcuts();
 letMessageClose();
