@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from notebook_memory.errors import InvalidInput, SettingsError
 from notebook_memory.notes.encoding import decode
 from notebook_memory.notes.yaml_text import BadYaml, as_meant, load_yaml, quote
-from notebook_memory.settings import FORMAT, Settings, apply_settings
+from notebook_memory.settings import FORMAT, Settings, apply_settings, as_lock_place
 from notebook_memory.store.files import read_if_there
 from notebook_memory.store.paths import Ignore, compile_ignore
 
@@ -122,3 +122,18 @@ def read_ignore(folder: str) -> Ignore | None:
         return compile_ignore(patterns)
     except (ValueError, re.error) as error:
         raise SettingsError(f"{path}: {error}; fix that line") from None
+
+
+def locks_locally(drive: str | None, identity: Identity | None, label: str) -> bool:
+    """Tell whether a notebook's lock is to be in the cache: by `NOTEBOOK_LOCK`, or else by the `lock` setting.
+
+    Raises SettingsError for a wrong value. `label` is what messages call the file that `identity` is from.
+    """
+    if given := os.environ.get("NOTEBOOK_LOCK"):
+        try:
+            return as_lock_place(given) == "local"
+        except ValueError as error:
+            raise SettingsError(f'NOTEBOOK_LOCK: "{given}" cannot be used; {error}') from None
+    of_drive = read_drive_settings(drive) if drive else None
+    settings, _ = apply_settings(of_drive[0] if of_drive else Settings(), identity.overrides if identity else {}, label)
+    return settings.lock == "local"

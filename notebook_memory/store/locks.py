@@ -1,13 +1,10 @@
 """Locks between threads and processes. The system frees them when their holder dies."""
 
 import errno
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from notebook_memory.errors import SettingsError, StorageError
-from notebook_memory.settings import Settings, apply_settings, as_lock_place
-from notebook_memory.store.config import Identity, read_drive_settings
+from notebook_memory.errors import StorageError
 from notebook_memory.store.files import UNSUPPORTED
 
 WAIT_SECONDS = 300
@@ -22,21 +19,6 @@ class Busy(StorageError):
 
 class NoFlock(StorageError):
     """The file system that the lock is on cannot lock files."""
-
-
-def locks_locally(drive: str | None, identity: Identity | None, label: str) -> bool:
-    """Tell whether a notebook's lock is to be in the cache: by `NOTEBOOK_LOCK`, or else by the `lock` setting.
-
-    Raises SettingsError for a wrong value. `label` is what messages call the file that `identity` is from.
-    """
-    if given := os.environ.get("NOTEBOOK_LOCK"):
-        try:
-            return as_lock_place(given) == "local"
-        except ValueError as error:
-            raise SettingsError(f'NOTEBOOK_LOCK: "{given}" cannot be used; {error}') from None
-    of_drive = read_drive_settings(drive) if drive else None
-    settings, _ = apply_settings(of_drive[0] if of_drive else Settings(), identity.overrides if identity else {}, label)
-    return settings.lock == "local"
 
 
 @contextmanager

@@ -10,10 +10,18 @@ from contextlib import ExitStack, contextmanager, suppress
 from notebook_memory.errors import AccessDenied, DriveUnavailable, InvalidInput, InvalidPath, NotFound, StorageError
 from notebook_memory.notes.document import MAX_NOTE_BYTES
 from notebook_memory.store.cache import Place, private_folder
-from notebook_memory.store.config import DRIVE_FILE, NOTEBOOK_FILE, Identity, new_identity, read_identity, read_ignore
+from notebook_memory.store.config import (
+    DRIVE_FILE,
+    NOTEBOOK_FILE,
+    Identity,
+    locks_locally,
+    new_identity,
+    read_identity,
+    read_ignore,
+)
 from notebook_memory.store.files import make_folder, names_in, read_file, remove, replace_file, storage_errors
 from notebook_memory.store.forks import Guard
-from notebook_memory.store.locks import NoFlock, locked, locks_locally
+from notebook_memory.store.locks import NoFlock, locked
 from notebook_memory.store.paths import NOT_DOWNLOADED, STATE, Ignore, clean_path, placeholder_of
 from notebook_memory.store.spelling import Speller
 
