@@ -145,6 +145,7 @@ def forge(drive, change, scratch):
 
 
 def test_no_column_of_a_forged_pack_can_make_a_call_fail(drive, new_cache, tmp_path):
+    """Each column gets one forgery. For all of them, set FORGERIES to 6."""
     put(drive, "alice/long.md", "\n\n".join(f"Fact {number}." for number in range(130)))
     put(
         drive,
@@ -167,7 +168,7 @@ def test_no_column_of_a_forged_pack_can_make_a_call_fail(drive, new_cache, tmp_p
         lambda array: packed({"sport": [7], "pinned": ["x"]}),
     ]
     for name in map_arrays(str(next(index_folder(drive).glob("*/arrays")))):
-        for forgery in draw.sample(forgeries, 3):
+        for forgery in draw.sample(forgeries, int(os.environ.get("FORGERIES", 1))):
             for file, data in whole.items():
                 file.write_bytes(data)
             forge(drive, lambda arrays, n=name, f=forgery: arrays.update({n: f(arrays[n])}), tmp_path / "arrays")

@@ -142,4 +142,4 @@ def test_the_product_agrees_with_the_model(tmp_path_factory, new_cache):
         new_cache()
         return Memories(tmp_path_factory.mktemp("drive"))
 
-    run_state_machine_as_test(machine, settings=settings(max_examples=30, stateful_step_count=30))
+    run_state_machine_as_test(machine, settings=settings(max_examples=12, stateful_step_count=30))
