@@ -33,6 +33,8 @@ class _Shortcuts(NamedTuple):
 
 _FOR_SMALL = _Shortcuts(calls=6, characters=1000)
 _FOR_LARGE = _Shortcuts(calls=200, characters=100_000)
+# The small model that was last loaded whole, by its files' states. A program may open a drive for each request.
+_last_loaded: dict[object, model2vec_rs.StaticModel] = {}
 
 
 class Model:
@@ -54,6 +56,8 @@ class Model:
         self._arrays = map_arrays(os.path.join(folder, TABLE))
         self.dim: int = self._arrays["embeddings"].shape[1]
         self._vocabulary = open_vocabulary(os.path.join(folder, TOKENIZER))
+        states = [os.stat(os.path.join(folder, name)) for name in (TOKENIZER, TABLE)]
+        self._files = self.fingerprint, *((info.st_ino, info.st_size, info.st_mtime_ns) for info in states)
         self._cutter = Cutter(self._vocabulary)
         self._shortcuts_left, self._shortcut_characters = _FOR_LARGE if self._vocabulary.is_large else _FOR_SMALL
 
@@ -73,7 +77,8 @@ class Model:
         texts = [text if text.isascii() else known_part(text, self.scripts) for text in texts]
         # The engine shortens a longer text, at a place that depends on the whole vocabulary.
         is_short = max(map(len, texts)) <= _MAX_TOKENS and sum(map(len, texts)) < self._shortcut_characters
-        if self._shortcuts_left > 0 and is_short and (cut := self._cutter.cut_for(texts)):
+        is_loaded = self._files in _last_loaded
+        if self._shortcuts_left > 0 and is_short and not is_loaded and (cut := self._cutter.cut_for(texts)):
             self._shortcuts_left -= 1
             return self._cut_down(cut).encode(cut.texts)
         self._shortcuts_left = 0
@@ -90,7 +95,10 @@ class Model:
     @cached_property
     def _whole(self) -> model2vec_rs.StaticModel:
         if not self._vocabulary.is_large:
-            return _engine(json.dumps(self._vocabulary.settings), self._arrays)
+            engine = _last_loaded.get(self._files) or _engine(json.dumps(self._vocabulary.settings), self._arrays)
+            _last_loaded.clear()
+            _last_loaded[self._files] = engine
+            return engine
         with storage_errors(self.folder), open(os.path.join(self.folder, TOKENIZER), encoding="utf-8") as file:
             return _engine(file.read(), self._arrays)
 
