@@ -27,7 +27,7 @@ def test_browsing_counts_narrows_and_pages_with_no_search_words(page, drive, ali
     alice.remember("May like tea.", source="chat/2")
     page.goto("/notes")
     counts = {
-        "alice": 32,
+        "trips": 30,
         "Confirmed": 31,
         "Unconfirmed": 1,
         "web": 1,
@@ -38,8 +38,7 @@ def test_browsing_counts_narrows_and_pages_with_no_search_words(page, drive, ali
     }
     assert {label: int(choice(page, label).locator("small").inner_text()) for label in counts} == counts
     assert "private" not in page.content() and "chat/9" not in page.content()
-    for label in ("alice", "trips"):
-        choice(page, label).click()
+    choice(page, "trips").click()
     expect(page.locator(".pager")).to_contain_text("1–25 of 30 notes")
     press(page, "Next")
     expect(page.locator(".card h3")).to_have_text(["04", "03", "02", "01", "00"])

@@ -103,12 +103,13 @@ class Catalogue:
         return sorted(totals.items(), key=lambda one: (-one[1], one[0]))[:count]
 
     def folders(self) -> list[tuple[str, int]]:
-        """The folders just within the selected one, as callers write them. On a drive, the first are its notebooks."""
+        """The folders just within the selected one, as callers write them. The first are the notebooks, if several."""
         under = self._selection.filters.under
+        has_several = len({shelf.view for shelf in self._shelves if shelf.notes.any()}) > 1
         totals: Counter[str] = Counter()
         for view, part, _, chosen in self._shelves:
             inner = _inside(view, under)
-            if not under and view.notebook.prefix:
+            if not under and view.notebook.prefix and has_several:
                 totals[view.notebook.prefix.rstrip("/")] += int(chosen.sum())
             elif inner is not None:
                 groups = groups_of(part.segment, "folder")

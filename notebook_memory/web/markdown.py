@@ -202,7 +202,7 @@ class NoteRenderer:
 def _own_link(address: str | None) -> Markup:
     """A link to no note gets no address, since any other could name one of this server's own routes."""
     if address is None:
-        return Markup('<a class="missing" title="There is no such note">')
+        return Markup('<a class="missing" title="This leads to no note">')
     return Markup('<a href="{}">').format(address)
 
 
