@@ -107,7 +107,8 @@ def test_a_toml_header_is_read_and_changed_in_its_own_language(tmp_path, memory)
     memory.edit("a.md", "kayak", "canoe", source='chat "7"')
     memory.supersede("a.md", by=memory.remember("Owns no boat.", confirmed=True).path)
     header = toml_of(tmp_path)
-    assert (header["pinned"], header["source"], header["extra"]) == (True, 'chat "7"', {"colour": "red"})
+    assert (header["pinned"], header["extra"]) == (True, {"colour": "red"})
+    assert memory.why("a.md")[0].source == 'chat "7"'
     assert memory.read("a.md").outdated == "replaced"
     assert "---" not in saved(tmp_path)
 

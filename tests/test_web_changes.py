@@ -41,7 +41,7 @@ def editing(page, drive):
 def test_the_empty_page_leads_to_a_first_fact_and_a_note(page, alice):
     page.goto("/")
     press(page, "Add your first fact")
-    page.keyboard.type(f"My token is {TOKEN}")
+    page.locator("textarea").fill(f"My token is {TOKEN}")
     press(page, "Save")
     expect(page.get_by_role("alert")).to_contain_text("holds a secret")
     assert has_no_terminal_advice(page) and TOKEN in page.locator("textarea").input_value()
@@ -61,7 +61,7 @@ def test_the_empty_page_leads_to_a_first_fact_and_a_note(page, alice):
     press(page, "Save")
     expect(page.locator("h1")).to_have_text("Trip: Japan")
     page.get_by_text("Rename or move").click()
-    page.get_by_label("New folder and name").fill("alice/trips/Japan")
+    page.get_by_label("New folder and name").fill("trips/Japan")
     press(page, "Move")
     assert states(alice, "alice/trips/Japan.md") == [("Tokyo", "web page", True), ("Kyoto", "web page", True)]
 
@@ -79,7 +79,8 @@ def test_each_statement_is_confirmed_corrected_deleted_or_forgotten_in_its_place
     press(page, "Save")
     press(statement(page, "car"), "Delete")
     expect(statement(page, "car")).to_have_count(0)
-    press(page, "Undo")
+    with page.expect_navigation():
+        page.keyboard.press("Control+z")
     press(statement(page, "zorblax"), "Forget…")
     expect(page.locator(".quotes q")).to_have_text(["Owns a zorblax."])
     press(page, "Forget for good")
@@ -106,7 +107,10 @@ def test_an_edit_keeps_an_agents_new_line_and_confirms_only_the_changed_word(edi
     expect(editing.get_by_text("had not saved")).to_have_count(0)
     retype(editing, "- Owns thing 7.\n", "")
     editing.get_by_text("Properties").click()
-    editing.get_by_label("Properties").fill("---\nsource: chat/1\ntags: [boats]\n---")
+    editing.get_by_label("Properties").fill("source: chat/1\ntags: [boats")
+    press(editing, "Save")
+    expect(editing.get_by_role("alert")).to_contain_text("Not saved")
+    editing.get_by_label("Properties").fill("source: chat/1\ntags: [boats]")
     press(editing, "Save")
     assert (states(alice), alice.read(PATH).tags) == (wanted[:7] + wanted[8:], ("boats",))
 
@@ -123,6 +127,27 @@ def test_changes_to_the_same_line_are_shown_and_a_second_save_loses_neither(edit
     press(editing, "Save")
     body = alice.read(PATH).body
     assert [word for word in ("canoe", "zorblax", "Meanwhile") if word in body] == [*left, "Meanwhile"]
+
+
+def test_back_into_the_editor_and_save_undoes_nothing_that_came_between(editing, alice):
+    press(editing, "Save")
+    alice.append(PATH, "Meanwhile.")
+    alice.forget(PATH, line=4)
+    wanted = states(alice)
+    editing.go_back()
+    press(editing, "Save")
+    assert states(alice) == wanted and "thing 0." not in alice.read(PATH).body
+
+
+def test_words_typed_into_a_vault_note_leave_its_properties_alone(page, drive, alice):
+    header = "---\nsource: https://example.com/book\nupdated: 2020-03-04\nrating: 5\n---\n"
+    file = put(drive, PATH, header)
+    page.goto(f"/edit?path={PATH}")
+    page.get_by_label("The note", exact=True).fill("My thoughts.")
+    press(page, "Save")
+    assert file.read_text().startswith(header) and states(alice) == [("My thoughts.", "web page", True)]
+    alice.forget(source="web page")
+    assert file.read_text() == header
 
 
 def test_typed_text_survives_a_restart_a_lost_sign_in_and_a_closed_page(editing, site, drive, alice):
@@ -291,6 +316,7 @@ def test_a_person_exports_forgets_a_source_and_everything_and_imports(page, driv
 
     page.goto("/export")
     page.get_by_label("File", exact=True).set_input_files(put(tmp_path, "mine.csv", "text\nRows on Sundays.\n"))
+    page.get_by_label("Notes:").check()
     press(page, "Import")
     expect(said(page)).to_have_text("Imported 1 note.")
     page.goto("/forget")

@@ -128,6 +128,8 @@ def _written(view: View, comparison: Comparison, old: Document | None, stamp: St
 def _write_takes_header(comparison: Comparison, old: Document, stamp: Stamp) -> bool:
     """Whether the header can speak for the new text without misstating the source or state of what stays."""
     draft = comparison.draft
+    if draft.statements and not old.statements and old.own_values and not (old.fields.sealed or old.fields.key):
+        return False  # its properties are what it has said so far
     if not draft.statements or not old.statements:  # sealed, or nothing but headings and fields
         return draft.body != old.body
     if not comparison.has_new_unstamped_text:
@@ -252,7 +254,7 @@ def _edited(view: View, loaded: Loaded, comparison: Comparison, stamp: Stamp) ->
     """The header takes the edit only in a note that is one fact. In any other, the changed statement gets a stamp."""
     fields = loaded.document.fields
     is_alone = not comparison.header_has_dependants
-    is_own_note = generated_words(loaded.path) is not None or not fields.source
+    is_own_note = generated_words(loaded.path) is not None or not (fields.source or loaded.document.own_values)
     is_one_fact = bool(fields.key) or (is_alone and is_own_note and len(comparison.draft.statements) == 1)
     if not (is_one_fact and comparison.has_new_unstamped_text):
         text = comparison.stamped(stamp, header_takes_over=False)

@@ -1,10 +1,15 @@
 """A note as a person edits it, which is without its stamps, and the way back to its own bytes."""
 
+import re
 from typing import NamedTuple
 
+from notebook_memory.errors import InvalidInput
 from notebook_memory.notes.document import Document
+from notebook_memory.notes.header import read_header
 from notebook_memory.notes.merging import applied, line_hunks
 from notebook_memory.notes.restamp import with_ending
+
+_FENCE = re.compile(r"(?:-{3,} *[a-z]*|\+{3}|\.{3})\s*")
 
 
 class Editable(NamedTuple):
@@ -23,6 +28,26 @@ def editable(document: Document) -> Editable:
     """Return the note without its stamps."""
     header = "".join(f"{line}\n" for line in document.lines[: document.header.body])
     return Editable(header=header, body="\n".join(line.shown for line in _body_lines(document)))
+
+
+def between_fences(header: str) -> str:
+    """Return a header's own lines, without those that open and close it."""
+    lines = header.strip().split("\n")
+    return "\n".join(lines[bool(_FENCE.fullmatch(lines[0])) : -1 if _FENCE.fullmatch(lines[-1]) else None])
+
+
+def with_fences(lines: str, *, like: str) -> str:
+    """Return a header of these lines, opened and closed as the header `like` is. Raises InvalidInput if it is none."""
+    inner = between_fences(lines)
+    if inner.strip() == between_fences(like).strip():
+        return like
+    if not inner.strip():
+        return ""
+    fences = [line for line in like.strip().split("\n") if _FENCE.fullmatch(line)] or ["---"]
+    header = [fences[0], *inner.split("\n"), fences[-1]]
+    if read_header(header).body != len(header):
+        raise InvalidInput('the properties cannot be read; write each on a line of its own, as in "colour: red"')
+    return "\n".join([*header, ""])
 
 
 def stored_body(document: Document, edited: str) -> str:

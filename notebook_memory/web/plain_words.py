@@ -17,6 +17,13 @@ _ADVICE_BY_CODE = {
 _REWORDED = (
     (r" has changed since version .*", " has changed since this page was made"),
     (r", or seal the note$", ""),
+    (r": changed since, so left as it is$", ' has changed since, so it stays; "All versions" has what it said before'),
+    (
+        r"^(\d+%) of (\S+) has contextual vectors.*",
+        r"search is still reading \2 (\1 done), and gets better once it has",
+    ),
+    (r"; forget it by its path$", "; whoever may change that notebook can forget it there"),
+    (r"; edit its header$", "; edit its properties"),
     (r"^nothing waits in review as .*", "that question has been answered already"),
     (r"; choose one with --user$", '; name one of them under "More options"'),
     (r", and `ingest` takes no new ones,", ", and no new ones are taken,"),

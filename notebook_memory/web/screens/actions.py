@@ -14,7 +14,7 @@ from notebook_memory.reading.view import Loaded, View
 from notebook_memory.results import Note
 from notebook_memory.store.paths import is_note_name
 from notebook_memory.web.forms import Form, number, version_seen
-from notebook_memory.web.reach import SOURCE, holding, route_of, undo_of
+from notebook_memory.web.reach import SOURCE, holding, notebook_names, route_of, undo_of
 from notebook_memory.web.replies import Done, Redirect, note_link
 
 
@@ -118,6 +118,8 @@ def move(memory: Memory, form: Form) -> Redirect:
     to = form.get("to", "").strip()
     to = to if is_note_name(to) else f"{to}.md"
     view, path = route_of(memory, form.get("path", ""))
+    if to.partition("/")[0] not in notebook_names(memory, to_write=False):
+        to = view.shown(to)
     if memory.mount.route(memory.owner, to, to_write=True).view.notebook.root != view.notebook.root:
         moved = memory.move(view.shown(path), to, expect=version_seen(form))  # it takes one lock after the other
         return Redirect(note_link(moved.path), Done("Moved to the other notebook.", moved.notices))

@@ -11,7 +11,7 @@ from notebook_memory.changes import saving
 from notebook_memory.errors import Conflict, NotebookError, NotFound
 from notebook_memory.memory import Memory
 from notebook_memory.notes.document import Document
-from notebook_memory.notes.editable import Editable, editable, stored_body
+from notebook_memory.notes.editable import Editable, between_fences, editable, stored_body, with_fences
 from notebook_memory.notes.header import read_header
 from notebook_memory.notes.merging import Overlap, merge
 from notebook_memory.notes.revising import compare
@@ -46,7 +46,7 @@ def edit(memory: Memory, form: Form) -> Page:
         "path": view.shown(loaded.path),
         "version": loaded.document.version,
         "text": body,
-        "header": header,
+        "header": between_fences(header),
         "base": body,
         "base_header": header,
         "checked": "1",
@@ -95,8 +95,7 @@ def _typed(form: Form) -> Editable:
     if "header" not in form or has_own_header:
         saving.refuse_secrets(text, "the text")  # or the document would mask them unseen
         return editable(Document(text.encode(errors="replace")))
-    header = form["header"].strip("\n")
-    return Editable(header=f"{header}\n" if header.strip() else "", body=text)
+    return Editable(header=with_fences(form["header"], like=form.get("base_header", "")), body=text)
 
 
 def _base(view: View, present: Loaded, form: Form) -> Editable:
@@ -110,7 +109,7 @@ def _base(view: View, present: Loaded, form: Form) -> Editable:
 
 def _save_over(memory: Memory, view: View, present: Loaded, form: Form) -> Page | Redirect:
     base, mine, theirs = _base(view, present, form), _typed(form), editable(present.document)
-    if base.body.endswith("\n") and not mine.body.endswith("\n"):
+    if base.body[-1:] in ("\n", "") and mine.body[-1:] not in ("\n", ""):  # few people type the last line end
         mine = mine._replace(body=mine.body + "\n")
     header, body = (
         merge(was.split("\n"), mine=my_part.split("\n"), theirs=their_part.split("\n"))

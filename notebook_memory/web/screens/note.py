@@ -5,6 +5,7 @@ from http import HTTPStatus
 from itertools import islice
 from typing import Any, NamedTuple
 
+from notebook_memory.errors import Conflict, NotFound
 from notebook_memory.memory import Memory
 from notebook_memory.notes.links import Link
 from notebook_memory.reading import past
@@ -61,8 +62,7 @@ def _shown(memory: Memory, views: list[View], view: View, loaded: Loaded, form: 
     graph = Graph(views)
     renderer = NoteRenderer(_places(graph, view, loaded), definitions_in(document))
     blocks = shown_blocks(loaded)
-    line = meant(view, loaded.path, form).line if form.get("correct") else number(form, "line")
-    line = line or line_named(document, form.get("at", ""))
+    line = _line_asked_for(view, loaded, form)
     place = next((place for place, block in enumerate(blocks) if line and line <= block.end_line), None)
     window = Window("/note", form if place is None else {**form, "from": str(place - place % _BLOCKS)}, _BLOCKS)
     linking = (one for one in graph.linking_to(view, loaded.path) if (one[0], one[1].path) != (view, loaded.path))
@@ -75,6 +75,7 @@ def _shown(memory: Memory, views: list[View], view: View, loaded: Loaded, form: 
         "is_expired": view.expired(loaded),
         "successor": _named_at(memory, [found.replaced_by] if found.replaced_by else []),
         "properties": {name: [renderer.line(text) for text in texts_in(value)] for name, value in found.fields.items()},
+        "author": renderer.line(found.author) if found.author else None,
         "note_facts": facts_of(loaded, None),
         "rows": rows_of(view, loaded, blocks[window.start : window.end], renderer),
         "opened_text": renderer.block(found.body) if found.sealed and found.body else None,
@@ -91,6 +92,16 @@ def _shown(memory: Memory, views: list[View], view: View, loaded: Loaded, form: 
         "steps": past.steps(view, loaded.path, skipped=0, count=_LAST_STEPS),
         "verbs": VERBS,
     }
+
+
+def _line_asked_for(view: View, loaded: Loaded, form: Form) -> int | None:
+    """None also for a statement to correct that has changed since, as after Back."""
+    if not form.get("correct"):
+        return number(form, "line") or line_named(loaded.document, form.get("at", ""))
+    try:
+        return meant(view, loaded.path, form).line
+    except (Conflict, NotFound):
+        return None
 
 
 def _places(graph: Graph, view: View, loaded: Loaded) -> Places:

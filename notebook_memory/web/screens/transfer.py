@@ -53,7 +53,7 @@ def import_file(memory: Memory, form: Form) -> Page | Redirect:
     if report.known:
         said += f" {report.known:,} known already."
     if report.forgotten:
-        said += f" {report.forgotten:,} left out, as forgotten."
+        said += f" {report.forgotten:,} left out, since what was forgotten in a notebook is never taken in again."
     undo = Undo(report.run, name_of(memory.mount.view(memory.owner, notebook)), "/export") if report.run else None
     return Redirect("/export", Done(said, [*report.problems, *report.notices], undo))
 

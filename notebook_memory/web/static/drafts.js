@@ -42,7 +42,6 @@ function restore(form) {
     localStorage.removeItem(keyOf(form));
     location.reload();
   });
-  form.autocomplete = "off"; // or a reload would fill the fields again
   form.prepend(element("p", { className: "notice row", role: "status" }, "This is text that you had not saved.", discard));
 }
 

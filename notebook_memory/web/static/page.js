@@ -26,7 +26,9 @@ function addShortcuts() {
   document.addEventListener("keydown", (event) => {
     const isModified = event.ctrlKey || event.metaKey;
     if (event.key === "Enter" && isModified && event.target.matches("textarea")) event.target.form.requestSubmit();
-    if (event.key !== "/" || isModified || event.target.closest("input, textarea, select")) return;
+    if (event.target.closest("input, textarea, select")) return;
+    if (event.key === "z" && isModified && !event.repeat) document.querySelector(".done form")?.requestSubmit();
+    if (event.key !== "/" || isModified) return;
     event.preventDefault();
     const question = document.querySelector("#search [name=q]");
     if (question) question.focus();

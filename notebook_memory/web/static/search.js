@@ -26,4 +26,5 @@ export function searchAsYouType() {
     clearTimeout(timer);
     timer = setTimeout(search, PAUSE_MS);
   });
+  if (form && form.elements.q.value !== form.elements.q.defaultValue) search(); // typed before this script had loaded
 }
