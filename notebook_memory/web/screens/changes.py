@@ -148,7 +148,10 @@ def _step(view: View, history: History, run: str, step: ReportedStep, max_source
         if loaded
     ]
     more = max(len(step.sources) - max_sources, 0)
-    return ShownStep(step.verb, named(view, subject) if subject else None, sources, more)
+    note = named(view, subject) if subject else None
+    if subject and note and step.verb == "expire":
+        note = note._replace(label=words_of_note(subject))
+    return ShownStep(step.verb, note, sources, more)
 
 
 def undo(memory: Memory, form: Form) -> Redirect:

@@ -1297,6 +1297,8 @@ export interface components {
         UndoRequest: {
             /** @description The id of a run, or a `Revision.commit`. By default the last pass that changed something. */
             run?: string | null;
+            /** @description Reverse it only in this notebook. By default it is reversed in all that the caller may write to. */
+            notebook?: string | null;
             /** @description Work in this project, or with null in none, which reads them all. If absent, the server's `--project` holds. */
             project?: string | null;
         };
