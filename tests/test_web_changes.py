@@ -175,7 +175,7 @@ def test_typed_text_survives_a_restart_a_lost_sign_in_and_a_closed_page(editing,
 def test_typed_text_survives_its_note_being_deleted_or_merged(editing, drive, alice):
     alice.delete(PATH)
     press(editing, "Save")
-    expect(editing.get_by_role("alert")).to_contain_text("deleted")
+    expect(editing.get_by_role("alert")).to_contain_text("was removed")
     press(editing, "Bring it back with my changes")
     assert states(alice)[2:4] == [("Owns thing 2.", "chat/1", False), ("Owns zorblax 3.", "web page", True)]
     coffee(drive)
@@ -185,6 +185,33 @@ def test_typed_text_survives_its_note_being_deleted_or_merged(editing, drive, al
     press(editing, "Save")
     expect(editing.get_by_role("alert")).to_contain_text("merged")
     assert "white" in editing.get_by_label("The note").input_value() and "black" in alice.read(topic).body
+
+
+def test_an_edit_follows_its_note_to_a_new_name_and_brings_back_nothing_forgotten(editing, alice):
+    alice.move(PATH, "alice/b.md")
+    press(editing, "Save")
+    assert [(note.path, "zorblax" in note.body) for note in alice.list()] == [("alice/b.md", True)]
+    press(editing, "Edit")
+    retype(editing, "thing 39.", "thing 39.\n- Rows.")
+    alice.forget("alice/b.md")
+    press(editing, "Save")
+    press(editing, "Bring it back with my changes")
+    assert alice.read("alice/b.md").body == "- Rows."
+
+
+def test_an_edit_neither_opens_a_private_note_to_others_nor_swallows_a_statement(page, drive, alice):
+    put(drive, "shared/a.md", "---\nowner: alice\ntags: [mine]\n---\nFirst.\n\nSecond.\n")
+    page.goto("/edit?path=shared/a.md")
+    retype(page, "First.", "---\ntitle: Pasted\n---\nFirst.")
+    press(page, "Save")
+    press(statement(page, "First"), "Correct")
+    page.get_by_label("The statement").fill("```\nFirst.")
+    press(page, "Save")
+    expect(page.get_by_role("alert")).to_contain_text("never closed")
+    note = alice.read("shared/a.md")
+    assert (note.title, note.tags, note.body) == ("Pasted", ("mine",), "First.\n\nSecond.")
+    alice.write(note.path, "All new, with no header.", expect=note.version)
+    assert drive.memory("bob").list() == []
 
 
 def test_a_pass_shows_its_merges_and_is_undone_in_one_notebook(page, drive):

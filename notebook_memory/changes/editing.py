@@ -118,6 +118,8 @@ def _written(view: View, comparison: Comparison, old: Document | None, stamp: St
         header = _header_for_old_text(
             view, draft, old, confirmed=None if confirmed and comparison.changed else confirmed
         )
+    if old and old.fields.owners and "owner" in header:  # or leaving that line out would open a note to other readers
+        header["owner"] = old.fields.owners[0]
     if old and old.fields.key and not draft.header.body:  # text with no header at all did not mean to drop it
         header |= {name: old.fields.value_of(name) for name in ("key", *KEY_SCOPE)}
     if old and old.fields.project and not draft.header.body:

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from notebook_memory.errors import InvalidInput
+from notebook_memory.notes.blocks import missing_fence
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.header import read_header
 from notebook_memory.notes.merging import applied, line_hunks
@@ -55,6 +56,13 @@ def stored_body(document: Document, edited: str) -> str:
     lines = _body_lines(document)
     changes = list(line_hunks([line.shown for line in lines], edited.split("\n")))
     return "\n".join(applied([line.stored for line in lines], changes))
+
+
+def check_closed(old: Document, edited: Document) -> None:
+    """Raise InvalidInput if the edit opens code that would take in the statements after it."""
+    was_open, is_open = (bool(one.blocks and missing_fence(one.blocks[-1])) for one in (old, edited))
+    if is_open and not was_open:
+        raise InvalidInput("a block of code is opened and never closed; end it with a line of three backticks")
 
 
 def _body_lines(document: Document) -> list[_Line]:

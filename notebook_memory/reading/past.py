@@ -178,6 +178,19 @@ def deleted(view: View) -> list[Revision]:
     return found[::-1]
 
 
+def moved_to(view: View, path: str) -> str | None:
+    """Where `move` has taken the note that was last at this path, if the caller can read it there."""
+    passed = {path}
+    with open_history(view.notebook) as history:
+        while (last := history.latest(path)) and last.verb == "move" and not last.after:
+            arrivals = _moves_in(history.in_commit(last.commit))
+            if not arrivals or arrivals[0].path in passed:
+                return None
+            path = arrivals[0].path
+            passed.add(path)
+    return path if len(passed) > 1 and view.find(path) else None
+
+
 def last_deleted(view: View, count: int) -> list[Step]:
     """The latest few of `deleted`, each with its last version as `before`. Older ones are not looked at."""
     with open_history(view.notebook) as history:

@@ -3,6 +3,7 @@
 import mimetypes
 import os
 import posixpath
+import re
 import time
 import unicodedata
 from collections import defaultdict
@@ -23,7 +24,8 @@ _TYPES = {".webp": "image/webp", ".avif": "image/avif"}  # which older Pythons l
 
 def read_image(view: View, note: Loaded, target: str) -> Download:
     """Read the picture that a note names so. Raises NotFound, and TooLarge past 32 MiB."""
-    is_named = target in note.document.text or target in unquote(note.document.text)
+    as_a_link = re.compile(rf"[(\[<\s]{re.escape(target)}")
+    is_named = as_a_link.search(note.document.text) or as_a_link.search(unquote(note.document.text))
     path = _find(view, note.path, target) if is_named and is_image_name(target) else None
     if path is None:
         raise NotFound(f"{view.shown(note.path)} shows no such picture")

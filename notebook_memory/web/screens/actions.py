@@ -8,6 +8,8 @@ from notebook_memory.changes.editing import statement_at
 from notebook_memory.errors import Conflict, InvalidInput, NotFound
 from notebook_memory.memory import Memory
 from notebook_memory.notes.blocks import Block, replace_blocks
+from notebook_memory.notes.document import Document
+from notebook_memory.notes.editable import check_closed
 from notebook_memory.notes.restamp import restated
 from notebook_memory.reading import past
 from notebook_memory.reading.view import Loaded, View
@@ -86,10 +88,18 @@ def correct(memory: Memory, form: Form) -> Redirect:
         old = loaded.document
         if text == block.text:
             return confirm(memory, form)
-        lines = replace_blocks(old.text, {block: restated(old, block, text, block.stamps)}).split("\n")
-        body = "\n".join(lines[old.header.body :])
+        corrected = replace_blocks(old.text, {block: restated(old, block, text, block.stamps)})
+        _check_others_stay(old, block, Document(corrected.encode(errors="replace")))
+        body = "\n".join(corrected.split("\n")[old.header.body :])
         changed = memory.edit(view.shown(path), old.body, body, source=SOURCE, confirmed=True, expect=old.version)
         return _after(view, path, changed, "Corrected.", _line_after(loaded, block.line, changed))
+
+
+def _check_others_stay(old: Document, block: Block, corrected: Document) -> None:
+    check_closed(old, corrected)
+    others = {one.text for one in old.statements if not one.line <= block.line <= one.end_line}
+    if not others <= {one.text for one in corrected.statements} and not corrected.secrets:
+        raise InvalidInput("this text would run into the statements beside it; change it, or edit the whole note")
 
 
 def _line_after(before: Loaded, line: int | None, after: Note) -> int | None:

@@ -11,8 +11,8 @@ from notebook_memory.changes import saving
 from notebook_memory.errors import Conflict, NotebookError, NotFound
 from notebook_memory.memory import Memory
 from notebook_memory.notes.document import Document
-from notebook_memory.notes.editable import Editable, between_fences, editable, stored_body, with_fences
-from notebook_memory.notes.header import read_header
+from notebook_memory.notes.editable import Editable, between_fences, check_closed, editable, stored_body, with_fences
+from notebook_memory.notes.header import Verbatim, read_header, set_fields
 from notebook_memory.notes.merging import Overlap, merge
 from notebook_memory.notes.revising import compare
 from notebook_memory.reading import past
@@ -61,12 +61,30 @@ def save(memory: Memory, form: Form) -> Page | Redirect:
     """
     try:
         with holding(memory, form.get("path", "")) as (view, path):
-            present = view.find(path)
+            present = view.find(path) or view.find(past.moved_to(view, path) or path)
             if present is None and not form.get("again"):
                 return _again(form, HTTPStatus.CONFLICT, is_gone=True, home=_home_of(view, path))
-            return _save_over(memory, view, present or _brought_back(memory, view, path, form), form)
+            if present is None:
+                return _bring_back(memory, view, path, form)
+            if "base" not in form and form.get("version") == present.document.version:
+                return _write_whole(memory, view, present, form)
+            return _save_over(memory, view, present, form)
     except NotebookError as error:
         return _again(form, status_of(error), error=error, is_gone=bool(form.get("again")))
+
+
+def _write_whole(memory: Memory, view: View, present: Loaded, form: Form) -> Redirect:
+    confirmed = True if form.get("checked") else None  # None leaves it to the header
+    path = view.shown(present.path)
+    saved = memory.write(path, form.get("text", ""), source=SOURCE, confirmed=confirmed, expect=form["version"])
+    return _saved(view, present, saved, "Saved.")
+
+
+def _saved(view: View, before: Loaded, saved: Note, said: str) -> Redirect:
+    url = note_link(saved.path)
+    if saved.outcome == "unchanged":
+        return Redirect(url, Done("There was nothing new to save.", saved.notices))
+    return Redirect(url, Done(said, saved.notices, undo_of(view, before.path, back=url)))
 
 
 def _again(form: Form, status: int, **more: Any) -> Page:
@@ -79,23 +97,35 @@ def _home_of(view: View, path: str) -> str | None:
     return view.shown(home) if home else None
 
 
-def _brought_back(memory: Memory, view: View, path: str, form: Form) -> Loaded:
-    """With its last version, so that its statements keep their sources. What history lacks is written anew."""
+def _bring_back(memory: Memory, view: View, path: str, form: Form) -> Page | Redirect:
+    """With its last version, so that its statements keep their sources. Of a forgotten note, only what is new."""
     try:
         memory.restore(view.shown(path))
     except NotFound:
-        memory.write(view.shown(path), "".join(_typed(form)), source=SOURCE, confirmed=bool(form.get("checked")))
-    return view.load(path)
+        old_lines = set(form.get("base", "").split("\n"))
+        new_lines = [line for line in _typed(form).body.split("\n") if line not in old_lines]
+        if not "".join(new_lines).strip():
+            raise NotFound("the note was forgotten, and you have added nothing to it") from None
+        text = "\n".join([*new_lines, ""])
+        saved = memory.write(view.shown(path), text, source=SOURCE, confirmed=bool(form.get("checked")))
+        said = "The note was forgotten, so only the lines that you typed or changed are saved."
+        return Redirect(note_link(saved.path), Done(said, saved.notices, undo_of(view, path, back="/")))
+    return _save_over(memory, view, view.load(path), form)
 
 
 def _typed(form: Form) -> Editable:
-    """Text that opens with a header of its own, as when a whole file was pasted in, needs no other."""
+    """Where the text opens with a header of its own, as when a whole file was pasted in, its fields join the note's."""
     text = form.get("text", "")
-    has_own_header = bool(read_header(text.split("\n")).fields) and not form.get("base", "").startswith(text[:3])
-    if "header" not in form or has_own_header:
-        saving.refuse_secrets(text, "the text")  # or the document would mask them unseen
-        return editable(Document(text.encode(errors="replace")))
-    return Editable(header=with_fences(form["header"], like=form.get("base_header", "")), body=text)
+    header = with_fences(form.get("header", ""), like=form.get("base_header", ""))
+    has_own_header = read_header(text.split("\n")).fields and not form.get("base", "").startswith(("---", "+++"))
+    if "header" in form and not has_own_header:
+        return Editable(header, text)
+    saving.refuse_secrets(text, "the text")  # or the document would mask them unseen
+    pasted = Document(text.encode(errors="replace"))
+    if not header or pasted.header.is_toml:
+        return editable(pasted)
+    fields = {one.name: Verbatim("\n".join(pasted.lines[one.start : one.end])) for one in pasted.header.fields}
+    return Editable(set_fields(header, fields), editable(pasted).body)
 
 
 def _base(view: View, present: Loaded, form: Form) -> Editable:
@@ -124,11 +154,8 @@ def _save_over(memory: Memory, view: View, present: Loaded, form: Form) -> Page 
     answers = [form.get(f"keep{place}", "both" if in_body else "mine") for place, (_, in_body) in enumerate(overlaps)]
     merged = Editable(header=_settled(header, answers), body=_settled(body, answers))
     saved = _store(memory, view, present, merged, is_checked=bool(form.get("checked")))
-    url = note_link(saved.path)
-    if saved.outcome == "unchanged":
-        return Redirect(url, Done("Saved." if form.get("again") else "There was nothing new to save.", saved.notices))
     said = "Saved." if base == theirs else "Saved, together with what changed while you were editing."
-    return Redirect(url, Done(said, saved.notices, undo_of(view, present.path, back=url)))
+    return _saved(view, present, saved, said)
 
 
 def _settled(merged: list[str | Overlap], answers: list[str]) -> str:
@@ -148,6 +175,7 @@ def _store(memory: Memory, view: View, present: Loaded, edited: Editable, *, is_
     old = present.document
     path = view.shown(present.path)
     body = stored_body(old, edited.body)
+    check_closed(old, Document((edited.header + body).encode(errors="replace")))
     if edited.header == editable(old).header and old.body.strip() and body != old.body:
         return memory.edit(path, old.body, body, source=SOURCE, confirmed=is_checked, expect=old.version)
     text = edited.header + body

@@ -51,8 +51,10 @@ def note(memory: Memory, form: Form) -> Page | Redirect:
     loaded = view.find(path)
     if loaded is None and (home := merged_home(view, path)):
         return Redirect(note_link(view.shown(home), merged="1", done=form.get("done")))
+    if loaded is None and (home := past.moved_to(view, path)):
+        return Redirect(note_link(view.shown(home), done=form.get("done")))
     if loaded is None:
-        return _gone(view, path, form)
+        return _gone(view, path)
     return Page("note", healing(views, lambda: _shown(memory, views, view, loaded, form)))
 
 
@@ -133,16 +135,13 @@ def _earlier(memory: Memory, place: str) -> Earlier | None:
     return Earlier(place, loaded.document.version, preview(block.text), facts_of(loaded, block))
 
 
-def _gone(view: View, path: str, form: Form) -> Page | Redirect:
-    """A note that was moved leads to where it is, and one that was deleted can be restored."""
+def _gone(view: View, path: str) -> Page:
+    """A note that was deleted can be restored. Raises NotFound for any other."""
     with open_history(view.notebook) as history:
         last = history.latest(path)
         was = past.load_version(view, history, last, last.before) if last and not last.after else None
         if last is None or was is None or view.ignores(path) or view.notebook.bytes_at(path) is not None:
             raise no_such_note(view.shown(path))
-        moved = history.in_commit(last.commit) if last.verb == "move" else []
-    if arrival := next((entry for entry in moved if entry.after and not entry.before), None):
-        return Redirect(note_link(view.shown(arrival.path), done=form.get("done")))
     values = {
         "path": view.shown(path),
         "title": title_of(was),
