@@ -136,3 +136,7 @@ class MissingExtra(NotebookError, ImportError):
     def named(cls, extra: str) -> "MissingExtra":
         """Return the error that tells a user how to install the extra of this name, such as "mcp"."""
         return cls(f'this needs the "{extra}" extra; in a checkout of Notebook Memory, run: pip install ".[{extra}]"')
+
+
+class LeftToCaller(Exception):
+    """Raised inside a process that answers for another, where that one must do the work. It is no refusal."""

@@ -11,8 +11,9 @@ from typing import Any
 import click
 
 import notebook_memory  # it loads `Drive` and `Memory` on first use, which `--help` never gets to
-from notebook_memory.cli import output
+from notebook_memory.cli import caller, output
 from notebook_memory.cli.folders import folder_options, notebook_of
+from notebook_memory.cli.words import drive_upward
 from notebook_memory.coding.personal import Whose, read_personal
 from notebook_memory.coding.repository import Repository, repository_at
 from notebook_memory.errors import DriveUnavailable, InvalidInput, TooLarge
@@ -63,7 +64,7 @@ class Call:
     @functools.cached_property
     def personal(self) -> Whose | None:
         """The personal drive and its owner, if `setup` has recorded one and no other drive is named or lies upward."""
-        return None if self.folder or _drive_upward() else read_personal().default
+        return None if self.folder or drive_upward(caller.working_folder()) else read_personal().default
 
     @property
     def owner(self) -> str | None:
@@ -76,8 +77,8 @@ class Call:
     def repository(self) -> Repository | None:
         """The git repository that `repository_folder` is in, or else on the personal drive the working folder's."""
         if self.repository_folder:
-            return repository_at(self.repository_folder)
-        return repository_at(os.curdir) if not self.all_owners and self.personal else None
+            return repository_at(caller.path_from(self.repository_folder))
+        return repository_at(caller.path_from(os.curdir)) if not self.all_owners and self.personal else None
 
     @property
     def project(self) -> str | None:
@@ -89,8 +90,8 @@ class Call:
     @functools.cached_property
     def drive(self) -> notebook_memory.Drive:
         """The drive that was named, else the nearest one upward, else the personal one. Raises DriveUnavailable."""
-        return notebook_memory.Drive(
-            self.personal.drive if self.personal else self.folder or nearest_drive(),
+        return caller.drive_opener()(
+            caller.path_from(self.personal.drive if self.personal else self.folder or nearest_drive()),
             also=self.also,
             also_read=self.also_read,
             project_notebook=notebook_of(self.repository),
@@ -138,7 +139,7 @@ class Call:
             output.print_json(result)
         else:
             for line in lines:
-                click.echo(line)
+                caller.echo(line)
 
     def tell(self, result: object, *lines: str, notices: Iterable[str] = ()) -> None:
         """Do as `show` does, with lines that have no colour. They are made harmless here, and empty ones left out."""
@@ -150,27 +151,13 @@ def nearest_drive() -> str:
 
     Raises DriveUnavailable where there is none.
     """
-    folder = _drive_upward()
+    folder = drive_upward(caller.working_folder())
     if folder is None:
         raise DriveUnavailable(
             "no drive here or above; pass --drive DIR (any folder of Markdown will do), "
             "or make one with `notebook-memory init DIR` or `notebook-memory setup AGENT`"
         )
     return folder
-
-
-def _drive_upward() -> str | None:
-    folder = os.getcwd()
-    while not _is_drive_or_notebook(folder):
-        parent = os.path.dirname(folder)
-        if parent == folder:
-            return None
-        folder = parent
-    return folder
-
-
-def _is_drive_or_notebook(folder: str) -> bool:
-    return any(os.path.exists(os.path.join(folder, name)) for name in ("drive.yaml", ".notebook"))
 
 
 def text_or_stdin(text: str | None) -> str:
@@ -196,7 +183,7 @@ def is_on_command_line(parameter: str) -> bool:
 
 
 def command(example: str, name: str | None = None) -> Callable[[Callable[..., None]], click.Command]:
-    """Make a function a command, with the shared options and with `example` in its help. List it in `main.COMMANDS`.
+    """Make a function a command, with the shared options and with `example` in its help. List it in `words.COMMANDS`.
 
     The function gets a `Call` first, then its own options by keyword. `name` is for one that is not the function's.
     """
@@ -228,18 +215,27 @@ def command(example: str, name: str | None = None) -> Callable[[Callable[..., No
     return decorate
 
 
+def _variable(name: str) -> Callable[[], str | None]:
+    """An option's default. click's own `envvar` would read this process's environment, and not the caller's."""
+    return functools.partial(caller.variable, name)
+
+
 def _shared_options() -> list[click.Parameter]:
     return [
         click.Option(
             ["--drive"],
-            envvar="NOTEBOOK_DRIVE",
+            default=_variable("NOTEBOOK_DRIVE"),
             type=click.Path(readable=False),
             metavar="DIR",
             help="The drive or folder; else NOTEBOOK_DRIVE, the nearest one upward, or your personal one.",
         ),
-        click.Option(["--owner"], envvar="NOTEBOOK_OWNER", metavar="NAME", help="Whose; else NOTEBOOK_OWNER."),
+        click.Option(
+            ["--owner"], default=_variable("NOTEBOOK_OWNER"), metavar="NAME", help="Whose; else NOTEBOOK_OWNER."
+        ),
         click.Option(["--all-owners"], is_flag=True, help="Act as the operator, on every notebook."),
-        click.Option(["--project"], envvar="NOTEBOOK_PROJECT", metavar="NAME", help="Work in this project."),
+        click.Option(
+            ["--project"], default=_variable("NOTEBOOK_PROJECT"), metavar="NAME", help="Work in this project."
+        ),
         click.Option(["--repository"], metavar="DIR", help="Work in the project of this git repository."),
         click.Option(["--all-projects"], is_flag=True, help="Read every project, and write what holds in all."),
         *folder_options(),

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from notebook_memory.cli.caller import path_from
 from notebook_memory.cli.output import warn
 from notebook_memory.coding.repository import Repository
 
@@ -28,12 +29,12 @@ def _by_name(_context: click.Context, _option: click.Parameter, given: tuple[str
 
 def _name_and_folder(text: str) -> tuple[str, str]:
     name, equals, folder = text.partition("=")
-    is_bare = not equals or "/" in name or os.sep in name or os.path.isdir(text)
+    is_bare = not equals or "/" in name or os.sep in name or os.path.isdir(path_from(text))
     if is_bare:
-        name, folder = os.path.basename(os.path.abspath(os.path.expanduser(text))), text
+        name, folder = os.path.basename(os.path.abspath(os.path.expanduser(path_from(text)))), text
     if not name or not folder:
         raise click.BadParameter(f'"{text}" lacks a name or a folder; write it as team=~/team-notes')
-    return name.removeprefix("@"), folder
+    return name.removeprefix("@"), path_from(folder)
 
 
 def _real(folder: str) -> str:

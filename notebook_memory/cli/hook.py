@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING
 
 import click
 
+from notebook_memory.cli import caller
 from notebook_memory.cli.command import Call, command
+from notebook_memory.cli.words import DEADLINE_SECONDS, MAX_DEADLINE_SECONDS
 from notebook_memory.coding import conversations
-from notebook_memory.coding.causes import lesser_service
+from notebook_memory.coding.causes import cause_of, lesser_service
 from notebook_memory.coding.events import AGENTS
-from notebook_memory.coding.worker import Job, Link
+from notebook_memory.coding.job import Job
+from notebook_memory.coding.worker import Link
 
 if TYPE_CHECKING:
     from notebook_memory.memory import Memory
-
-DEADLINE_SECONDS = 5.0
-MAX_DEADLINE_SECONDS = 600.0
 
 
 @command("hook --capture < event.json")
@@ -60,12 +60,28 @@ def hook(call: Call, *, capture: bool, tokens: int, start_tokens: int, **_read_b
         link.succeed(None)
 
 
+def work(link: Link) -> None:
+    """What the worker does: run the command, and then see any download of a model through."""
+    try:
+        hook.main(link.job.words, prog_name="notebook-memory hook", standalone_mode=False, obj=link)
+    except click.ClickException as error:
+        link.fail(
+            f"{error.format_message().rstrip('.')}; mend the hook's command, or run `notebook-memory setup` again"
+        )
+    except Exception as error:
+        link.fail(cause_of(error, has_read_notes=link.hook.has_opened))
+    if link.hook.has_opened:
+        from notebook_memory.models.shelf import wait_for_downloads
+
+        wait_for_downloads()
+
+
 def _has_something_to_recall(job: Job) -> bool:
     return job.event.kind in ("start", "resume") or (job.event.kind == "prompt" and bool(job.event.prompt))
 
 
 def _open(call: Call, link: Link) -> Memory:
-    call.repository_folder = call.repository_folder or link.job.event.folder or os.getcwd()
+    call.repository_folder = call.repository_folder or link.job.event.folder or caller.working_folder()
     memory = call.memory
     memory.mount.never_wait_for_downloads()
     link.opened(memory.mount.root, memory.owner)

@@ -2,6 +2,7 @@
 
 This process only reads the event, waits for a worker and writes the reply. Even the options are parsed in the worker,
 since that looks at the drive. Each step that could wait for ever runs in a thread, which the exit leaves behind.
+A resident can take the place of the worker, so what only a worker or a failure needs is imported where it is used.
 """
 
 import json
@@ -13,16 +14,15 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar
 
-import click
-
-from notebook_memory.cli import hook as command
-from notebook_memory.cli.output import harmless
-from notebook_memory.coding import events, worker
-from notebook_memory.coding.causes import cause_of
+from notebook_memory.cli.controls import harmless
+from notebook_memory.cli.resident import asking
+from notebook_memory.cli.words import DEADLINE_SECONDS, MAX_DEADLINE_SECONDS, option_in
+from notebook_memory.coding import events
+from notebook_memory.coding.job import Job, Pipes
 from notebook_memory.errors import InvalidInput, NotebookError, TooLarge
-from notebook_memory.store.hook_log import Hook, log_failure
+from notebook_memory.store.hook_run import Hook
 
 T = TypeVar("T")
 
@@ -31,6 +31,7 @@ _CHUNK_BYTES = 1 << 20
 _MAX_EVENT_BYTES = 16 << 20
 _LEAVING_SECONDS = 0.25  # of the deadline, kept for logging a failure and exiting
 _REAPING_SECONDS = 0.1
+_RESIDENTS_SHARE = 0.25  # of the time that is left, so that a worker can still make it
 _MAX_START_SECONDS = 30  # a process that seems older has been given a wrong start by its sandbox
 _START_TIME_FIELD = 19  # in /proc/self/stat, counted from the field after the program's name
 _CAPTURING_KINDS = ("stop", "compacting", "end")
@@ -49,25 +50,11 @@ def run_hook(words: list[str]) -> NoReturn:
         try:
             guard.answer()
         except Exception as error:
+            from notebook_memory.coding.causes import cause_of
+
             guard.fail(cause_of(error, has_read_notes=False))
     finally:
         os._exit(0)
-
-
-def work(link: worker.Link) -> None:
-    """What the worker does: run the command, and then see any download of a model through."""
-    try:
-        command.hook.main(link.job.words, prog_name="notebook-memory hook", standalone_mode=False, obj=link)
-    except click.ClickException as error:
-        link.fail(
-            f"{error.format_message().rstrip('.')}; mend the hook's command, or run `notebook-memory setup` again"
-        )
-    except Exception as error:
-        link.fail(cause_of(error, has_read_notes=link.hook.has_opened))
-    if link.hook.has_opened:
-        from notebook_memory.models.shelf import wait_for_downloads
-
-        wait_for_downloads()
 
 
 class _Guard:
@@ -80,30 +67,62 @@ class _Guard:
         self._seconds = _deadline_in(words)
         self._exit_at = time.monotonic() - age + self._seconds
         self._give_up_at = self._exit_at - min(_LEAVING_SECONDS, self._seconds / 4)
-        self._hook = Hook(owner=_option(words, "--owner") or os.environ.get("NOTEBOOK_OWNER", ""))
+        self._hook = Hook(owner=option_in(words, "--owner") or os.environ.get("NOTEBOOK_OWNER", ""))
 
     def answer(self) -> None:
         """Read the event, have a worker deal with it, and write its reply. Raises for whatever goes wrong here."""
         if os.isatty(_STDIN):
             _say("this reads a coding agent's event from standard input; `notebook-memory setup` connects one")
             return
-        event = events.read_event(self._read_input(), _option(self._words, "--agent"))
+        event = events.read_event(self._read_input(), option_in(self._words, "--agent"))
         if event is None:
             return
         kind_of_work = "capture" if event.kind in _CAPTURING_KINDS else "recall"
         self._hook = self._hook._replace(agent=event.agent, event=event.name, work=kind_of_work)
 
-        job = worker.Job(self._words, event, self._fired_at, self._hook)
-        # At a conversation's end, agents wait only a second or so, and then kill the hook with its descendants.
-        pipes = worker.start(work, orphaned=event.kind == "end")
+        job = Job(self._words, event, self._fired_at, self._hook)
         try:
-            _by(_no_sooner_than_shortly(self._give_up_at), partial(pipes.send, job))
-            _by(self._give_up_at, partial(self._follow, pipes, event))
+            if not self._ask_resident(job):
+                self._ask_worker(job)
         except queue.Empty:
             raise _Failure(
                 f"it missed its deadline of {self._seconds:g} s; if that keeps happening, "
                 "check that the drive answers, run `notebook-memory sync`, or raise --deadline"
             ) from None
+
+    def _ask_resident(self, job: Job) -> bool:
+        """Have a resident do the job. Returns False, with no reply written, if none does."""
+        seconds = min((self._give_up_at - time.monotonic()) * _RESIDENTS_SHARE, asking.PATIENCE_SECONDS)
+        # A relative folder would lead elsewhere from another process.
+        if job.hook.work != "recall" or not os.path.isabs(job.event.folder or os.sep) or seconds <= 0:
+            return False
+        ask = partial(asking.ask, self._words, {"job": job}, until=time.monotonic() + seconds)
+        answer = _by(_no_sooner_than_shortly(self._give_up_at), ask)
+        if answer is None:
+            return False
+        connection, messages = answer
+        connection.until = self._give_up_at
+
+        def follow() -> None:
+            while not self._act_on(messages.pop(0) if messages else connection.receive(), job.event, connection.send):
+                pass
+
+        try:
+            _by(self._give_up_at, follow)
+        except OSError:
+            raise _Failure(
+                "the watcher or server that answered it stopped, so the next prompt may get the same facts again"
+            ) from None
+        return True
+
+    def _ask_worker(self, job: Job) -> None:
+        from notebook_memory.cli.hook import work
+        from notebook_memory.coding import worker
+
+        # At a conversation's end, agents wait only a second or so, and then kill the hook with its descendants.
+        pipes = worker.start(work, orphaned=job.event.kind == "end")
+        _by(_no_sooner_than_shortly(self._give_up_at), partial(pipes.send, job))
+        _by(self._give_up_at, partial(self._follow, pipes, job.event))
         if sys.platform != "win32":
             # In a container there may be nobody else to clear a worker away. One that still downloads is left to it.
             with suppress(queue.Empty, ChildProcessError):
@@ -111,6 +130,8 @@ class _Guard:
 
     def fail(self, cause: str) -> None:
         """Log a failure and say it on stderr, as far as there is time."""
+
+        from notebook_memory.store.hook_log import log_failure
 
         def report() -> None:
             with suppress(NotebookError, OSError):  # with no cache, stderr is all that is left
@@ -128,24 +149,27 @@ class _Guard:
                 "check the hook's command, or run `notebook-memory setup` again"
             ) from None
 
-    def _follow(self, pipes: worker.Pipes, event: events.Event) -> None:
+    def _follow(self, pipes: Pipes, event: events.Event) -> None:
         """Act on what the worker says until it is done."""
         for line in pipes.incoming:
-            message = json.loads(line)
-            if "hook" in message:
-                self._hook = Hook(*message["hook"])
-            elif "reply" in message:
-                if time.monotonic() > self._give_up_at:  # the exit could come between the reply and its receipt
-                    raise queue.Empty
-                _write_reply(events.reply_to(event, message["reply"]))
-                pipes.send("written")
-            else:
-                if message["done"]:
-                    _say(message["done"])
+            if self._act_on(json.loads(line), event, pipes.send):
                 return
         raise _Failure(
             "its worker crashed or was killed; `notebook-memory search` and `notebook-memory doctor` may show why"
         )
+
+    def _act_on(self, message: dict[str, Any], event: events.Event, send: Callable[[object], None]) -> bool:
+        """Returns whether the message is the last."""
+        if "hook" in message:
+            self._hook = Hook(*message["hook"])
+        elif "reply" in message:
+            if time.monotonic() > self._give_up_at:  # the exit could come between the reply and its receipt
+                raise queue.Empty
+            _write_reply(events.reply_to(event, message["reply"]))
+            send("written")
+        elif message["done"]:
+            _say(message["done"])
+        return "done" in message
 
 
 def _by(moment: float, step: Callable[[], T]) -> T:
@@ -201,24 +225,13 @@ def _say(text: str) -> None:
         os.write(_STDERR, f"notebook-memory hook: {harmless(text)}\n".encode())
 
 
-def _option(words: list[str], name: str) -> str | None:
-    """An option's value, found even among words that click would refuse."""
-    value = None
-    for word, following in zip(words, [*words[1:], None], strict=False):
-        if word == name:
-            value = following
-        elif word.startswith(f"{name}="):
-            value = word.removeprefix(f"{name}=")
-    return value
-
-
 def _deadline_in(words: list[str]) -> float:
     """For a value that is no use this is the default. The worker reports it."""
     with suppress(ValueError):
-        seconds = float(_option(words, "--deadline") or "")
-        if 0 < seconds <= command.MAX_DEADLINE_SECONDS:
+        seconds = float(option_in(words, "--deadline") or "")
+        if 0 < seconds <= MAX_DEADLINE_SECONDS:
             return seconds
-    return command.DEADLINE_SECONDS
+    return DEADLINE_SECONDS
 
 
 def _process_age() -> float:

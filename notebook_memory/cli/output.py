@@ -1,6 +1,5 @@
 """Results to stdout; notices, progress and errors to stderr."""
 
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -9,39 +8,34 @@ from typing import Any
 
 import click
 
+from notebook_memory.cli import caller
+from notebook_memory.cli.controls import harmless as harmless
 from notebook_memory.json_form import to_json
 from notebook_memory.notes.zones import Zone, day_of, in_zone
 
-# What could move the cursor, recolour the terminal or reorder a line.
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _MIN_STEPS_FOR_A_BAR = 200
 
 
-def harmless(text: str) -> str:
-    """The text with its control characters spelled out, so that a note cannot command the terminal."""
-    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
-
-
 def styled(text: object, **style: Any) -> str:
-    """Harmless text in a style of `click.style`. `click.echo` drops the colour again where there is no terminal."""
+    """Harmless text in a style of `click.style`. `caller.echo` drops the colour again where there is no terminal."""
     return click.style(harmless(str(text)), **style)
 
 
 def say(text: str) -> None:
     """Print text to stdout, made harmless."""
-    click.echo(harmless(text))
+    caller.echo(harmless(text))
 
 
 def warn(notices: Iterable[str], label: str = "notice") -> None:
     """Print each notice to stderr after the label, which is red for "error" and else yellow."""
     colour = "red" if label == "error" else "yellow"
     for notice in notices:
-        click.echo(f"{styled(label + ':', fg=colour)} {harmless(notice)}", err=True)
+        caller.echo(f"{styled(label + ':', fg=colour)} {harmless(notice)}", err=True)
 
 
 def print_json(value: object) -> None:
     """Print a result to stdout as one line of JSON."""
-    click.echo(to_json(value))
+    caller.echo(to_json(value))
 
 
 def count(number: int, noun: str) -> str:
@@ -68,7 +62,7 @@ def state(item: Any, zone: Zone) -> str:
 @contextmanager
 def progress_bars() -> Iterator[Callable[[str, int, int], None] | None]:
     """Give a `progress` argument that draws bars for work that is long enough, or None where there is no terminal."""
-    if not sys.stderr.isatty():
+    if caller.is_remote() or not sys.stderr.isatty():
         yield None
         return
     bars = _Bars()

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from notebook_memory.cli.caller import echo
 from notebook_memory.cli.command import Call, command
 from notebook_memory.cli.filtering import filter_options
 from notebook_memory.cli.output import clock_reading, harmless, indented, progress_bars, state, styled, warn
@@ -131,7 +132,7 @@ def read(call: Call, path: str, **options: Any) -> None:
     was_decrypted = note.sealed and note.body  # without the key, a sealed note's body is empty
     call.tell(note, note.body if was_decrypted else note.text.removesuffix("\n"))
     if not call.as_json:
-        click.echo(styled(f"version {note.version}{_replaced_remark(note)}", dim=True), err=True)
+        echo(styled(f"version {note.version}{_replaced_remark(note)}", dim=True), err=True)
 
 
 def _replaced_remark(note: Note) -> str:

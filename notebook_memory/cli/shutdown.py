@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NoReturn, Self
 
 from notebook_memory.cli.logs import log_to_stderr
 from notebook_memory.cli.output import warn
+from notebook_memory.cli.resident import addresses
 
 if TYPE_CHECKING:
     from notebook_memory.memory import Memory
@@ -111,7 +112,7 @@ class Shutdown:
 
 @contextmanager
 def watching(memory: Memory, shutdown: Shutdown, progress: Progress | None = None) -> Iterator[Watcher]:
-    """Run the watcher for the length of the block, which ends the command's start-up."""
+    """Run the watcher, and be a resident, for the length of the block, which ends the command's start-up."""
     from notebook_memory import Llm
 
     log_to_stderr()
@@ -121,7 +122,26 @@ def watching(memory: Memory, shutdown: Shutdown, progress: Progress | None = Non
     shutdown.hold()
     with memory.watch(wait=False, llm=llm, progress=progress) as watcher:
         shutdown.begin_with(lambda: watcher.stop(wait=False))
-        yield watcher
+        with _as_resident(memory.mount.root, watcher, shutdown):
+            yield watcher
+
+
+@contextmanager
+def _as_resident(root: str, watcher: Watcher, shutdown: Shutdown) -> Iterator[None]:
+    """Answer other processes' reading commands for the length of the block."""
+    if not addresses.is_possible():
+        yield
+        return
+    from notebook_memory.cli.resident.answering import Answerer
+    from notebook_memory.cli.resident.listening import Listener
+
+    listener = Listener(root, Answerer(root, watcher).answer)
+    shutdown.begin_with(listener.stop)
+    listener.start()
+    try:
+        yield
+    finally:
+        listener.stop()
 
 
 def _signals() -> list[signal.Signals]:

@@ -15,9 +15,10 @@ import threading
 import warnings
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from typing import IO, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
 from notebook_memory.coding.events import Event
+from notebook_memory.coding.job import Job, Pipes
 from notebook_memory.errors import NotebookError
 from notebook_memory.store.cache import cache_root, private_folder
 from notebook_memory.store.hook_log import Hook, Notice, log_failure, log_success
@@ -31,27 +32,6 @@ _STANDARD_STREAMS = (0, 1, 2)
 _MAX_INHERITED_DESCRIPTOR = 4096
 
 
-class Job(NamedTuple):
-    """What a hook asks of its worker."""
-
-    words: list[str]  # the command's options
-    event: Event
-    fired_at: float
-    hook: Hook
-
-
-class Pipes(NamedTuple):
-    """One process's ends of the link."""
-
-    incoming: IO[bytes]
-    outgoing: IO[bytes]
-
-    def send(self, message: object) -> None:
-        """Write one line. Raises OSError if the other process is gone."""
-        self.outgoing.write(json.dumps(message).encode() + b"\n")
-        self.outgoing.flush()
-
-
 class Link:
     """A worker's side of the link.
 
@@ -60,8 +40,10 @@ class Link:
         hook: What is known of the run so far.
     """
 
-    def __init__(self, pipes: Pipes) -> None:
-        words, event, fired_at, hook = json.loads(pipes.incoming.readline())
+    def __init__(self, pipes: Pipes, job: Any, *, is_own_process: bool) -> None:
+        """`job` is as JSON gave it. A worker that `is_own_process` may be ended once its hook has left."""
+        words, event, fired_at, hook = job
+        self._is_own_process = is_own_process
         self.job = Job(words, Event(*event), fired_at, Hook(*hook))
         self.hook = self.job.hook
         self._pipes = pipes
@@ -101,10 +83,13 @@ class Link:
 
     def _listen(self) -> None:
         """Pass receipts on until the hook has left. To go on after that, a worker needs one of a few places."""
-        for _ in self._pipes.incoming:
-            self._receipts.put(True)
+        with suppress(OSError, ValueError):  # a socket can be reset, time out or be closed
+            for _ in self._pipes.incoming:
+                self._receipts.put(True)
         self._is_awaited = False
         self._receipts.put(False)
+        if not self._is_own_process:
+            return
         with suppress(NotebookError, OSError):
             if self._take_place():
                 return
@@ -174,7 +159,7 @@ def serve(work: Callable[[Link], None]) -> NoReturn:
             os.dup2(nowhere, descriptor)
         # Unlike a timer in Python, this also ends a process that is stuck in native code.
         faulthandler.dump_traceback_later(_LIFE_SECONDS, exit=True, file=nowhere)
-        work(Link(pipes))
+        work(Link(pipes, json.loads(pipes.incoming.readline()), is_own_process=True))
     finally:
         os._exit(0)
 

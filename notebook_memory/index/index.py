@@ -12,7 +12,7 @@ import time
 from collections.abc import Collection
 from typing import NamedTuple
 
-from notebook_memory.errors import StorageError
+from notebook_memory.errors import LeftToCaller, StorageError
 from notebook_memory.index import scanning
 from notebook_memory.index.manifest import Folder
 from notebook_memory.index.scanning import Reread, Survey
@@ -94,10 +94,12 @@ class Index:
         reread: Reread = "none",
         patient: bool = True,
         progress: Progress | None = None,
+        most: int | None = None,
     ) -> Refreshed:
         """Index what has changed among `paths` or, for None, in the whole notebook.
 
         While another process does a large update, a caller who is not `patient` gets the index as it is.
+        Raises LeftToCaller, with nothing indexed, if the index is behind by more files than `most`.
         """
         folder = self.folder
         snapshot = folder.load()
@@ -115,6 +117,8 @@ class Index:
         backlog = scanning.backlog_of(folder, snapshot, survey)
         if snapshot.exists and not backlog.size:
             return Refreshed(snapshot, notices=tuple(about_pack))
+        if most is not None and backlog.size > most:
+            raise LeftToCaller
 
         from notebook_memory.index.updating import Update
 

@@ -16,6 +16,7 @@ T = TypeVar("T")
 
 # What a caller does about a model that is not there yet. "insist" also tries one again that failed lately.
 Patience = Literal["insist", "wait", "go on"]
+ON_ITS_WAY = "is being downloaded"  # in every notice that says so
 RETRY_SECONDS = 3600  # after a failure, so that not every search waits for the hub
 _WAIT_SECONDS = 3600  # for another process that makes the same model
 _MAX_CAUSE = 200  # characters
@@ -55,7 +56,7 @@ class Shelf:
             raise ModelUnavailable(why)
         if recipe.downloads and self._patience == "go on":
             self._make_in_background(folder, recipe)
-            raise OnItsWay(f"the model {recipe.label} is being downloaded")
+            raise OnItsWay(f"the model {recipe.label} {ON_ITS_WAY}")
         self._make(folder, recipe)
         if model := recipe.open(folder):
             return model

@@ -89,6 +89,7 @@ class Mount:
         self._open = OpenNotebooks(self.root, self.cache, self.added)
         self._added_mounts: dict[str, Mount] = {}
         self._has_read_settings = False
+        self._is_up_to_date: Callable[[str], bool] | None = None
 
     # The folder as a whole
 
@@ -124,6 +125,16 @@ class Mount:
     def never_wait_for_downloads(self) -> None:
         """For a server: fetch missing models in the background, and answer without them until they are there."""
         self._open.never_wait_for_downloads()
+
+    def stand_in(self, is_up_to_date: Callable[[str], bool]) -> None:
+        """From now on its calls are another process's. Opening a sealed note, or long indexing, raises LeftToCaller.
+
+        Such a call can come before a watcher has heard of the last edit. So it skips the scan only where
+        `is_up_to_date` says so of the index's folder.
+        """
+        self._identity_file = None
+        self._is_up_to_date = is_up_to_date
+        self.never_wait_for_downloads()
 
     def for_any_owner(self) -> "Mount":
         """The same folder, for whoever signs in with a token. What was added to it is only for whoever added it."""
@@ -358,6 +369,7 @@ class Mount:
             identity_file=self._identity_file,
             before_write=self._before_write,
         )
+        view.is_up_to_date = self._is_up_to_date
         view.is_projects_own = not notebook.drive and notebook.root == self.added.projects_own
         return view
 

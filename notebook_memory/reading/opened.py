@@ -94,8 +94,9 @@ class OpenNotebooks:
     def never_wait_for_downloads(self) -> None:
         """From now on, fetch missing models in the background, and do without them until they are there."""
         with self._choosing.held():
-            self._patience = "go on"
-            self._models = None
+            if self._patience != "go on":
+                self._patience = "go on"
+                self._models = None
 
     def models(self, wish: Wish) -> Models:
         """The models for these settings."""

@@ -4,11 +4,11 @@ import os
 from collections.abc import Callable, Collection, Iterable, Iterator
 from copy import deepcopy
 from datetime import UTC, datetime, timedelta
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple, TypeVar
 
 from notebook_memory.access import DEFAULT_OWNER, may_see
-from notebook_memory.errors import InvalidInput, NotebookError, NotFound
+from notebook_memory.errors import InvalidInput, LeftToCaller, NotebookError, NotFound
 from notebook_memory.index.columns import Facet
 from notebook_memory.index.index import Index, Refreshed
 from notebook_memory.index.scanning import Reread
@@ -33,6 +33,7 @@ T = TypeVar("T")
 REVIEW = f"{STATE}/review/"
 _IN_NOTES = names_where(lambda rule: rule.shown_in != "nothing")
 _IN_HITS = names_where(lambda rule: rule.shown_in == "notes and hits")
+_MOST_FOR_ANOTHER = 199  # files to index; for more, the caller shows its progress and waits as long as it takes
 _LARGE_NOTE_BYTES = 65_536
 _MAX_IDENTITY_LENGTH = 1 << 20
 # Later times would overflow `datetime`.
@@ -86,6 +87,7 @@ class View:
         project: The project that the call is bound to, if any. See `projects.py`.
         is_projects_own: Whether the whole notebook is that project's, as one that is checked in to its repository is.
             Whoever has the repository has its files, so no note in it is withheld for naming another owner.
+        is_up_to_date: Is set only where the call stands in for another process's. See `Mount.stand_in`.
         wants_upkeep: Whether upkeep may write here. In an added folder, only a pass that names it does.
     """
 
@@ -124,6 +126,7 @@ class View:
         self.project: str | None = None
         self.is_projects_own = False
         self.wants_upkeep = not notebook.is_added
+        self.is_up_to_date: Callable[[str], bool] | None = None
         self._open_index = open_index
         self._mount_place = mount_place
 
@@ -204,9 +207,9 @@ class View:
         progress: Progress | None = None,
     ) -> Snapshot:
         """Index what has changed, as `Index.refresh` describes."""
-        return self.record(
-            self.healing(lambda: self.index.refresh(paths, reread=reread, patient=patient, progress=progress))
-        )
+        most = _MOST_FOR_ANOTHER if self.is_up_to_date else None
+        refresh = partial(self.index.refresh, paths, reread=reread, patient=patient, progress=progress, most=most)
+        return self.record(self.healing(refresh))
 
     def stored_snapshot(self) -> Snapshot:
         """The index as it is, without a look at the files."""
@@ -217,7 +220,7 @@ class View:
 
         Only a `patient` caller waits while another process does a large update. Any other gets the index as it is.
         """
-        if self.is_watched():
+        if self.is_watched() and (self.is_up_to_date is None or self.is_up_to_date(self.index.folder.path)):
             snapshot = self.stored_snapshot()
             if snapshot.exists:
                 return snapshot
@@ -409,6 +412,8 @@ class View:
         }
 
     def _unsealed_body(self, loaded: Loaded, notices: list[str]) -> str:
+        if self.is_up_to_date:
+            raise LeftToCaller  # only the caller has its key
         why = "set NOTEBOOK_IDENTITY to your age key file to read it"
         if self.identity_file:
             try:

@@ -29,6 +29,7 @@ _WANTED: list[type[events.FileSystemEvent]] = [
     events.EventsLostEvent,
 ]
 _INOTIFY_LOG = logging.getLogger("watchdog.observers.inotify")
+_TRAVEL_SECONDS = 1.0  # from an event to its hint; watchdog holds a move back for half of that
 _MAX_HINTED_PATHS = 2000  # past this many paths, a scan is cheaper than a look at each
 
 Hints = dict[str, set[str] | None]  # a watched folder -> paths to look at, or None for "scan it all"
@@ -83,6 +84,14 @@ class Events:
     def exhausted(self) -> bool:
         """Whether the system ran out of watches, so that some folder's events are missing."""
         return self._exhaustion.seen
+
+    def is_quiet(self, scratch: str) -> bool:
+        """Tell whether every change up to this moment has been taken as a hint. Only on Linux can that be known.
+
+        Any thread may ask. `scratch` is a local folder that may be written to.
+        """
+        quiet_seconds = getattr(self._observer, "quiet_seconds", None)
+        return quiet_seconds is not None and quiet_seconds(scratch) > _TRAVEL_SECONDS and not self.arrived.is_set()
 
     def follow(self, root: str, notebook: Notebook | None = None) -> bool:
         """Watch a folder, again if its watch is broken or outdated, and return whether the watch is new.

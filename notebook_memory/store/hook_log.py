@@ -11,31 +11,11 @@ from typing import NamedTuple
 
 from notebook_memory.store.cache import cache_root, private_folder, read_json, write_json
 from notebook_memory.store.files import names_in, remove
+from notebook_memory.store.hook_run import Hook as Hook
 
 KEEP_SECONDS = 14 * 24 * 60 * 60
 _MAX_ENTRIES = 50
 _MAX_CAUSE = 600  # characters
-
-
-class Hook(NamedTuple):
-    """One run of a hook, as far as it is known. A text that is not known is empty."""
-
-    drive: str = ""  # known once the owner's memory on it has been opened
-    owner: str = ""
-    agent: str = ""
-    event: str = ""
-    work: str = ""  # "recall" or "capture"
-
-    @property
-    def has_opened(self) -> bool:
-        """Whether it got as far as the owner's memory."""
-        return bool(self.drive)
-
-    def covers(self, earlier: "Hook") -> bool:
-        """Whether this run's success shows that the work of an earlier one can be done now."""
-        if earlier.has_opened and (earlier.drive, earlier.owner) != (self.drive, self.owner):
-            return False
-        return earlier.owner in ("", self.owner) and earlier.work in ("", self.work)
 
 
 class Entry(NamedTuple):

@@ -21,6 +21,7 @@ from notebook_memory.upkeep.problems import CACHE, DRIVE, SETTINGS, Problems, St
 from notebook_memory.upkeep.rounds import POLLING, WITH_EVENTS, Pace, Rounds
 from notebook_memory.upkeep.timer import NightTimer
 
+_IDLE_TURN_SECONDS = 0.05  # in a longer turn, it may hold hints that it has not got to
 _SETTLE_SECONDS = 0.01  # lets one save's several events arrive together
 
 
@@ -110,6 +111,20 @@ class Watcher:
             self._heartbeat.stop()
         if wait:
             self._thread.join()
+
+    def is_up_to_date(self, index_folder: str) -> bool:
+        """Say whether an index surely has every edit that was saved before this call.
+
+        Args:
+            index_folder: The index's folder in the cache.
+
+        Returns:
+            False where it may not, as in the second after any edit, and wherever that cannot be known.
+        """
+        events = self._follower.events  # read once, as the watcher's thread may fall back to polling
+        if events is None or not events.is_quiet(self._mount.cache):
+            return False
+        return self.lag < _IDLE_TURN_SECONDS and index_folder in self._follower.current_folders()
 
     # All that follows runs in the background.
 
