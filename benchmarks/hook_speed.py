@@ -74,8 +74,7 @@ def measure(folder: Path, questions: list[str], encoder: str | None) -> list[str
     return [f"{least:.3f} s", *(f"{one / least:.2f} × ({one:.3f} s)" for one in times)]
 
 
-def rows_for(folder: Path, texts: list[str], questions: list[str], notes: int, *, contextual: bool) -> list[list[str]]:
-    write_notebook(folder, texts, notes)
+def rows_for(folder: Path, questions: list[str], notes: int, *, contextual: bool) -> list[list[str]]:
     drive = Drive.init(folder, notebook=True)
     set_contextual(folder, on=contextual)
     drive.sync()
@@ -97,9 +96,9 @@ def main() -> None:
     rows = []
     with workspace() as scratch:
         for count in options.notes:
+            write_notebook(folder := scratch / str(count), texts, count)
             for setting in options.contextual:
-                folder = scratch / f"{count}-{setting}"
-                rows += rows_for(folder, texts, questions[: 2 * options.runs], count, contextual=setting == "on")
+                rows += rows_for(folder, questions[: 2 * options.runs], count, contextual=setting == "on")
     print_table(["notes", "contextual", "where", "floor", "`nbm search`", "a prompt", "a start"], rows)
 
 

@@ -87,11 +87,16 @@ class Call:
             return None
         return self.named_project or (self.repository.project if self.repository else None)
 
+    @property
+    def drive_folder(self) -> str:
+        """The drive that was named, else the nearest one upward, else the personal one. Raises DriveUnavailable."""
+        return caller.path_from(self.personal.drive if self.personal else self.folder or nearest_drive())
+
     @functools.cached_property
     def drive(self) -> notebook_memory.Drive:
-        """The drive that was named, else the nearest one upward, else the personal one. Raises DriveUnavailable."""
+        """That drive, opened."""
         return caller.drive_opener()(
-            caller.path_from(self.personal.drive if self.personal else self.folder or nearest_drive()),
+            self.drive_folder,
             also=self.also,
             also_read=self.also_read,
             project_notebook=notebook_of(self.repository),

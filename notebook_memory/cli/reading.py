@@ -12,6 +12,7 @@ import click
 from notebook_memory.cli.caller import echo
 from notebook_memory.cli.command import Call, command
 from notebook_memory.cli.filtering import filter_options
+from notebook_memory.cli.head_start import head_start
 from notebook_memory.cli.output import clock_reading, harmless, indented, progress_bars, state, styled, warn
 from notebook_memory.notes.zones import Zone, day_of, in_zone
 from notebook_memory.recall.prompt import caveat, outdated_remark, spoken, subject_of
@@ -89,7 +90,7 @@ def _shares(hit: Hit) -> str:
 @click.option("--explain", is_flag=True, help="Show each signal's share of a score.")
 def search(call: Call, question: tuple[str, ...], **options: Any) -> None:
     """Find the passages that answer a question."""
-    with progress_bars() as progress:
+    with head_start(call), progress_bars() as progress:
         result = call.memory.search(" ".join(question), progress=progress, **options)
     call.show(result, _result_lines(result, call.zone))
 
@@ -104,7 +105,8 @@ def search(call: Call, question: tuple[str, ...], **options: Any) -> None:
 @click.option("--episodes/--no-episodes", default=True, help="Whether to give ingested chats too (yes).")
 def context(call: Call, question: tuple[str, ...], **options: Any) -> None:
     """Print what an agent should know; with no question, an overview."""
-    result = call.memory.context(" ".join(question), **options)
+    with head_start(call):
+        result = call.memory.context(" ".join(question), **options)
     call.tell(result, result.text)
 
 

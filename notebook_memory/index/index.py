@@ -107,6 +107,8 @@ class Index:
             paths = None
         if paths is not None and not paths:
             return Refreshed(snapshot)
+        if paths is None and reread == "none" and scanning.is_shown_current(self.notebook, folder, snapshot):
+            return Refreshed(snapshot)
 
         files = self._scan(folder) if paths is None else look_at(self.notebook, paths)
         survey = Survey(files, among=paths, reread=reread)

@@ -10,6 +10,7 @@ from notebook_memory.index.manifest import Folder
 from notebook_memory.index.snapshot import Snapshot
 from notebook_memory.index.states import matches_pack
 from notebook_memory.store.cache import read_json, write_json
+from notebook_memory.store.early_scan import Outline, take_early_scan
 from notebook_memory.store.notebook import Notebook
 from notebook_memory.store.scan import FileState, Skipped, scan
 
@@ -62,8 +63,8 @@ def backlog_of(folder: Folder, snapshot: Snapshot, survey: Survey) -> Backlog:
     """Like `compare`, but at once for a scan that equals an earlier one which found nothing to do."""
     if survey.among is not None or survey.reread != "none":
         return compare(snapshot, survey)
-    clean_file = os.path.join(folder.path, "clean.json")
-    summary = _summary(snapshot, survey.files)
+    clean_file = _clean_file(folder)
+    summary = _summary(snapshot, Outline.of(survey.files))
     if summary == read_json(clean_file):
         return Backlog([], [])
     backlog = compare(snapshot, survey)
@@ -73,11 +74,20 @@ def backlog_of(folder: Folder, snapshot: Snapshot, survey: Survey) -> Backlog:
     return backlog
 
 
-def _summary(snapshot: Snapshot, files: dict[str, FileState]) -> dict[str, object]:
-    return {
-        "names": hashlib.sha256("\0".join(files).encode() + snapshot.manifest).hexdigest(),
-        "states": hash(tuple(files.values())),  # the hash of whole numbers is the same in every process
-    }
+def is_shown_current(notebook: Notebook, folder: Folder, snapshot: Snapshot) -> bool:
+    """Whether a scan that was started early equals an earlier one which found nothing to do."""
+    early = take_early_scan(notebook)
+    if early is None or early.skipped != last_skipped(folder):
+        return False
+    return _summary(snapshot, early.outline) == read_json(_clean_file(folder))
+
+
+def _clean_file(folder: Folder) -> str:
+    return os.path.join(folder.path, "clean.json")
+
+
+def _summary(snapshot: Snapshot, outline: Outline) -> dict[str, object]:
+    return {"names": hashlib.sha256(outline.names + snapshot.manifest).hexdigest(), "states": outline.states}
 
 
 def compare(snapshot: Snapshot, survey: Survey) -> Backlog:
