@@ -1,5 +1,6 @@
 """Work out a notebook's files and history as they will be without some traces, and then put that on disk."""
 
+import logging
 import os
 import posixpath
 from contextlib import suppress
@@ -8,6 +9,7 @@ from typing import NamedTuple
 
 from notebook_memory.changes.conflicts import mark_of
 from notebook_memory.changes.inventory import Inventory
+from notebook_memory.changes.involved import involved_by_traces, names_for, names_of
 from notebook_memory.changes.leftovers import Leftovers
 from notebook_memory.changes.marking import mark_statements
 from notebook_memory.changes.references import Successors, cleaned_run_reports, points_at_trace, without_references
@@ -16,6 +18,7 @@ from notebook_memory.changes.scrub import Scrubber
 from notebook_memory.changes.scrub_body import pieces_with_fates
 from notebook_memory.changes.traces import Traces
 from notebook_memory.errors import Conflict
+from notebook_memory.index.salvage import Staying, salvage
 from notebook_memory.notes.blocks import Block, fingerprint
 from notebook_memory.notes.digest import DIGEST_PATH
 from notebook_memory.notes.document import Document, version_of
@@ -23,6 +26,7 @@ from notebook_memory.notes.names import file_name, generated_words
 from notebook_memory.notes.replaced import ReplacedBy
 from notebook_memory.notes.replacing import successors_named, with_successors_renamed
 from notebook_memory.reading.lineage import EMPTIED
+from notebook_memory.reading.timeline import UNRECORDED
 from notebook_memory.reading.view import REVIEW, View, parse
 from notebook_memory.store.epochs import Erased, history_clues, source_clue, version_clue
 from notebook_memory.store.history import chain_of
@@ -106,13 +110,27 @@ class Erasure:
         self._brought_lost_text = {
             form.entry.commit for form in fates.gone if any(stamp.source == form.entry.why for stamp in form.stamps)
         }
+        self._involved = involved_by_traces(inventory, traces, self._brought_lost_text, self._scrubber)
+        self._involve_pointers(names_of(self._involved) | names_for(wordings))
+        self._plan_with_links(wordings)
+        # A note that changes for what it points at may be pointed at in its turn.
+        while self._involve_pointers(names_of(self._successors.paths)):
+            self._plan_with_links(wordings)
+
+    def _involve_pointers(self, names: set[str]) -> bool:
+        """Involve the paths that may point with one of these names, and return whether any is new."""
+        new = self._inventory.sieve.pointing_at(names, but=self._involved) - self._involved
+        self._involved |= new
+        return bool(new)
+
+    def _plan_with_links(self, wordings: set[str]) -> None:
         self._new_paths: dict[str, str | None] = {}
         self._named: set[ReplacedBy] = set()  # the successors that the versions which stay have named
         self._relinked: dict[ReplacedBy, ReplacedBy] = {}
         self._plan()
 
         # A note may name a successor whose fate comes after its own, so that takes a second round.
-        relinker = Relinker(inventory, traces, self._successors.paths, wordings)
+        relinker = Relinker(self._inventory, self._traces, self._successors.paths, wordings)
         self._relinked = {old: new for old in self._named if (new := relinker.relinked(old)) != old}
         if self._relinked:
             self._plan()
@@ -134,9 +152,14 @@ class Erasure:
         self._changes: list[Change] = []
         self._new_history: dict[str, list[Entry]] = {}  # by the path whose entries these replace
 
-        timeline = self._inventory.timeline
-        for path in sorted(timeline.paths, key=self._turn_of):
-            self._clean_path(path)
+        timeline, sieve = self._inventory.timeline, self._inventory.sieve
+        repeating = self.leftovers.paths_that_may_repeat(sieve, but=self._involved)
+        paths = self._involved | repeating | self.leftovers.files_that_may_hint(sieve, fates)
+        for path in sorted(sorted(paths.intersection(timeline.paths)), key=self._turn_of):
+            if path in self._involved:
+                self._clean_path(path)
+            else:
+                self._look_at_path(path, may_repeat=path in repeating)
         self._changes += cleaned_run_reports(self._view.notebook, self._successors)
         self.leftovers.look_outside_notes(timeline.present, fates)
         if fates.source:
@@ -162,7 +185,8 @@ class Erasure:
         """
         view = self._view
         kept = [entry for entries in self._new_history.values() for entry in entries]
-        missed = erase(view.notebook, self._changes, paths=self._new_history.keys(), kept=kept, erased=self._erased)
+        paths = self._new_history.keys()
+        missed = erase(view.notebook, self._changes, paths, kept, self._erased, salvage=self._salvage_index)
         view.ancestry = None
         for folder in {posixpath.dirname(path) for path in self._successors.paths}:
             _remove_empty_folders(view, folder)
@@ -170,6 +194,18 @@ class Erasure:
             raise Conflict(
                 f"{view.shown(missed[0].path)} was saved in an editor just then and may hold the text; forget again"
             )
+
+    def _salvage_index(self, folder: str) -> None:
+        timeline, versions = self._inventory.timeline, self._inventory.sieve.file_versions
+        changed = {change.path: change.data for change in self._changes if not change.path.startswith(STATE)}
+        untouched = timeline.present - timeline.excluded - changed.keys()
+        staying = Staying(
+            untouched={path: versions.get(path) for path in untouched if not path.startswith(STATE)},
+            rewritten={path: data for path, data in changed.items() if data is not None},
+        )
+        for notice in salvage(self._view.notebook, staying, folder):
+            self._view.tell(notice)
+            logging.getLogger("notebook_memory.index").warning("%s", notice)  # a forget's report has no notices
 
     def _turn_of(self, path: str) -> _Turn:
         if path.startswith(STATE):
@@ -202,6 +238,20 @@ class Erasure:
             if data != current.data:
                 self._successors.paths[path] = new_path
             self._change_file(path, current, data, home)
+
+    def _look_at_path(self, path: str, *, may_repeat: bool) -> None:
+        """For a path that stays as it is, and may only be worth pointing out."""
+        current = self._inventory.current(path)
+        if may_repeat and not (current and self.leftovers.says_the_same(current)) and self._history_repeats(path):
+            self.leftovers.point_out_history(path)
+        if current:
+            self._change_file(path, current, current.data, path)
+
+    def _history_repeats(self, path: str) -> bool:
+        timeline = self._inventory.timeline
+        recorded = (data for entry, data in timeline.versions(path) if entry.commit != UNRECORDED)
+        documents = (timeline.visible(data) for data in recorded if data and self.leftovers.may_say_the_same(data))
+        return any(document and self.leftovers.says_the_same(document) for document in documents)
 
     # The text
 

@@ -17,6 +17,7 @@ from notebook_memory.notes.blocks import fingerprint
 from notebook_memory.notes.diffs import without_change
 from notebook_memory.notes.names import name_words
 from notebook_memory.notes.stamps import Stamp
+from notebook_memory.reading.filters import is_from
 from notebook_memory.reading.lineage import Form, Lineage, Parent
 from notebook_memory.store.commits import SEEN
 
@@ -50,7 +51,7 @@ class Fates:
 
     def is_from_source(self, source: str | None) -> bool:
         """Tell whether this is the source that is being forgotten. `chat/42` covers `chat/42#3`."""
-        return bool(self.source and source and (source == self.source or source.startswith(self.source + "#")))
+        return bool(self.source and source and is_from(source, self.source))
 
     def doom(self, forms: Iterable[Form]) -> None:
         """Have these forms go."""

@@ -1,13 +1,15 @@
 """Forget: remove every trace of notes or statements, in one step that a crash cannot leave half done.
 
 1. Lock: a forget holds the notebook's lock, as a write does. A dry run needs none.
-2. List: an `Inventory` has every path of the notebook, with its file and its versions in history.
+2. List: an `Inventory` has every path of the notebook, with its file and its versions in history. Its `Sieve`
+   searches their plain text, so that the next steps parse only the paths that can be involved.
 3. Trace: a function of `traces.py` finds the notes, versions and statements that the request names, and `fates.py`
    follows those through edits, moves and merges. Text that is merely equal is never covered.
-4. Plan: an `Erasure` takes each path in turn. `scrub.py` cleans its file and each of its versions, a name that was
-   made from forgotten text is replaced, and `references.py` mends what pointed at it. Nothing is written yet.
+4. Plan: an `Erasure` takes each of those in turn. `scrub.py` cleans its file and each of its versions, a name that
+   was made from forgotten text is replaced, and `references.py` mends what pointed at it. Nothing is written yet.
 5. Erase: `store/rewrites.py` replaces the files and their history through one pending record. That begins a new
-   epoch, so every cache and pack from before is dropped. A dry run leaves this step out.
+   epoch, so every cache and pack from before is dropped, but for what `index/salvage.py` has copied of the notes that
+   stay. A dry run leaves this step out.
 6. Report: `Forgotten` says what went, and `leftovers.py` where the text may be left out of reach.
 
 `_forget` takes these steps. Unlike a write, it makes no commit, since that would keep what it removes.
@@ -28,7 +30,7 @@ from notebook_memory.changes.erasure import Erasure
 from notebook_memory.changes.fates import Fates
 from notebook_memory.changes.inventory import Inventory
 from notebook_memory.changes.staying import Tracer, staying, staying_whole
-from notebook_memory.changes.traces import Traces, by_key, by_line, by_path, by_source, everything
+from notebook_memory.changes.traces import Traces, by_key, by_line, by_path, by_source, everything, written_for
 from notebook_memory.errors import InvalidInput
 from notebook_memory.reading.filters import Filters
 from notebook_memory.reading.listing import list_notes
@@ -190,9 +192,8 @@ def _forget(view: View, trace: Tracer, *, dry_run: bool) -> Forgotten:
 
 def _inherited_fields(inventory: Inventory, fates: Fates) -> Iterator[str]:
     """A key's note keeps its own fields from value to value, so some may have come with a forgotten one."""
-    for path in inventory.timeline.present if fates.source else ():
-        has_written = any(fates.is_from_source(entry.why) for entry in inventory.timeline.entries(path))
-        now = inventory.current(path) if has_written else None
+    for path in sorted(written_for(inventory, fates)) if fates.source else ():
+        now = inventory.current(path)
         if now is None or not now.fields.key or not now.own_values or fates.is_from_source(now.fields.source):
             continue
         versions = (step.document for step in inventory.steps(path) if step.document)

@@ -1,8 +1,10 @@
 """All that a notebook holds, now and in history, as far as the caller may see it. A forget starts from this."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
+from notebook_memory.changes.sieve import Sieve
 from notebook_memory.errors import Conflict, NotebookError
 from notebook_memory.notes.document import Document
 from notebook_memory.reading.lineage import Lineage, Version
@@ -36,6 +38,11 @@ class Inventory:
         self.out_of_reach += [f"{view.shown(path)}: {why}" for path, why in self.timeline.skipped]
         self._lineages: dict[str, Lineage] = {}
 
+    @cached_property
+    def sieve(self) -> Sieve:
+        """What tells the few paths that are worth parsing. Its first use reads all files and versions."""
+        return Sieve(self.timeline)
+
     def current(self, path: str) -> Document | None:
         """Return the note at a path, or None. One that cannot be read is added to `out_of_reach`."""
         try:
@@ -65,6 +72,11 @@ class Inventory:
     def lineages(self) -> list[Lineage]:
         """Those that have been worked out."""
         return list(dict.fromkeys(self._lineages.values()))
+
+    @property
+    def traced_paths(self) -> set[str]:
+        """The paths whose lineage has been worked out."""
+        return set(self._lineages)
 
     def is_traced(self, path: str) -> bool:
         """Tell whether the path's lineage has been worked out."""

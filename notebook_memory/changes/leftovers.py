@@ -4,12 +4,17 @@ import os
 import posixpath
 import re
 from collections.abc import Collection, Iterator
+from functools import cached_property
 
 from notebook_memory.changes.fates import Fates, content_words
-from notebook_memory.errors import NotebookError
+from notebook_memory.changes.sieve import Sieve
+from notebook_memory.errors import InvalidInput, NotebookError
 from notebook_memory.notes.blocks import Block, canonical, fingerprint
+from notebook_memory.notes.conflicts import OPENING_MARKER
 from notebook_memory.notes.document import MAX_NOTE_BYTES, Document
+from notebook_memory.notes.encoding import decode
 from notebook_memory.notes.links import keys_for, link_keys
+from notebook_memory.notes.skimming import run_together, runs_of_quote
 from notebook_memory.notes.stamps import sources_named_in
 from notebook_memory.reading.view import View
 from notebook_memory.store.files import read_file
@@ -37,11 +42,37 @@ class Leftovers:
         self.resembling_now: list[str] = []
         self._view = view
         texts = [text for text in texts if not _SHORT_TURN.fullmatch(text)]
+        self._canonical_texts = set(map(canonical, texts))
         self._fingerprints = set(map(fingerprint, texts))
         compared = sorted(texts)[:_MAX_COMPARED]
         self._quotes = [canonical(text).lower() for text in compared if len(text) >= _MIN_QUOTE_LENGTH]
         self._word_sets = [content_words(text) for text in compared]
         self._dead_links = {key for path in removed_paths for key in keys_for(path)}
+        self._removed_paths = removed_paths
+
+    def paths_that_may_repeat(self, sieve: Sieve, *, but: Collection[str]) -> set[str]:
+        """Return the paths of which some version may pass `says_the_same`. Those in `but` are not searched."""
+        return sieve.with_any_quote(self._canonical_texts, but=but)
+
+    def files_that_may_hint(self, sieve: Sieve, fates: Fates) -> set[str]:
+        """Return the other paths whose files are worth showing to `look_at_note` and `look_in_comments`."""
+        paths = sieve.linking_to(self._removed_paths)
+        for words in self._word_sets:
+            paths |= sieve.with_most_words(words, share=_RESEMBLING_SHARE)
+        return paths | sieve.with_source(fates.source) if fates.source else paths
+
+    def may_say_the_same(self, data: bytes) -> bool:
+        """Tell, without parsing them, whether these bytes could pass `says_the_same`."""
+        try:
+            text = decode(data)
+        except InvalidInput:
+            return False  # it is no note
+        joined = run_together(text)
+        return OPENING_MARKER in text or any(all(run in joined for run in runs) for runs in self._runs)
+
+    @cached_property
+    def _runs(self) -> list[list[str]]:
+        return [runs_of_quote(text) for text in self._canonical_texts]
 
     def _says_the_same(self, block: Block) -> bool:
         plain = canonical(block.text).lower()
@@ -124,10 +155,11 @@ def _other_markdown(view: View, notes: Collection[str]) -> Iterator[tuple[str, D
     root = view.notebook.root
     for folder, folders, names in os.walk(root):
         folders[:] = sorted(name for name in folders if name not in (STATE, ".git"))
-        for name in sorted(filter(is_note_name, names)):
+        inside = "" if folder == root else os.path.relpath(folder, root).replace(os.sep, "/") + "/"
+        for name in sorted(name for name in names if inside + name not in notes):
+            path = inside + name
             file = os.path.join(folder, name)
-            path = os.path.relpath(file, root).replace(os.sep, "/")
-            if path in notes or os.path.islink(file):
+            if not is_note_name(name) or os.path.islink(file):
                 continue
             try:
                 document = Document(read_file(file, MAX_NOTE_BYTES)[0])

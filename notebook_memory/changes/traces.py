@@ -179,7 +179,7 @@ def by_key(key: str, applies_to: str | None, project: str | None, inventory: Inv
         in_project = project is None or same_project(document.fields.project, project)
         return document.fields.has_key(key) and in_scope and in_project
 
-    for path in inventory.timeline.paths:
+    for path in sorted(inventory.sieve.with_field(key)):
         keyed = {
             step.entry: step.document for step in inventory.steps(path) if step.document and has_key(step.document)
         }
@@ -207,7 +207,8 @@ def by_source(source: str, inventory: Inventory, traces: Traces) -> None:
     """Cover all that a source has said, in every note and version. `fates.py` has the rules."""
     traces.fates.source = source
     is_from_source = traces.fates.is_from_source
-    for path in inventory.timeline.paths:
+    sieve = inventory.sieve
+    for path in sorted(sieve.with_source(source) | sieve.with_field("sealed") | written_for(inventory, traces.fates)):
         shown = inventory.view.shown(path)
         for entry, _, document in inventory.steps(path):
             if document is None:
@@ -224,6 +225,12 @@ def by_source(source: str, inventory: Inventory, traces: Traces) -> None:
                 forms = inventory.lineage(path).forms_at(path, document.version)
                 if is_under_its_header and is_present and any(map(_was_typed_in, forms)):
                     inventory.out_of_reach.append(f"text that was typed into {shown} by hand, which stays")
+
+
+def written_for(inventory: Inventory, fates: Fates) -> set[str]:
+    """Return the paths with a commit whose reason is the forgotten source."""
+    recorded = inventory.timeline.recorded
+    return {path for path, entries in recorded.items() for entry in entries if fates.is_from_source(entry.why)}
 
 
 def _set_fields(inventory: Inventory, entry: Entry, document: Document) -> bool:

@@ -26,8 +26,8 @@ from notebook_memory.store.files import names_in
 from notebook_memory.store.notebook import Notebook
 from notebook_memory.store.scan import FileState, Skipped, look_at
 
-_PREFIX = "index-"
-_VECTORS_PREFIX = "vectors-"
+INDEX_PREFIX = "index-"
+VECTORS_PREFIX = "vectors-"
 _UNUSED_SECONDS = 86_400
 
 
@@ -62,7 +62,7 @@ class Index:
     @property
     def folder(self) -> Folder:
         """Its files in the cache. This is another object after a forget, or when the cache was deleted."""
-        path = f"{self.notebook.cache_folder()}{os.sep}{_PREFIX}{self.choice.fingerprint}"
+        path = f"{self.notebook.cache_folder()}{os.sep}{INDEX_PREFIX}{self.choice.fingerprint}"
         folder = self._folder
         if folder is None or folder.path != path or not os.path.isdir(path):
             folder = Folder(private_folder(path))
@@ -71,14 +71,14 @@ class Index:
 
     @property
     def vectors(self) -> VectorStore | None:
-        """Its passages' contextual vectors; None where they are turned off. A forget drops them with the index."""
+        """Its passages' contextual vectors; None where they are turned off."""
         if not self.transformers.in_use:
             return None
         model = self.transformers.family.encoder.key
         parent = os.path.dirname((self._folder or self.folder).path)
         store = self._vectors
-        if store is None or store.path != f"{parent}{os.sep}{_VECTORS_PREFIX}{model}":
-            store = VectorStore(f"{parent}{os.sep}{_VECTORS_PREFIX}{model}", model)
+        if store is None or store.path != f"{parent}{os.sep}{VECTORS_PREFIX}{model}":
+            store = VectorStore(f"{parent}{os.sep}{VECTORS_PREFIX}{model}", model)
             self._vectors = store
         return store
 
@@ -103,7 +103,8 @@ class Index:
         """
         folder = self.folder
         snapshot = folder.load()
-        if not snapshot.exists:
+        needs_scan = scanning.is_scan_asked_for(folder)
+        if needs_scan or not snapshot.exists:
             paths = None
         if paths is not None and not paths:
             return Refreshed(snapshot)
@@ -118,6 +119,8 @@ class Index:
             snapshot = folder.load()
         backlog = scanning.backlog_of(folder, snapshot, survey)
         if snapshot.exists and not backlog.size:
+            if needs_scan:
+                scanning.withdraw_ask_for_scan(folder)
             return Refreshed(snapshot, notices=tuple(about_pack))
         if most is not None and backlog.size > most:
             raise LeftToCaller
@@ -128,6 +131,8 @@ class Index:
         snapshot = update.run(snapshot, survey, backlog, patient=patient)
         if self.folder is not folder:
             raise StorageError(f"{self.notebook.label}: a forget dropped the index while it was updated; try again")
+        if needs_scan and not update.notices:  # one may say that the work was left to another process
+            scanning.withdraw_ask_for_scan(folder)
         return Refreshed(snapshot, update.embedded, notices=(*about_pack, *update.notices))
 
     def lag(self) -> int:
@@ -155,7 +160,7 @@ class Index:
         in_use = {one.path for one in (self.folder, self.vectors) if one}
         for name in names_in(parent):
             path = os.path.join(parent, name)
-            is_of_another = name.startswith((_PREFIX, _VECTORS_PREFIX)) and path not in in_use
+            is_of_another = name.startswith((INDEX_PREFIX, VECTORS_PREFIX)) and path not in in_use
             if is_of_another and time.time() - os.stat(path).st_mtime > _UNUSED_SECONDS:
                 destroy(path)
 

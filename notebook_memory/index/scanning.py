@@ -11,6 +11,7 @@ from notebook_memory.index.snapshot import Snapshot
 from notebook_memory.index.states import matches_pack
 from notebook_memory.store.cache import read_json, write_json
 from notebook_memory.store.early_scan import Outline, take_early_scan
+from notebook_memory.store.files import remove
 from notebook_memory.store.notebook import Notebook
 from notebook_memory.store.scan import FileState, Skipped, scan
 
@@ -57,6 +58,27 @@ def last_skipped(folder: Folder) -> list[Skipped]:
 
 def _skipped_file(folder: Folder) -> str:
     return f"{folder.path}{os.sep}skipped.json"
+
+
+def ask_for_scan(folder: Folder) -> None:
+    """Have each refresh look at the whole notebook, since the index lacks notes that no event will name."""
+    with writing_index(folder.path):
+        write_json(_ask_file(folder), {})
+
+
+def is_scan_asked_for(folder: Folder) -> bool:
+    """Whether `ask_for_scan` still holds."""
+    return os.path.exists(_ask_file(folder))
+
+
+def withdraw_ask_for_scan(folder: Folder) -> None:
+    """Call it once the index has caught up with a scan."""
+    with writing_index(folder.path):
+        remove(_ask_file(folder))
+
+
+def _ask_file(folder: Folder) -> str:
+    return f"{folder.path}{os.sep}incomplete.json"
 
 
 def backlog_of(folder: Folder, snapshot: Snapshot, survey: Survey) -> Backlog:

@@ -123,6 +123,18 @@ class VectorStore:
             self._discard(chunk.name, notices)
         return None
 
+    def copy_to(self, path: str, keys: Array, notices: list[str]) -> None:
+        """Put the vectors that have these keys, and no others, into the store at `path`."""
+        copy = VectorStore(path, self.model)
+        copied: set[str] = set()
+        # Another process may merge chunks meanwhile, and their vectors are then in a new one.
+        while chunks := [chunk for chunk in self.load(notices).chunks if chunk.name not in copied]:
+            for chunk in chunks:
+                copied.add(chunk.name)
+                rows = distinct(chunk.find(keys).rows)
+                if len(rows) and self.read_checked(chunk, notices):
+                    copy.add(chunk.keys[rows], chunk.vectors[rows])
+
     def merge(self, snapshot: Snapshot, notices: list[str], *, most: int = MAX_ROWS) -> None:
         """Join chunks of like size, up to `most` vectors at a time. Those of passages that are gone are left out."""
         while chunks := _worth_merging(self.load(notices).chunks, most):

@@ -21,7 +21,7 @@ def timeline_for(view: View, history: History) -> Timeline:
 
 
 class LocalTimeline(Timeline):
-    """It answers for one path at a time, and has no `present`, `skipped`, `recorded` or `paths`."""
+    """It answers for one path at a time, and has no `present`, `skipped`, `excluded`, `recorded` or `paths`."""
 
     def _survey(self) -> None:
         self._last_seq = max(map(seq_in_name, record_names(self.view.notebook)), default=0)

@@ -41,6 +41,7 @@ class Timeline:
     Attributes:
         present: The paths on disk, review items included.
         skipped: What a scan leaves out.
+        excluded: Those of the present paths that are kept out of the index.
         recorded: Each path's entries in history.
     """
 
@@ -55,6 +56,7 @@ class Timeline:
         self.recorded = self.history.by_path()
         found = census(self.view.notebook)
         self.skipped = found.skipped
+        self.excluded = found.excluded.keys()
         self.present = {*found.notes, *_review_paths(self.view)}
         self._last_seq = max((entries[-1].seq for entries in self.recorded.values()), default=0)
 

@@ -13,6 +13,7 @@ from notebook_memory.store.files import names_in, remove, rename, storage_errors
 
 _CREATE_ATTEMPTS = 5
 _FACTS_FILE = "place.json"
+_EPOCH = "epoch-"
 
 
 def cache_root() -> str:
@@ -116,21 +117,26 @@ class Place:
                 destroy(os.path.join(places, name))
         destroy(self.folder)
 
+    def epoch_folder(self, epoch: str) -> str:
+        """Return where the derived state of an epoch is, which need not exist."""
+        return f"{self.folder}{os.sep}{_EPOCH}{epoch}"
+
     def purge(self, keep: str | None = None) -> None:
-        """Destroy the derived state of every epoch but `keep`."""
+        """Destroy the derived state of every epoch but `keep`, which first takes over what was left for it."""
         _purge(self.folder, keep)
 
-    def purge_with_twins(self, notebook_id: str) -> None:
+    def purge_with_twins(self, notebook_id: str, keep: str | None = None) -> None:
         """Destroy the derived state here, and wherever the same notes may have been opened by another path.
 
         That is a bind mount, which has the same id; a folder above or below; or a former place, which is gone.
+        That of the epoch `keep` stays, but only here.
         """
-        self.purge()
+        self.purge(keep)
         places = os.path.dirname(self.folder)
         for name in names_in(places):
             facts = read_json(os.path.join(places, name, _FACTS_FILE))
             root = str(facts.get("root", ""))
-            if not root:
+            if not root or name == os.path.basename(self.folder):
                 continue
             has_same_id = facts.get("id") == notebook_id
             is_nested = (root + os.sep).startswith(self.root + os.sep) or self.root.startswith(root + os.sep)
@@ -138,9 +144,23 @@ class Place:
                 _purge(os.path.join(places, name))
 
 
+def leave_for_epoch(folder: str, epoch: str) -> None:
+    """Have a folder inside that of the present epoch become the folder of a coming one, once that has begun."""
+    _move_if_possible(folder, os.path.join(os.path.dirname(folder), f"{_EPOCH}{epoch}"))
+
+
+def _move_if_possible(source: str, target: str) -> None:
+    # There may be nothing to move, or another process came first. What stays behind is destroyed, and derived again.
+    with suppress(OSError):
+        rename(source, target)
+
+
 def _purge(place_folder: str, keep: str | None = None) -> None:
+    kept = f"{_EPOCH}{keep}" if keep else None
     for name in names_in(place_folder):
-        if name.startswith("epoch-") and name != keep:
+        if name.startswith(_EPOCH) and name != kept:
+            if kept:
+                _move_if_possible(os.path.join(place_folder, name, kept), os.path.join(place_folder, kept))
             _destroy_epoch(os.path.join(place_folder, name))
 
 

@@ -9,6 +9,7 @@ from datetime import datetime
 from typing import NamedTuple, NotRequired, TypedDict
 
 from notebook_memory.store import files
+from notebook_memory.store.cache import destroy, leave_for_epoch
 from notebook_memory.store.notebook import Notebook
 from notebook_memory.store.paths import UNFINISHED
 from notebook_memory.store.records import RECORD_SUFFIX, DamagedRecord, Entry
@@ -16,6 +17,7 @@ from notebook_memory.store.records import RECORD_SUFFIX, DamagedRecord, Entry
 _MARK_FORMAT = 1
 _MAX_MARK_BYTES = 256 * 1024 * 1024
 _SALT_BYTES = 16
+_SALVAGE = "salvage-"
 _STAGED_MARK = "forgotten"  # its name in `.notebook/tmp/`
 
 
@@ -202,18 +204,39 @@ def stage_mark(notebook: Notebook, staging: str, mark: Mark) -> None:
     files.write_synced(os.path.join(staging, _STAGED_MARK), json.dumps(mark).encode())
 
 
-def begin_epoch(notebook: Notebook, record_name: str) -> None:
+def salvage_folder(notebook: Notebook, mark: Mark) -> str:
+    """Return where to put the derived state that may outlast the erase with this mark.
+
+    It is inside the present epoch's folder, so it goes with that if any other erase comes first.
+    """
+    name = hash_source(mark["salt"], "salvage")  # the mark may come from the drive, and must not choose a path
+    return os.path.join(notebook.place.epoch_folder(notebook.epoch()), f"{_SALVAGE}{name}")
+
+
+def drop_salvage(notebook: Notebook) -> None:
+    """Remove what was salvaged for erases that never began. Call it under `writing`, when none is pending."""
+    folder = notebook.place.epoch_folder(notebook.epoch())
+    for name in files.names_in(folder):
+        if name.startswith(_SALVAGE):
+            destroy(os.path.join(folder, name))
+
+
+def begin_epoch(notebook: Notebook, record_name: str, mark: Mark) -> None:
     """Remove what may still hold erased text, put the staged mark in place, and destroy this machine's caches.
 
-    The mark is named after the erase's record, so repeating this after a crash adds no second mark.
+    Only what is in the `salvage_folder` stays. The mark is named after the erase's record, so repeating this after a
+    crash adds no second mark.
     """
     _remove_pack_and_temporary_files(notebook)
     files.remove(notebook.state(UNFINISHED))
-    mark_path = notebook.state("forgotten", record_name.removesuffix(RECORD_SUFFIX) + ".json")
+    mark_name = record_name.removesuffix(RECORD_SUFFIX) + ".json"
+    epoch = notebook.epoch(with_mark=mark_name)
+    leave_for_epoch(salvage_folder(notebook, mark), epoch)
+    mark_path = notebook.state("forgotten", mark_name)
     files.move_into_place(notebook.state("tmp", _STAGED_MARK), mark_path)
     files.sync_folder(os.path.dirname(mark_path))
     identity = notebook.identity()
-    notebook.place.purge_with_twins(identity.id if identity else "")
+    notebook.place.purge_with_twins(identity.id if identity else "", keep=epoch)
 
 
 def _remove_pack_and_temporary_files(notebook: Notebook) -> None:

@@ -173,19 +173,24 @@ class Notebook:
     def _was_seen_before(self) -> bool:
         return bool(self.place.facts().get("id"))
 
-    def epoch(self) -> str:
-        """Return a name for the time since the last forget. It changes with each mark that is added to `forgotten/`."""
+    def epoch(self, *, with_mark: str | None = None) -> str:
+        """Return a name for the time since the last forget. It changes with each mark that is added to `forgotten/`.
+
+        `with_mark` asks what it will be once a mark of that name is there too.
+        """
         names = [name for name in names_in(self.state("forgotten")) if not name.startswith(".")]
+        if with_mark:
+            names = sorted({*names, with_mark})
         return hashlib.sha256(os.fsencode("/".join(names))).hexdigest()[:16]
 
     def cache_folder(self) -> str:
         """Return the folder for derived state. What was derived before the last forget is destroyed on the way."""
-        name = f"epoch-{self.epoch()}"
-        folder = f"{self.place.folder}{os.sep}{name}"
+        epoch = self.epoch()
+        folder = self.place.epoch_folder(epoch)
         if folder != self._epoch_folder or not os.path.isdir(folder):
             if os.path.isdir(self.root):  # or the cache would keep the name of an owner who has no notebook
                 self.place.record()
-            self.place.purge(keep=name)
+            self.place.purge(keep=epoch)
             self._epoch_folder = private_folder(folder)
         return folder
 

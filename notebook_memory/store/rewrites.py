@@ -13,7 +13,7 @@ Each step can be repeated, so after a crash the next writer starts again at step
 """
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -129,16 +129,25 @@ def _chain_of_commits(history: History, path: str, commits: set[str]) -> list[En
 
 
 def erase(
-    notebook: Notebook, changes: Sequence[Change], paths: Collection[str], kept: list[Entry], erased: epochs.Erased
+    notebook: Notebook,
+    changes: Sequence[Change],
+    paths: Collection[str],
+    kept: list[Entry],
+    erased: epochs.Erased,
+    *,
+    salvage: Callable[[str], None] | None = None,
 ) -> list[Change]:
     """Change files with no record of what they held, replace the history of `paths` by `kept`, and begin a new epoch.
 
-    The notebook's `Marks` know what was `erased` from then on. Returns the changes that an editor's save got in the
-    way of.
+    The notebook's `Marks` know what was `erased` from then on. `salvage` is first given a folder to fill with what this
+    machine's cache may keep. Returns the changes that an editor's save got in the way of.
     """
     with files.storage_errors(notebook.label):
-        intent = Intent(changes=changes, mark=epochs.Marks(notebook).new_mark(erased, _last_seq(notebook)))
-        return _replace_history_of(notebook, paths, kept, intent)
+        mark = epochs.Marks(notebook).new_mark(erased, _last_seq(notebook))
+        epochs.drop_salvage(notebook)
+        if salvage:
+            salvage(epochs.salvage_folder(notebook, mark))
+        return _replace_history_of(notebook, paths, kept, Intent(changes=changes, mark=mark))
 
 
 def purge_returned(notebook: Notebook) -> None:
@@ -238,7 +247,7 @@ def _finish(notebook: Notebook, rewrite: _Rewrite, staged: Staged, *, resuming: 
         if NAME.fullmatch(old_name):  # anyone with the drive can write a pending record
             files.remove(os.path.join(history_folder, old_name))
     if rewrite.intent.mark is not None:
-        epochs.begin_epoch(notebook, rewrite.name)
+        epochs.begin_epoch(notebook, rewrite.name, rewrite.intent.mark)
     files.sync_folder(history_folder)
 
     files.remove(notebook.state("history", "pending", rewrite.name))

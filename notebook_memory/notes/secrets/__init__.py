@@ -15,12 +15,14 @@ from itertools import count
 from typing import NamedTuple
 
 from notebook_memory.notes.secrets.former import former_spans
-from notebook_memory.notes.secrets.named import named_values
+from notebook_memory.notes.secrets.named import NAMED_KINDS, named_values
 from notebook_memory.notes.secrets.patterns import Span, lower_in_place
-from notebook_memory.notes.secrets.providers import provider_keys
-from notebook_memory.notes.secrets.syntax import placed_values
+from notebook_memory.notes.secrets.providers import PROVIDER_KINDS, provider_keys
+from notebook_memory.notes.secrets.syntax import PLACED_KINDS, placed_values
 
 _MASK = re.compile(r"\[masked [A-Za-z0-9 ]{1,40}? (\d{1,9})(?: line \d+)?\]")
+# Every word that a label can have, in lower case and apart from its numbers.
+LABEL_WORDS = frozenset(" ".join(["masked line", *PROVIDER_KINDS, *PLACED_KINDS, *NAMED_KINDS]).lower().split())
 
 
 class Secret(NamedTuple):

@@ -8,6 +8,8 @@ from notebook_memory.notes.secrets import values
 from notebook_memory.notes.secrets.mentions import Mention, Sense, mentions_in
 from notebook_memory.notes.secrets.patterns import Span, compiled
 
+NAMED_KINDS = ("password", "credential", "seed phrase")  # of all the spans that this module makes
+
 
 class _Form(Enum):
     """How a value is tied to its name."""

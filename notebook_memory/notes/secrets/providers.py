@@ -177,6 +177,7 @@ _MARKED = (
     _Marked("Telegram token", ":AA", r"(?<!\d)\d{8,10}:AA[\w-]{32,}"),
     _Marked("Terraform token", ".atlasv1.", r"\b[A-Za-z0-9]{14}\.atlasv1\.[\w=-]{60,}"),
 )
+PROVIDER_KINDS = frozenset(shape.kind for shape in (*_PREFIXED, *_MARKED))
 _BY_PREFIX = {prefix: shape for shape in _PREFIXED for prefix in shape.prefixes.split()}
 # These turn up by chance in encoded data, such as an image in a note, where "+" and "/" end no word.
 _COMMON_IN_BASE64 = {"ABSK", "AKCp", "ATBB", "EAAA", "EAAB", "EAAC", "EAAG", "EAAM", "EZAK", "EZTK", "LTAI", "1//0"}

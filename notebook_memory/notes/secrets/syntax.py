@@ -95,6 +95,7 @@ _PLACES = (
     ),
     _Place("password", ":5432:", r"(?m):5432:[\w*-]{1,63}:[\w*-]{1,63}:(\S{1,200})$", _is_literal_password),
 )
+PLACED_KINDS = frozenset(place.kind for place in _PLACES)
 
 
 def placed_values(text: str, lowered: str) -> Iterator[Span]:
