@@ -154,8 +154,9 @@ class Marks:
             return False
         if self.has(_entry_clue("erased", entry)):
             return True
-        if self.has(_entry_clue("kept", entry)):
-            return False
+        return self._predates_an_erase(entry) and not self.has(_entry_clue("kept", entry))
+
+    def _predates_an_erase(self, entry: Entry) -> bool:
         # Another machine may have recorded the same version as its own.
         same_version = self._erased_at(version_clue(entry.path, entry.after or entry.before))
         if same_version and entry.time < same_version.at:
