@@ -28,6 +28,7 @@ from notebook_memory.reading.spellings import JoinedTimeline
 from notebook_memory.store.paths import STATE
 
 _SIGNS_OF_POINTERS = ("merged", "replace", DIGEST_START)  # see `references.py` and `relinking.py`
+_RULE = "\n---\n"  # ends most headers
 
 
 class _NeedsParsing(Exception):
@@ -73,9 +74,15 @@ class Sieve:
         if any(entry.after not in (None, on_disk) for entry in timeline.recorded.get(path, ())):
             all_lines = set(text.split("\n"))
             headers = {header}
+            last_body = ""
             for earlier in self._recorded_texts(path):
-                all_lines.update(earlier.split("\n"))
                 headers.add(_header_of(earlier))
+                cut = earlier.find(_RULE) + 1  # any start of a line will do
+                top, body = earlier[:cut], earlier[cut:]
+                # A log's version is the one before and a few more lines, and only those need to be split.
+                added = body.removeprefix(last_body) if last_body.endswith("\n") else body
+                all_lines.update(top.split("\n"), added.split("\n"))
+                last_body = body
             lines = searchable("\n".join(all_lines))
             header = "\n".join(headers)
         self._files[path] = file
