@@ -76,7 +76,7 @@ def warm(folder: Path, questions: list[str]) -> dict[str, float]:
     return found
 
 
-def _row(name: str, seconds: float, against: str, floor: float) -> list[str]:
+def ratio_row(name: str, seconds: float, against: str, floor: float) -> list[str]:
     def shown(value: float) -> str:
         return f"{value * 1000:.1f} ms" if value < 0.1 else f"{value:.2f} s"
 
@@ -105,13 +105,13 @@ def main() -> None:
             once[on] = float(np.median([run([*COMMAND, *search, text]) for text in questions[:9]]))
         memory = [peak_megabytes(*search, *flags, questions[0]) for flags in ([], ["--deep"])]
     rows = [
-        _row("first search of new notes", first[True], "the first stage alone", first[False]),
-        _row("all contextual vectors", vectors, "the bare encoder", bare_vectors),
-        _row("warm search", found["on"], "the first stage alone", found["off"]),
-        _row("warm search", found["on"], "that and the bare encoder", found["off"] + found["encoder"]),
-        _row("the same, with hits not met before", found["on, new"], "the first stage alone", found["off, new"]),
-        _row("what `deep` adds", found["deep"], "the bare cross-encoder", found["cross-encoder"]),
-        _row("one-shot CLI search", once[True], "the first stage alone", once[False]),
+        ratio_row("first search of new notes", first[True], "the first stage alone", first[False]),
+        ratio_row("all contextual vectors", vectors, "the bare encoder", bare_vectors),
+        ratio_row("warm search", found["on"], "the first stage alone", found["off"]),
+        ratio_row("warm search", found["on"], "that and the bare encoder", found["off"] + found["encoder"]),
+        ratio_row("the same, with hits not met before", found["on, new"], "the first stage alone", found["off, new"]),
+        ratio_row("what `deep` adds", found["deep"], "the bare cross-encoder", found["cross-encoder"]),
+        ratio_row("one-shot CLI search", once[True], "the first stage alone", once[False]),
     ]
     print_table([f"{options.notes:,} notes", "time", "against", "its time", "ratio"], rows)
     print("Peak memory of a search: {:.0f} MB, and {:.0f} MB with `deep`.".format(*memory))

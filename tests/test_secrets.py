@@ -9,8 +9,8 @@ from benchmarks.secrets import cases, filled, is_wrong
 from notebook_memory import Drive, SecretRefused
 from notebook_memory.exchange import export, import_file, ingest
 from notebook_memory.notes import secrets
+from notebook_memory.notes.parsing import clear_parsed
 from notebook_memory.notes.secrets import find_secrets, mask, unmask
-from notebook_memory.reading import view
 from tests.support import TOKEN, coffee, files, loose, put, topic_of, traces
 
 OLD, NEW = "Walrus" + "4471!", "Lantern" + "9035!"
@@ -80,13 +80,13 @@ def earlier_release(monkeypatch, new_cache):
 
     @contextmanager
     def release():
-        view._parse_small.cache_clear()  # each release runs in a process of its own
+        clear_parsed()  # each release runs in a process of its own
         with monkeypatch.context() as patch:
             patch.setattr(secrets, "provider_keys", secrets.former_spans)
             patch.setattr(secrets, "placed_values", lambda text, lowered: [])
             patch.setattr(secrets, "named_values", lambda text, lowered: [])
             yield
-        view._parse_small.cache_clear()
+        clear_parsed()
         new_cache()
 
     return release

@@ -17,7 +17,7 @@ from notebook_memory.notes.revising import Comparison, compare
 from notebook_memory.notes.sealing import ARMOUR
 from notebook_memory.notes.secrets import unmask
 from notebook_memory.notes.stamps import Stamp, in_force
-from notebook_memory.notes.statements import same_fact, statements_of
+from notebook_memory.notes.statements import has_wording, same_fact, statements_of
 from notebook_memory.reading.lookup import holders_of
 from notebook_memory.reading.view import Loaded, View
 from notebook_memory.results import Note
@@ -212,6 +212,8 @@ def append(view: View, path: str, text: str, stamp: Stamp, expect: str | None) -
 def _repeated_from_new_source(loaded: Loaded, text: str, stamp: Stamp) -> Block | None:
     """From the same source it is a new line, as in a log. So are the words of a statement that was replaced."""
     path, document, _ = loaded
+    if not has_wording(document.blocks, text):  # which spares a long log the rest
+        return None
     statements = statements_of(path, document)
     if not statements or statements[-1].block != document.blocks[-1]:
         return None

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from notebook_memory.errors import NotebookError, NotFound, StorageError
-from notebook_memory.index.build import Builder
-from notebook_memory.index.columns import Draft
-from notebook_memory.index.snapshot import Snapshot
+from notebook_memory.index.build import MAX_PASSAGES, Builder
+from notebook_memory.index.columns import Draft, join
+from notebook_memory.index.snapshot import IndexedNote, Snapshot
 from notebook_memory.index.states import to_record, unsure
+from notebook_memory.index.unchanged import unchanged_start
 from notebook_memory.models.static import Model
 from notebook_memory.notes.document import Document, version_of
+from notebook_memory.notes.parsing import LARGE_NOTE_BYTES, parse
 from notebook_memory.results import Progress
 from notebook_memory.store.notebook import Notebook
 from notebook_memory.store.scan import FileState, look_at, state_of
@@ -57,6 +59,8 @@ class _BatchReader:
     def __init__(self, notebook: Notebook, model: Model | None, snapshot: Snapshot) -> None:
         self._notebook = notebook
         self._snapshot = snapshot
+        self._model = model
+        self._drafts: list[Draft] = []  # of what comes before the builder's passages
         self._builder = Builder(model)
         self._states: list[FileState] = []
         self._touched: list[Touched] = []
@@ -65,7 +69,7 @@ class _BatchReader:
 
     @property
     def is_full(self) -> bool:
-        return self._builder.is_full
+        return self._builder.is_full or sum(len(draft.passages.size) for draft in self._drafts) >= MAX_PASSAGES
 
     def read(self, path: str) -> None:
         indexed = self._snapshot.find(path)
@@ -76,13 +80,24 @@ class _BatchReader:
                 if indexed.state != state:
                     self._touched.append(Touched(path, indexed.version, state))
                 return
-            document = Document(data)
+            document = parse(data) if indexed and len(data) >= LARGE_NOTE_BYTES else Document(data)
         except NotebookError as error:
             self._skip(path, error)
             return
-        self._builder.add(path, document)
+        self._add(path, document, indexed)
         self._states.append(state)
         self._embedded += 1
+
+    def _add(self, path: str, document: Document, indexed: IndexedNote | None) -> None:
+        start = unchanged_start(path, document, indexed) if indexed else None
+        if start is None:
+            self._builder.add(path, document)
+            return
+        if self._states:
+            self._drafts.append(self._builder.draft())
+            self._builder = Builder(self._model)
+        self._drafts.append(start)
+        self._builder.add(path, document, without_first=len(start.passages.size))
 
     def _skip(self, path: str, error: NotebookError) -> None:
         state = look_at(self._notebook, [path]).get(path)
@@ -93,9 +108,13 @@ class _BatchReader:
         may_work_next_time = isinstance(error, StorageError)
         self._states.append(unsure(state) if may_work_next_time else to_record(state))
 
+    def _draft(self) -> Draft:
+        last = self._builder.draft()
+        return join([*self._drafts, last]) if self._drafts else last
+
     def finish(self) -> Batch:
         return Batch(
-            draft=self._builder.draft() if self._states else None,
+            draft=self._draft() if self._states else None,
             states=self._states,
             touched=self._touched,
             gone=self._gone,

@@ -149,14 +149,17 @@ class Builder:
         rows = max(len(self._passages["size"]), len(self._paths))
         return rows >= MAX_PASSAGES or len(self._vocabulary.words) >= _MAX_WORDS
 
-    def add(self, path: str, document: Document) -> None:
-        """Add a note."""
+    def add(self, path: str, document: Document, *, without_first: int = 0) -> None:
+        """Add a note. If it is `without_first` so many passages, a draft of those must be joined on in front."""
         fields = document.fields
         passages = document.passages_at(path)
         self._add_facets(path, document)
         name = chosen_name(path)
         title = None if fields.merged_from else fields.title or document.heading
-        self._add_passages(passages, document, note_label(name, fields, document.aliases), document.implied_time(path))
+        self._mark_sources(passages, document)
+        self._mark_successors(passages, document)
+        of_note = note_label(name, fields, document.aliases)
+        self._add_passages(passages, without_first, document, of_note, document.implied_time(path))
         self._vectors.start_if_many_wait()
         self._add_note(
             path,
@@ -216,14 +219,13 @@ class Builder:
         return fingerprint(body_without_stamps(document))
 
     def _add_passages(
-        self, passages: list[Passage], document: Document, of_note: str, implied: datetime | None
+        self, passages: list[Passage], first: int, document: Document, of_note: str, implied: datetime | None
     ) -> None:
         columns = self._passages
         label: _Label | None = None
-        previous: Block | None = None
+        previous = passages[first - 1].block if first else None
         undated = implied.timestamp() if implied else NO_TIME
-        self._mark_sources(passages, document)
-        for passage in passages:
+        for passage in passages[first:]:
             block = passage.block
             if label is None or label.headings != block.headings:
                 label = self._label(of_note, block.headings, document.fields.project)
@@ -241,9 +243,8 @@ class Builder:
             # A chat's turns have stamps, and yet are understood only together.
             if previous and document.fields.chat_turns:
                 flags &= ~OPENS_SECTION
-            if replaced_by := document.replaced_by(block):
+            if document.replaced_by(block):
                 flags |= REPLACED
-                self._mark("successor", successor_key(replaced_by.path, replaced_by.tag))
             if implied and not block.stamps:
                 flags |= IMPLIED_TIME
             if document.is_own_writing(block):
@@ -303,6 +304,11 @@ class Builder:
         for place, sources in enumerate(of_each[:1] if is_uniform else of_each):
             for source in sources:
                 self._mark("source", f"{source}{IN_VALUE}{'' if is_uniform else place}")
+
+    def _mark_successors(self, passages: list[Passage], document: Document) -> None:
+        for passage in passages:
+            if replaced_by := document.replaced_by(passage.block):
+                self._mark("successor", successor_key(replaced_by.path, replaced_by.tag))
 
     def _add_header_facets(self, fields: Fields) -> None:
         for owner in fields.owners:

@@ -182,15 +182,22 @@ class Segment:
 
     def draft(self, keep: Array) -> Draft:
         """A draft of the notes that the mask keeps, with only the words that they use."""
-        passages = np.flatnonzero(keep[self.layout.note_of])
+        return self.draft_of_passages(np.flatnonzero(keep[self.layout.note_of]))._replace(
+            paths=list(compress(self.paths, keep.tolist())),
+            facets=self._facets_of(keep),
+            notes=rows_of(self.notes, keep),
+        )
+
+    def draft_of_passages(self, passages: Array) -> Draft:
+        """A draft of these passages and their words, which lacks the notes that they are of."""
         words = self.words_in(passages)
         is_used = np.zeros(len(self.vocabulary.term), bool)
         is_used[words] = True
         vocabulary = rows_of(self.vocabulary, is_used)
         return Draft(
-            paths=list(compress(self.paths, keep.tolist())),
-            facets=self._facets_of(keep),
-            notes=rows_of(self.notes, keep),
+            paths=[],
+            facets={facet: {} for facet in FACETS},
+            notes=rows_of(self.notes, passages[:0]),
             passages=rows_of(self.passages, passages),
             vocabulary=vocabulary._replace(term=self.layout.terms[vocabulary.term]),
             words=(np.cumsum(is_used, dtype=np.int32) - 1)[words],

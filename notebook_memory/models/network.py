@@ -43,7 +43,8 @@ class Network(ABC):
         self.checkpoint = checkpoint
         self._scripts = list(read_facts(folder)["scripts"])
         self._tables = map_arrays(os.path.join(folder, TABLES))
-        self._session = open_session(os.path.join(folder, GRAPH), threads=1)
+        # The reader is by far the largest, and reads only a few passages in a search.
+        self._session = open_session(os.path.join(folder, GRAPH), threads=1, frugal=checkpoint.job == "reader")
         self._tokenizer = Tokenizer.from_file(os.path.join(folder, TOKENIZER))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MAX_TOKENS)

@@ -8,7 +8,7 @@ import hashlib
 import re
 import unicodedata
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from notebook_memory.notes.comments import CommentEnds, has_comment_markers, without_comments
@@ -57,21 +57,35 @@ class Block(NamedTuple):
         return bool(self.stamps or self.replaced_by)
 
 
-def split_blocks(lines: list[str], start: int = 0, *, with_comments: bool = False) -> Iterator[Block]:
+def split_blocks(
+    lines: list[str], start: int = 0, *, with_comments: bool = False, known: Sequence[Block] = ()
+) -> Iterator[Block]:
     """Yield the blocks of `lines` from the index `start` on. Rules, empty items and empty headings are left out.
 
     With `with_comments`, nothing within a comment opens a block. Without, a comment is text like any other.
+    `known` are blocks that the lines are sure to have, as from `settled_blocks`. They are not read again.
     """
+    known_at = {block.line - 1: block for block in known if block.kind != "heading"}  # the scanner must meet those
     scanner = _Scanner(lines, CommentEnds(lines) if with_comments else None)
     index = start
     while index < len(lines):
-        block = scanner.read_block(index) if lines[index].strip() else None
+        block = (known_at.get(index) or scanner.read_block(index)) if lines[index].strip() else None
         if block is None:
             index += 1
             continue
         if block.text or block.kind == "digest":
             yield block
         index = block.end_line
+
+
+def settled_blocks(blocks: list[Block]) -> list[Block]:
+    """Return those of a body's blocks that further lines cannot change, unless they open or close a comment.
+
+    Where a block ends depends on the one after it, and an item or a paragraph may go on across hidden ones.
+    """
+    shown = (place for place in reversed(range(len(blocks))) if blocks[place].kind != HIDDEN)
+    next(shown, None)
+    return blocks[: next(shown, 0)]
 
 
 class _Scanner:

@@ -31,6 +31,11 @@ def has_comment_markers(text: str) -> bool:
     return _HTML in text or ("%" in text and (_OBSIDIAN in text or _ESCAPED[_OBSIDIAN] in text))
 
 
+def may_open_or_close(text: str) -> bool:
+    """Whether the text has a marker by which a comment begins or ends."""
+    return has_comment_markers(text) or _CLOSERS[_HTML] in text
+
+
 def _spans(text: str) -> Iterator[_Span]:
     """Whichever of code and a comment opens first holds the other's markers as text."""
     never_closed: set[str] = set()  # so that many of one marker do not each cost a pass over the rest

@@ -8,8 +8,16 @@ from typing import Any
 
 from notebook_memory.errors import InvalidInput, TooLarge
 from notebook_memory.notes import aliases, toml_header
-from notebook_memory.notes.blocks import HIDDEN, NO_STATEMENTS, Block, missing_fence, replace_blocks, split_blocks
-from notebook_memory.notes.comments import has_comment_markers, without_comments
+from notebook_memory.notes.blocks import (
+    HIDDEN,
+    NO_STATEMENTS,
+    Block,
+    missing_fence,
+    replace_blocks,
+    settled_blocks,
+    split_blocks,
+)
+from notebook_memory.notes.comments import has_comment_markers, may_open_or_close, without_comments
 from notebook_memory.notes.conflicts import OPENING_MARKER
 from notebook_memory.notes.dating import PropertyTimes, implied_time, read_property_times
 from notebook_memory.notes.encoding import decode, encode_like, looks_misread
@@ -68,6 +76,7 @@ class Document:
 
     Everything but `data`, `raw`, `raw_lines` and `secrets` is read from the text with its secrets masked.
     Making one raises TooLarge for a note or header over its limit, and InvalidInput for bytes that are not text.
+    An `earlier` version changes nothing in it, but spares reading the blocks again where lines were only added.
 
     Attributes:
         data: The file's bytes.
@@ -83,7 +92,7 @@ class Document:
         problems: What a person should mend in the file, each with its line.
     """
 
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes, earlier: "Document | None" = None) -> None:
         check_size(len(data))
         self.data = data
         self.version = version_of(data)
@@ -103,6 +112,14 @@ class Document:
             self.problems.append(Problem(secret.line, f"a secret ({secret.kind}) {advice}"))
         if looks_misread(data, self.raw):
             self.problems.append(Problem(1, "it is neither UTF-8 nor Windows-1252 text; save it as UTF-8"))
+        self._known_blocks = settled_blocks(earlier.blocks) if earlier and self._only_adds_lines_to(earlier) else []
+
+    def _only_adds_lines_to(self, earlier: "Document") -> bool:
+        """Whether the lines of `earlier` are the first of these, and the rest cannot change how they are read."""
+        if self.sides or earlier.sides or not earlier.text.endswith("\n") or not self.text.startswith(earlier.text):
+            return False
+        is_read_alike = self.header.body == earlier.header.body and self._has_comments == earlier._has_comments
+        return is_read_alike and not may_open_or_close(self.text[len(earlier.text) :])
 
     def revised(self, text: str) -> bytes:
         """Return the bytes for a changed copy of `self.text`: secrets back in place, saved as the file was.
@@ -154,7 +171,7 @@ class Document:
         if self.fields.sealed:
             return []
         lines = self.sides.body_lines if self.sides else self.lines
-        return list(split_blocks(lines, self.header.body, with_comments=self._has_comments))
+        return list(split_blocks(lines, self.header.body, with_comments=self._has_comments, known=self._known_blocks))
 
     @cached_property
     def _is_chat(self) -> bool:
@@ -191,6 +208,10 @@ class Document:
     @property
     def statements(self) -> list[Block]:
         """The blocks that say something, which is all but headings, digests and hidden ones."""
+        return list(self._statements)
+
+    @cached_property
+    def _statements(self) -> list[Block]:
         return [block for block in self.blocks if block.kind not in NO_STATEMENTS]
 
     @cached_property
@@ -267,7 +288,7 @@ class Document:
         A tag in a stamped statement is that statement's alone. Any other is the whole note's, as in Obsidian.
         """
         if block is None:
-            stamped = [one for one in self.blocks if one.stamps] if "#" in self.text else []
+            stamped = [one for one in self.blocks if one.stamps and "#" in one.text] if "#" in self.text else []
         else:
             stamped = [block] if block.stamps else []
         own = [tag for one in stamped for tag in self._tags_in(one)]
@@ -323,8 +344,10 @@ class Document:
             return block.replaced_by or (None if block.stamps else self._replaced_in_header)
         if not self._replaced_in_header and "`@" not in self.text:
             return None
-        of_each = [self.replaced_by(statement) for statement in self.statements] or [self._replaced_in_header]
-        return of_each[-1] if all(of_each) else None
+        statements = self.statements
+        if not all(map(self.replaced_by, statements)):
+            return None
+        return self.replaced_by(statements[-1]) if statements else self._replaced_in_header
 
     @cached_property
     def _replaced_in_header(self) -> ReplacedBy | None:

@@ -37,6 +37,7 @@ _SPAN = re.compile(
     r"(?P<html>[^<>\n]{1,500}?)(?P=mark)",
     re.M,
 )
+_SIGN_OF_LINK = re.compile(r"\[\[|\][(:]|<[aivs]")  # each link has one: at its start, or else on its first line
 _SYNTAX_OF_GROUP: dict[str, Syntax] = {
     "wiki": "wiki",
     "bracketed": "bracketed",
@@ -68,7 +69,7 @@ class LinkSpan(NamedTuple):
 
 def link_spans(document: Document) -> list[LinkSpan]:
     """Return the links to other files, in order. A sealed note has only those of its header."""
-    if "[" not in document.text and "<" not in document.text:
+    if ("[" not in document.text and "<" not in document.text) or not _SIGN_OF_LINK.search(document.text):
         return []
     lines = document.lines
     starts = [0, *accumulate(len(line) + 1 for line in lines)]
@@ -84,7 +85,7 @@ def link_spans(document: Document) -> list[LinkSpan]:
 
 def _spans_in(text: str, offset: int, line: int) -> Iterator[LinkSpan]:
     counted_to = 0
-    for match in _SPAN.finditer(text):
+    for match in _matches_near_links(text):
         group = next((name for name in _SYNTAX_OF_GROUP if match[name]), None)
         if group is None:
             continue
@@ -99,6 +100,19 @@ def _spans_in(text: str, offset: int, line: int) -> Iterator[LinkSpan]:
         if written:
             start = offset + match.start(group)
             yield LinkSpan(Link(target, syntax == "wiki", line), start, start + len(written), syntax)
+
+
+def _matches_near_links(text: str) -> Iterator[re.Match[str]]:
+    """The matches of `_SPAN`, less those in list items that hold no link. No code span goes on into the next item."""
+    at = 0
+    for sign in _SIGN_OF_LINK.finditer(text):
+        at = max(at, text.rfind("\n- ", at, sign.start()))
+        while at <= sign.start():
+            match = _SPAN.search(text, at)
+            if match is None:
+                return
+            yield match
+            at = match.end()
 
 
 def _in_yaml(lines: list[str], starts: list[int]) -> Iterator[LinkSpan]:
@@ -130,6 +144,10 @@ def _prose(lines: list[str], index: int) -> Iterator[range]:
     may_indent_text = False
     while index < len(lines):
         line = lines[index]
+        if line.startswith("- ") and "```" not in line and "~~~" not in line:  # as most lines of a long note do
+            may_indent_text = True
+            index += 1
+            continue
         is_indented = line.startswith(_CODE_INDENTS)
         follows_gap = index in (first, start) or not lines[index - 1].strip()
         if line.strip() and not is_indented:

@@ -27,7 +27,11 @@ _INDENTED_CODE = ("    ", "\t")
 def without_stamps(document: Document, block: Block) -> str:
     """Return the block's lines as they would be with no ending."""
     written = document.written(block)
-    return split_stamps(written)[0] if block.has_ending and block.kind != "row" else written
+    if not block.has_ending or block.kind == "row":
+        return written
+    if written.endswith("`") and written.count("`") == 2 * len(block.stamps):  # all of its code spans are its stamps
+        return written.partition("`")[0].rstrip()
+    return split_stamps(written)[0]
 
 
 def stamped(lines: str, kind: str, stamps: Sequence[Stamp], replaced_by: ReplacedBy | None = None) -> str:
@@ -97,16 +101,25 @@ def text_without_stamps(document: Document) -> str:
     """Return the whole note as it would be with no stamps."""
     if "`@" not in document.text:
         return document.text
-    return replace_blocks(
-        document.text, {block: without_stamps(document, block) for block in document.blocks if block.has_ending}
-    )
+    return "\n".join(_lines_without_stamps(document, 0))
 
 
 def body_without_stamps(document: Document) -> str:
     """Return the body as it would be with no stamps."""
     if "`@" not in document.text:
         return document.body
-    return "\n".join(text_without_stamps(document).split("\n")[document.header.body :])
+    return "\n".join(_lines_without_stamps(document, document.header.body))
+
+
+def _lines_without_stamps(document: Document, start: int) -> list[str]:
+    """From the index `start` on. The lines of a block that had an ending are one entry."""
+    lines: list[str] = []
+    for block in document.blocks:
+        if block.has_ending:
+            lines += document.lines[start : block.line - 1]
+            lines.append(without_stamps(document, block))
+            start = block.end_line
+    return lines + document.lines[start:]
 
 
 def body_with_successors(document: Document) -> str:

@@ -157,6 +157,14 @@ def statements_of(path: str, document: Document, homes: Collection[str] = ()) ->
     return statements
 
 
+def has_wording(blocks: Collection[Block], text: str) -> bool:
+    """Whether one of the blocks has the same `wording` as the text. Most are told apart by their last word alone."""
+    wanted = wording(text)
+    last_word = wanted.split()[-1] if wanted.strip() else ""
+    close = (block for block in blocks if last_word in block.text or not block.text.isascii())
+    return any(wording(block.text) == wanted for block in close)
+
+
 def movable_blocks(document: Document) -> list[Block]:
     """Return the pieces of a body that would each become one statement of a topic.
 

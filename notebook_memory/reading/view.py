@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Collection, Iterable, Iterator
 from copy import deepcopy
 from datetime import UTC, datetime, timedelta
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeVar
 
 from notebook_memory.access import DEFAULT_OWNER, may_see
@@ -15,6 +15,7 @@ from notebook_memory.index.scanning import Reread
 from notebook_memory.index.snapshot import Snapshot
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.fields import Fields, Slot, names_where, slot_of
+from notebook_memory.notes.parsing import parse as parse
 from notebook_memory.notes.passages import Passage
 from notebook_memory.notes.sealing import unseal
 from notebook_memory.notes.zones import as_stated
@@ -34,19 +35,10 @@ REVIEW = f"{STATE}/review/"
 _IN_NOTES = names_where(lambda rule: rule.shown_in != "nothing")
 _IN_HITS = names_where(lambda rule: rule.shown_in == "notes and hits")
 _MOST_FOR_ANOTHER = 199  # files to index; for more, the caller shows its progress and waits as long as it takes
-_LARGE_NOTE_BYTES = 65_536
 _MAX_IDENTITY_LENGTH = 1 << 20
 # Later times would overflow `datetime`.
 _LAST_FILE_TIME = 2e11
 _LAST_STATED = datetime(9000, 1, 1, tzinfo=UTC)
-
-_parse_small = lru_cache(maxsize=256)(Document)
-_parse_large = lru_cache(maxsize=4)(Document)
-
-
-def parse(data: bytes) -> Document:
-    """The document for these bytes, from a cache of those parsed lately."""
-    return _parse_small(data) if len(data) < _LARGE_NOTE_BYTES else _parse_large(data)
 
 
 def review_id(path: str) -> str:

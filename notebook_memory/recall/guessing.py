@@ -1,6 +1,8 @@
 """Guess which statements of a notebook replace which, where no writer has said so."""
 
+from bisect import bisect_left
 from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -20,6 +22,7 @@ from notebook_memory.ranking.change.whereabouts import Whereabouts, may_replace,
 from notebook_memory.reading.filters import Filters
 from notebook_memory.reading.successors import Stated
 from notebook_memory.reading.verdicts import has_changed_back, id_of, settled_ids
+from notebook_memory.reading.view import View
 from notebook_memory.reading.visibility import allowed_passages
 from notebook_memory.recall.asking import rarity_of
 from notebook_memory.recall.candidates import Searched, SearchedPart
@@ -44,14 +47,26 @@ class Guess(NamedTuple):
     restates: bool  # as in `Verdict`
 
 
-class _Read(NamedTuple):
-    """A neighbour, once it has been read from its file."""
+@dataclass(frozen=True)
+class _Read:
+    """A neighbour, once it has been read from its file. Its wording is read only if a pair turns on it."""
 
+    view: View
     stated: Stated
     passage: Passage
     member: Member
-    claim: Claim
-    whereabouts: Whereabouts
+
+    @cached_property
+    def claim(self) -> Claim:
+        """What it asserts."""
+        return read_claim(self.passage.text, self.member.voice != NO_VOICE)
+
+    @cached_property
+    def whereabouts(self) -> Whereabouts:
+        """Where it stands."""
+        (path, document, _), block = self.stated
+        is_turn = self.member.voice != NO_VOICE
+        return whereabouts(path, document, block, is_turn=is_turn, owner=self.view.owner, homes=self.view.homes.named)
 
     @property
     def is_undated(self) -> bool:
@@ -95,11 +110,14 @@ class Guesser:
         """Where a statement starts in the index. None if the index has another version of its note."""
         path, document, _ = stated.loaded
         indexed = self._snapshot.find(path)
-        blocks = [passage.block for passage in document.passages_at(path)]
-        if indexed is None or indexed.version != document.version or stated.block not in blocks:
+        if indexed is None or indexed.version != document.version:
+            return None
+        passages = document.passages_at(path)
+        place = bisect_left(passages, stated.block.line, key=lambda passage: passage.block.line)
+        if place == len(passages) or passages[place].block != stated.block:
             return None
         first = int(indexed.part.segment.layout.note_start[indexed.note])
-        return Member(indexed.part, first + blocks.index(stated.block))
+        return Member(indexed.part, first + place)
 
     def stated(self, member: Member) -> Stated | None:
         """The statement that a passage is of. None where that is no single fact."""
@@ -133,7 +151,7 @@ class Guesser:
 
     def _find_successors(self, member: Member) -> list[tuple[Member, Verdict]]:
         earlier = self._read(member)
-        if earlier is None or not earlier.claim.terms:
+        if earlier is None:
             return []
         near = around(member, self._allowed, self._vectors)
         found = self._successors_in(near)
@@ -228,9 +246,7 @@ class Guesser:
         is_prose = len(passage.text) > MAX_PASSAGE if is_turn else len(block.text) > MAX_LENGTH
         if block.kind not in ("paragraph", "item") or is_prose or loaded.document.sides:
             return None
-        view = self._view
-        at = whereabouts(loaded.path, loaded.document, block, is_turn=is_turn, owner=view.owner, homes=view.homes.named)
-        return _Read(Stated(loaded, block), passage, member, read_claim(passage.text, is_turn), at)
+        return _Read(self._view, Stated(loaded, block), passage, member)
 
     def _lexicon(self, members: Sequence[Member]) -> Lexicon:
         terms = np.concatenate([member.terms for member in members])

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from notebook_memory.notes.secrets.patterns import compiled
+from notebook_memory.notes.secrets.patterns import compiled, hints_in
 
 
 class Sense(Enum):
@@ -49,12 +49,13 @@ _ENGLISH = {
     "recovery phrase": {"recovery phrase": Sense.SEED},
     "mnemonic": {"mnemonic": Sense.SEED},
 }
-_FOREIGN = (
+_ENGLISH_HINTS = tuple(_ENGLISH)
+_FOREIGN = tuple(
     "passwort,kennwort,mot de passe,mdp,senha,wachtwoord,passord,adgangskode,salasana,heslo,kata sandi,"
     "contrasena,contraseña,lösenordet,lösenord,hasło,jelszó,şifrem,şifre,mật khẩu,пароль,парола,"
-    "密码,密碼,パスワード,비밀번호,סיסמה,كلمة المرور,كلمة السر,पासवर्ड"
-).split(",")
-_FOREIGN_IN_ASCII = [word for word in _FOREIGN if word.isascii()]
+    "密码,密碼,パスワード,비밀번호,סיסמה,كلمة المرور,كلمة السر,पासवर्ड".split(",")
+)
+_FOREIGN_IN_ASCII = tuple(word for word in _FOREIGN if word.isascii())
 
 _LOOK_BACK = 40
 _LONGEST_ARN_START = 64
@@ -88,18 +89,16 @@ _ARTICLES = frozenset(("", "the", "a", "this", "that", "its", "commit", "by"))
 
 def mentions_in(text: str, lowered: str) -> Iterator[Mention]:
     """Yield the mentions in a text, in no order. `lowered` is the text in lower case."""
-    for hint, senses in _ENGLISH.items():
-        if hint not in lowered:
-            continue
+    for hint in hints_in(lowered, _ENGLISH_HINTS):
+        senses = _ENGLISH[hint]
         for start in _offsets(hint, lowered):
             word = next(word for word in senses if lowered.startswith(word, start))
             if _is_inside_reference(lowered, start):
                 continue
             if mention := _english(word, senses[word], start, text, lowered):
                 yield mention
-    for word in _FOREIGN_IN_ASCII if text.isascii() else _FOREIGN:
-        if word in lowered:
-            yield from (_foreign(word, start) for start in _offsets(word, lowered))
+    for word in hints_in(lowered, _FOREIGN_IN_ASCII if text.isascii() else _FOREIGN):
+        yield from (_foreign(word, start) for start in _offsets(word, lowered))
 
 
 def _offsets(word: str, lowered: str) -> Iterator[int]:

@@ -1,8 +1,11 @@
 """What the finders of secrets share."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
+
+_PIECE = 65_536  # characters
+_OVERLAP = 64  # more than any hint has
 
 
 class Span(NamedTuple):
@@ -17,6 +20,23 @@ class Span(NamedTuple):
 def compiled(pattern: str) -> re.Pattern[str]:
     """Compile a pattern on first use, so that start-up does not pay for them all."""
     return re.compile(pattern, re.ASCII)
+
+
+def hints_in(text: str, hints: tuple[str, ...]) -> list[str]:
+    """Return those of the hints that the text has, in their order.
+
+    A long text is searched in pieces, whose results are kept, since a log is screened again after each line it gains.
+    """
+    if len(text) <= _PIECE:
+        return [hint for hint in hints if hint in text]
+    pieces = (text[start : start + _PIECE + _OVERLAP] for start in range(0, len(text), _PIECE))
+    found = {hint for piece in pieces for hint in _hints_in_piece(piece, hints)}
+    return [hint for hint in hints if hint in found]
+
+
+@lru_cache(maxsize=128)
+def _hints_in_piece(piece: str, hints: tuple[str, ...]) -> list[str]:
+    return [hint for hint in hints if hint in piece]
 
 
 def lower_in_place(text: str) -> str:

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from notebook_memory.notes.secrets.patterns import Span, compiled
+from notebook_memory.notes.secrets.patterns import Span, compiled, hints_in
 from notebook_memory.notes.secrets.values import is_blanked_out, is_phrase
 
 
@@ -179,10 +179,12 @@ _MARKED = (
 )
 PROVIDER_KINDS = frozenset(shape.kind for shape in (*_PREFIXED, *_MARKED))
 _BY_PREFIX = {prefix: shape for shape in _PREFIXED for prefix in shape.prefixes.split()}
+_PREFIXES = tuple(_BY_PREFIX)
 # These turn up by chance in encoded data, such as an image in a note, where "+" and "/" end no word.
 _COMMON_IN_BASE64 = {"ABSK", "AKCp", "ATBB", "EAAA", "EAAB", "EAAC", "EAAG", "EAAM", "EZAK", "EZTK", "LTAI", "1//0"}
 
 _SHORTEST_KEY = 20
+_TIME = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ"  # as in every stamp, which is just that long
 _KEY_CHARACTERS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-.~:+/=$%"
 _AS_K_OR_SPACE = bytes(ord("k" if byte in _KEY_CHARACTERS else " ") for byte in range(256))
 
@@ -193,14 +195,14 @@ def provider_keys(text: str) -> Iterator[Span]:
     if not runs:
         return
     words = " ".join(text[start:end] for start, end in runs)
-    for prefix, shape in _BY_PREFIX.items():
-        if prefix in words:
-            literal = re.escape(prefix)
-            joined = "A-Za-z0-9+/" if prefix in _COMMON_IN_BASE64 else "A-Za-z0-9"
-            # With the prefix first, the search can skip ahead to it.
-            for match in compiled(rf"{literal}(?<![{joined}]{literal})({shape.rest})").finditer(text):
-                if not is_blanked_out(match[1]) and not is_phrase(match[1]):
-                    yield Span(shape.kind, *match.span())
+    for prefix in hints_in(words, _PREFIXES):
+        shape = _BY_PREFIX[prefix]
+        literal = re.escape(prefix)
+        joined = "A-Za-z0-9+/" if prefix in _COMMON_IN_BASE64 else "A-Za-z0-9"
+        # With the prefix first, the search can skip ahead to it.
+        for match in compiled(rf"{literal}(?<![{joined}]{literal})({shape.rest})").finditer(text):
+            if not is_blanked_out(match[1]) and not is_phrase(match[1]):
+                yield Span(shape.kind, *match.span())
     for kind, mark, pattern in _MARKED:
         if mark in words:
             for start, end in runs:
@@ -216,4 +218,5 @@ def _long_runs(text: str) -> Iterator[tuple[int, int]]:
     end = 0
     while (start := outline.find(long_enough, end)) >= 0:
         end = outline.find(b" ", start)
-        yield start, end
+        if not compiled(_TIME).fullmatch(text, start, end):
+            yield start, end

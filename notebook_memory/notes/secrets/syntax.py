@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from notebook_memory.notes.secrets.patterns import Span, compiled
+from notebook_memory.notes.secrets.patterns import Span, compiled, hints_in
 from notebook_memory.notes.secrets.values import is_key, is_password, is_password_in_syntax
 
 
@@ -96,13 +96,16 @@ _PLACES = (
     _Place("password", ":5432:", r"(?m):5432:[\w*-]{1,63}:[\w*-]{1,63}:(\S{1,200})$", _is_literal_password),
 )
 PLACED_KINDS = frozenset(place.kind for place in _PLACES)
+_BY_HINT = {place.hint: place for place in _PLACES}
+_HINTS = tuple(_BY_HINT)
+assert len(_HINTS) == len(_PLACES), "each place needs a hint of its own"
 
 
 def placed_values(text: str, lowered: str) -> Iterator[Span]:
     """Yield each credential that the syntax around it gives away. `lowered` is the text in lower case."""
-    for kind, hint, pattern, is_secret in _PLACES:
-        if hint in lowered:
-            for match in compiled(pattern).finditer(text):
-                group = match.lastindex or 0
-                if is_secret(match[group]):
-                    yield Span(kind, *match.span(group))
+    for hint in hints_in(lowered, _HINTS):
+        kind, _, pattern, is_secret = _BY_HINT[hint]
+        for match in compiled(pattern).finditer(text):
+            group = match.lastindex or 0
+            if is_secret(match[group]):
+                yield Span(kind, *match.span(group))

@@ -112,11 +112,15 @@ def _by_shared_words(pair: Pair) -> Clues:
         "gives_up_its_word": max(map(lexicon.rarity, shared & later.given_up), default=0.0),
         "gives_up_its_name": lexicon.exclusiveness(shared & later.given_up & (names | earlier.values)),
         "gives_up_another": float(bool(later.given_up) and not shared & later.given_up),
-        "keeps_opening": float(np.mean([term in shared for term in earlier.terms[:_OPENING]])),
-        "opens_with_shared": float(np.mean([term in shared for term in later.terms[:_OPENING]])),
+        "keeps_opening": _share_in(shared, earlier.terms[:_OPENING]),
+        "opens_with_shared": _share_in(shared, later.terms[:_OPENING]),
         "keeps_first": float(earlier.terms[0] in shared),
         "keeps_last": float(earlier.terms[-1] in shared),
     }
+
+
+def _share_in(shared: set[int], terms: tuple[int, ...]) -> float:
+    return sum(term in shared for term in terms) / len(terms)
 
 
 def _by_like_words(pair: Pair) -> Clues:

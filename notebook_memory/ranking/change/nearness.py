@@ -79,7 +79,7 @@ class Neighbourhood:
 
 
 def _highest(cosines: Array) -> list[float]:
-    highest = np.sort(cosines)[::-1][:_AROUND].clip(min=_UNRELATED).tolist()
+    highest = np.maximum(np.sort(cosines)[::-1][:_AROUND], _UNRELATED).tolist()
     return [*highest, *[_UNRELATED] * (_AROUND - len(highest))]
 
 

@@ -1,7 +1,7 @@
 """The words by which a change is told, and by which two statements are known to be about one matter."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal
 
 from notebook_memory.index.words import cached_term
@@ -64,6 +64,7 @@ _MATTERS = {
     "deploys": "deploy\\w* ships? releas\\w+ rollouts?",
 }
 _UNSPACED_CUES: dict[Cue, str] = {"switch": "改为|改用|改成|换成|搬到", "end": "不再", "now": "现在"}
+_CHOICES: dict[str, str] = dict([*_CUES.items(), *_MATTERS.items()])  # by kind, which is a cue or a matter
 _PEOPLE = """wife husband partner girlfriend boyfriend spouse mother mum mom father dad sister brother son daughter aunt
     uncle cousin niece nephew grandmother grandfather grandma grandpa gran parents friend colleague coworker neighbour
     neighbor flatmate roommate assistant boss manager client tenant dog cat"""
@@ -75,12 +76,14 @@ _VALUE_WORDS = frozenset(
 
 def cues_in(text: str) -> frozenset[Cue]:
     """The kinds of word that a text in lower case has."""
-    return frozenset(cue for cue, pattern in _cue_patterns().items() if pattern.search(text))
+    hopeful = _kinds_begun_in(text).union(() if text.isascii() else _UNSPACED_CUES)
+    return frozenset(cue for cue in _CUES if cue in hopeful and _pattern_of(cue).search(text))
 
 
 def matters_in(text: str) -> frozenset[str]:
     """The matters that a text in lower case has a word of."""
-    return frozenset(matter for matter, pattern in _matter_patterns().items() if pattern.search(text))
+    hopeful = _kinds_begun_in(text)
+    return frozenset(matter for matter in _MATTERS if matter in hopeful and _pattern_of(matter).search(text))
 
 
 def is_value(word: str) -> bool:
@@ -94,16 +97,27 @@ def people() -> frozenset[int]:
     return frozenset(map(cached_term, _PEOPLE.split()))
 
 
-@cache
-def _cue_patterns() -> dict[Cue, re.Pattern[str]]:
-    return {cue: _pattern(words, _UNSPACED_CUES.get(cue)) for cue, words in _CUES.items()}
+def _kinds_begun_in(text: str) -> set[str]:
+    """The cues and matters that a word of the text could begin. Only their patterns are worth compiling and running."""
+    return set().union(*map(_kinds_begun_by, re.findall(r"\w+", text)))
+
+
+@lru_cache(maxsize=20_000)
+def _kinds_begun_by(word: str) -> tuple[str, ...]:
+    return tuple(kind for kind, pattern in _beginnings().items() if pattern.match(word))
 
 
 @cache
-def _matter_patterns() -> dict[str, re.Pattern[str]]:
-    return {matter: _pattern(words) for matter, words in _MATTERS.items()}
+def _beginnings() -> dict[str, re.Pattern[str]]:
+    """For each kind, its choices up to where their first word may end."""
+    return {
+        kind: re.compile("|".join(re.split(r"[-_\[]", choice)[0] for choice in words.split()))
+        for kind, words in _CHOICES.items()
+    }
 
 
-def _pattern(words: str, unspaced: str | None = None) -> re.Pattern[str]:
-    choices = "|".join(words.split()).replace("_", " ")
-    return re.compile(rf"\b(?:{choices})\b" + (f"|{unspaced}" if unspaced else ""))
+@cache
+def _pattern_of(kind: str) -> re.Pattern[str]:
+    choices = "|".join(_CHOICES[kind].split()).replace("_", " ")
+    unspaced = [words for cue, words in _UNSPACED_CUES.items() if cue == kind]
+    return re.compile("|".join([rf"\b(?:{choices})\b", *unspaced]))
