@@ -66,7 +66,8 @@ def is_relevant(evidence: Evidence) -> Array:
 
 def look_alike(one: Terms, other: Terms) -> bool:
     """Whether two passages have nearly all of their terms in common."""
-    return len(one & other) >= _ALIKE_OVERLAP * len(one | other)
+    common = len(one & other)
+    return common >= _ALIKE_OVERLAP * (len(one) + len(other) - common)
 
 
 def are_rivals(one: Terms, other: Terms) -> bool:
@@ -74,7 +75,7 @@ def are_rivals(one: Terms, other: Terms) -> bool:
     if look_alike(one, other):
         return True
     common = len(one & other)
-    differing = max(len(one - other), len(other - one))
+    differing = max(len(one), len(other)) - common
     return differing <= min(_RIVAL_DIFFERENCE, 2 * common) and 2 * common >= min(len(one), len(other))
 
 
@@ -100,7 +101,7 @@ class _Ordering:
     def run(self) -> Iterator[Ranked]:
         heap = self._heap()
         while heap:
-            top = heapq.heappop(heap)
+            top = _Waiting._make(heapq.heappop(heap))
             if not self._is_waiting[top.row]:
                 continue  # it was placed earlier, as the leader of its rivals
             if (lower := self._step_back(top)) is not None:
@@ -127,7 +128,8 @@ class _Ordering:
             return lower
         return None
 
-    def _heap(self) -> list[_Waiting]:
+    def _heap(self) -> list[tuple[int, float, float, int]]:
+        """Plain tuples with the fields of `_Waiting`, since few of them are ever taken."""
         rows = np.flatnonzero(self._is_waiting)
         columns = (
             -self._scores.identifiers[rows],
@@ -135,7 +137,7 @@ class _Ordering:
             -self._pool.time[rows],
             rows,
         )
-        heap = list(map(_Waiting._make, zip(*(column.tolist() for column in columns), strict=True)))
+        heap = list(zip(*(column.tolist() for column in columns), strict=True))
         heapq.heapify(heap)
         return heap
 

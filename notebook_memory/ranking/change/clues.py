@@ -98,9 +98,10 @@ def _by_shared_words(pair: Pair) -> Clues:
     earlier, later, _, lexicon, _ = pair
     shared = set(earlier.terms).intersection(later.terms)
     names = earlier.names | later.names
+    shared_weight = lexicon.weight(shared)
     return {
-        "share_of_earlier": lexicon.weight(shared) / lexicon.weight(earlier.terms),
-        "share_of_later": lexicon.weight(shared) / lexicon.weight(later.terms),
+        "share_of_earlier": shared_weight / lexicon.weight(earlier.terms),
+        "share_of_later": shared_weight / lexicon.weight(later.terms),
         "same_matter": float(bool(earlier.matters & later.matters)),
         "only_same_matter": float(bool(earlier.matters & later.matters) and shared <= names),
         "other_matter": float(bool(earlier.matters and later.matters) and not earlier.matters & later.matters),
