@@ -20,6 +20,7 @@ CONFIG, TOKENIZER, TABLE = FILES = ("config.json", "tokenizer.json", "model.safe
 SCALE = 127  # a stored vector is a unit vector times this
 _OUR_FACTS = "notebook_memory"  # their key in the model's config
 _MAX_TOKENS = 1024  # of one text
+_FEW_TEXTS = 32  # which are encoded one by one, since the engine would wake its threads for any two
 _TEXTS_AT_ONCE = 4096
 _ROWS_AT_ONCE = 8192
 
@@ -82,6 +83,8 @@ class Model:
             self._shortcuts_left -= 1
             return self._cut_down(cut).encode(cut.texts)
         self._shortcuts_left = 0
+        if len(texts) <= _FEW_TEXTS:
+            return np.concatenate([self._whole.encode([text]) for text in texts])
         return self._whole.encode(texts)
 
     def encode_small(self, texts: Sequence[str]) -> Array:

@@ -1,6 +1,7 @@
 """Whether a question asks for what holds now, or for what held before."""
 
 import re
+from functools import lru_cache
 
 _LOOKS_BACK = re.compile(
     r"\b(?:previous(?:ly)?|former(?:ly)?|originally|in the past|at first|back then)\b"
@@ -16,6 +17,7 @@ _LOOKS_BACK = re.compile(
 _ASKS_FOR_EVENT = re.compile(r"\b(?:when|why|how (?:long|many times))\b[^?.]{0,40}\b(?:did|was|were)\b", re.IGNORECASE)
 
 
+@lru_cache(maxsize=1)  # two steps of a search ask
 def looks_back(question: str) -> bool:
     """Whether it asks for what no longer holds, as "where did I work before?" does.
 

@@ -18,6 +18,8 @@ from notebook_memory.recall.contextual import Nearness
 
 _ABSENT = -1  # in a numpy table of places, which cannot hold None
 _MAX_PAIR_GAP = 2  # words apart, for two terms to stand together
+_ON_ONE_THREAD = 1 << 18  # multiplications; OpenBLAS shares a larger product among threads
+_ROWS_IN_STEP = 16  # which its routines take together
 _SECTIONS_PER_PART = 1 << 32  # keeps the section and note numbers of different parts apart
 
 
@@ -149,10 +151,17 @@ def _measure_sections(segment: Segment, sections: Array, slot_of_term: Array, wi
     return size[places], counts[places]
 
 
+def _products(vectors: Array, rows: Array, others: Array) -> Array:
+    """Those of these rows with each of the others. Waking a thread can take longer than all of it, so it is cut up."""
+    step = max(_ON_ONE_THREAD // others.size // _ROWS_IN_STEP, 1) * _ROWS_IN_STEP
+    pieces = (rows[start : start + step] for start in range(0, max(len(rows), 1), step))
+    return np.concatenate([vectors.take(piece, axis=0).astype(np.float32) @ others.T for piece in pieces])
+
+
 def _likeness(segment: Segment, words: _Words, meaning: Meaning, shape: tuple[int, int]) -> Array:
     """For each candidate and term, its most similar word: 0 for what the model gives unrelated words, 1 for equal."""
     different = distinct(words.rows)
-    cosines = segment.vocabulary.vector.take(different, axis=0).astype(np.float32) @ meaning.term_vectors.T
+    cosines = _products(segment.vocabulary.vector, different, meaning.term_vectors)
     close = np.flatnonzero((cosines > meaning.chance * SCALE).any(axis=1))  # the few words that are like any term
     above_chance = np.clip((cosines[close] / SCALE - meaning.chance) / (1 - meaning.chance), 0, 1)
 
