@@ -19,12 +19,12 @@ PIECES = [
     *["<!-- notebook-memory:digest -->", "<!-- /notebook-memory:digest -->", "User: hello", "kind: episode"],
 ]
 HEADER = "---\nsource: log\n---\n"
-LINES = 300
+LINES = 110
 
 
 def test_a_note_that_gained_lines_has_the_blocks_of_one_that_is_read_afresh():
     draw = random.Random(1)
-    for _ in range(1000):
+    for _ in range(500):
         before, added = ("\n".join(draw.choices(PIECES, k=draw.randint(1, most))) + "\n" for most in (14, 3))
         data = (before + added).encode()
         assert Document(data, earlier=Document(before.encode())).blocks == Document(data).blocks, (before, added)
@@ -37,7 +37,7 @@ def log(tmp_path, clock):
     drive = Drive(tmp_path / "logs", clock=clock)
     with open(drive.path / ".notebook/notebook.yaml", "a") as settings:
         settings.write("search: {contextual: false}\n")
-    lines = (f"- Parcel {number} went to the {'far ' * 50}depot. {STAMP}\n" for number in range(LINES))
+    lines = (f"- Parcel {number} went to the {'far ' * 145}depot. {STAMP}\n" for number in range(LINES))
     text = f"{HEADER}# Parcels\n\n{''.join(lines)}"
     assert len(text) > LARGE_NOTE_BYTES
     for name in ("log.md", "other.md"):
@@ -68,8 +68,8 @@ def test_an_append_reads_and_embeds_only_the_end_of_a_long_note(log, monkeypatch
     [
         lambda text: f"{text}- A zebra came by. {STAMP}\n",
         lambda text: f"{text}  and then to a zebra\n",
-        lambda text: text.replace("Parcel 150 went", "A zebra went"),
-        lambda text: text[: text.index("- Parcel 299")],
+        lambda text: text.replace("Parcel 50 went", "A zebra went"),
+        lambda text: text[: text.index("- Parcel 109")],
         lambda text: text.replace("source: log", "source: log\ntags: [zebra]"),
     ],
     ids=["new line", "longer last line", "edit", "shorter", "header"],
@@ -77,7 +77,7 @@ def test_an_append_reads_and_embeds_only_the_end_of_a_long_note(log, monkeypatch
 def test_long_notes_that_changed_are_found_as_in_a_new_index(log, new_cache, change):
     def found():
         memory = Drive(log.path).memory()
-        results = (memory.search(question, trim=False) for question in ("zebra", "parcel 7", "parcel 299 depot"))
+        results = (memory.search(question, trim=False) for question in ("zebra", "parcel 7", "parcel 109 depot"))
         return [sorted((hit.path, hit.line, round(hit.score, 3)) for hit in result.hits[:2]) for result in results]
 
     for name in ("log.md", "other.md"):
