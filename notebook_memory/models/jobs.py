@@ -8,7 +8,7 @@ import numpy as np
 from notebook_memory.models.catalogue import Job
 from notebook_memory.models.network import Network, on_all_cores
 from notebook_memory.models.static import SCALE
-from notebook_memory.store.array_files import Array
+from notebook_memory.store.array_files import Array, release_pages
 
 DIM = 384  # of every encoder's vectors
 # A unit vector of that length has no part much over a quarter, so it is stored more finely than a static one.
@@ -49,7 +49,9 @@ class CrossEncoder(Network):
 
     def logits(self, question: str, passages: Sequence[str]) -> Array:
         """The logit of each passage."""
-        return np.array(on_all_cores(partial(self.rate, question), passages))
+        logits = np.array(on_all_cores(partial(self.rate, question), passages))
+        release_pages(self._tables["words"])  # so many passages touch nearly all of it, and the reader comes next
+        return logits
 
 
 class Reader(Network):

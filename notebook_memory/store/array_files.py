@@ -38,6 +38,15 @@ def map_arrays(path: str) -> dict[str, Array]:
     return arrays_in(data)
 
 
+def release_pages(array: Array) -> None:
+    """Give back the memory of the mapped file that the array is in. What is used later is read from the file again."""
+    source: object = array
+    while isinstance(source, np.ndarray | memoryview):
+        source = source.base if isinstance(source, np.ndarray) else source.obj
+    if isinstance(source, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):  # which Windows lacks
+        source.madvise(mmap.MADV_DONTNEED)
+
+
 def removable_arrays(path: str) -> dict[str, Array]:
     """The arrays of a file that a forget must be able to remove. A map would prevent that on Windows."""
     if not system.IS_WINDOWS:
