@@ -29,6 +29,14 @@ def check(data: bytes) -> None:
         return
 
     name, written = texts_in(change, 2)
+    # The fuzzer seldom hits on a name that the header has, so one of those is set and removed too.
+    present = [field.name for field in old.header.fields] or ["title"]
+    chosen = present[len(data) % len(present)]
+    for one, value in ((name, written), (chosen, written), (chosen, "null")):
+        _check_change(old, one, value)
+
+
+def _check_change(old: Document, name: str, written: str) -> None:
     try:
         value = _as_a_caller_gives(name, written)
     except (InvalidInput, SecretRefused):
@@ -69,9 +77,11 @@ def _check_reads_back(new: Document, name: str, value: Value) -> None:
 
 
 def _check_rest_stays(old: Document, new: Document, name: str) -> None:
-    assert new.body == old.body, "the body changed"
     assert new.fields.owners == old.fields.owners, "the owner changed"
-    assert _other_fields(new, name) == _other_fields(old, name), "another field changed"
+    assert new.body == old.body, "the body changed"
+    # One that could not be read may become readable, once a broken line is gone.
+    readable = [field for field in _other_fields(old, name) if field[1] is not None]
+    assert all(field in _other_fields(new, name) for field in readable), "another field changed"
     if old.header.body:
         assert _other_lines(new, name) == _other_lines(old, name), "another line changed"
 
@@ -95,6 +105,7 @@ YAML = Target(
         b"---\nbase: &a [x]\nother: *a\nlink: [[Note]]\n'key': \"home\"\n---\n\0link\0null",
         b"---\nsource: x\npinned: yes\n\nNever closed.\0importance\x004",
         b'---json\n{"title": "Tea", "n": 1}\n---\nTea.\0n\x002',
+        b"---\na: 1\n  owner: bob\n  title: x\n- stray\n---\n\0a\0[1]",
         b"No header.\n\0expires\x002027-01-01",
     ],
     words=[*_WORDS, "---\n", "...\n", ": ", "\n  - ", ": |\n  ", "&a ", "*a", "!!str ", "? ", "{{", "[[", "\n\t"],
@@ -104,7 +115,7 @@ TOML = Target(
     seeds=[
         b'+++\ntitle = "Tea" # why\nupdated = 2026-11-03T09:30:00Z\ntags = [\n  "a",\n]\n+++\nTea.\n\0tags\0["x"]',
         b"+++\nn = 1\ntext = '''\na\n'''\n[extra]\nk = {a = 1}\n[[menu.main]]\nw = 2.5\n+++\n\0extra\0{\"a\": true}",
-        b'---toml\n"Due date" = 2026-01-02\na.b = 1\na.c = """x\\\n y"""\n---\nTea.\0a\0text',
+        b'---toml\n"Due date" = 2026-01-02\na.b = 1\na."c d" = """x\\\n y"""\n---\nTea.\0a\0text',
         b'+++\nowner = "alice"\nkey = "k"\n+++\n\0key\0null',
     ],
     words=[*_WORDS, "+++\n", " = ", '"""', "'''", "\n[t]\n", "\n[[t]]\n", "a.b", " . ", "inf", "0x1f", "09:30:00"],

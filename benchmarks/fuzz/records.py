@@ -46,13 +46,17 @@ def _check_usable(record: Record) -> None:
         with suppress(DamagedRecord):
             content_of(entry, _BASE)
     again = _read(encode_record(record.entries)).entries
-    assert [entry[7:10] for entry in again] == [entry[7:10] for entry in record.entries], "it is written otherwise"
+    assert _versions(again) == _versions(record.entries), "it is written otherwise"
     if is_rewrite(record):
-        with suppress(DamagedRecord):
+        with suppress(ValueError):
             intent = Intent.from_header(record.header)
             texts = [*intent.supersedes, *(change.path for change in intent.changes or ())]
             assert all(isinstance(text, str) for text in texts), "a name is no text"
             intent.to_header()
+
+
+def _versions(entries: list[Entry]) -> list[tuple[str | None, ...]]:
+    return [(entry.commit, entry.path, entry.before, entry.after, entry.content) for entry in entries]
 
 
 def _read(stored: bytes) -> Record:

@@ -59,7 +59,7 @@ def without_references(document: Document, successors: Successors, gives_away: C
         header["merged_from"] = origins or None
     if fields.replaces and successors.of_origin(fields.replaces) != fields.replaces:
         header["replaces"] = successors.of_origin(fields.replaces) or _NO_NOTE
-    text = set_fields(text, header)
+    text = set_fields(text, header, at_any_cost=True)
     return document.data if text == document.text else document.revised(text)
 
 

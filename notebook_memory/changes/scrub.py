@@ -58,7 +58,8 @@ class Scrubber:
             return document.data
 
         header = {} if document.sides else true_provenance(pieces, version, self._fates)
-        head = Document(set_fields(document.text, header).encode())
+        # Nobody can mend a version in history, so an odd header there must not stop a forget.
+        head = Document(set_fields(document.text, header, at_any_cost=True).encode())
         text = replace_blocks(document.text, dict(replacements(document, pieces, head)))
         rest = Document(document.revised(self._without_source_in_sides(text) if document.sides else text))
         # A note that a person named is worth keeping even for its own header fields alone.
@@ -70,7 +71,7 @@ class Scrubber:
             header |= self._without_labels(rest, is_of_source=names_source and not _chat_goes_on(document, rest))
         if drops_key:
             header["key"] = None
-        return rest.revised(set_fields(rest.text, header))
+        return rest.revised(set_fields(rest.text, header, at_any_cost=True))
 
     def _without_labels(self, rest: Document, *, is_of_source: bool) -> dict[str, Value]:
         """The forgotten source's own fields go too, if only stamped statements are left."""

@@ -36,9 +36,13 @@ def may_open_or_close(text: str) -> bool:
     return has_comment_markers(text) or _CLOSERS[_HTML] in text
 
 
-def _spans(text: str) -> Iterator[_Span]:
-    """Whichever of code and a comment opens first holds the other's markers as text."""
-    never_closed: set[str] = set()  # so that many of one marker do not each cost a pass over the rest
+def _spans(text: str, *, with_comments: bool = True) -> Iterator[_Span]:
+    """Whichever of code and a comment opens first holds the other's markers as text.
+
+    Without `with_comments`, no comment is closed, so each marker outside code is an "opener".
+    """
+    # Kept so that many of one marker do not each cost a pass over the rest.
+    never_closed: set[str] = set() if with_comments else set(_OPENERS)
     at = 0
     while match := _MARKUP.search(text, at):
         marker, at = match[0], match.end()
@@ -101,9 +105,9 @@ def with_comments_as_text(text: str) -> str:
         return text
     parts = []
     done = 0
-    for kind, start, end in _spans(text):
-        if kind in ("comment", "opener"):
-            parts += [text[done:start], re.sub("|".join(_OPENERS), lambda opener: _ESCAPED[opener[0]], text[start:end])]
+    for kind, start, end in _spans(text, with_comments=False):  # a backtick within a former comment opens code
+        if kind == "opener":
+            parts += [text[done:start], _ESCAPED[text[start:end]]]
             done = end
     return "".join([*parts, text[done:]])
 

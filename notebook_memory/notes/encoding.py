@@ -130,7 +130,9 @@ def _encode_windows(text: str) -> bytes:
 
 def _encode_mixed(original: bytes, text: str) -> bytes:
     """Give each unchanged line the bytes that it had, and write the others as UTF-8."""
-    saved = {decode(line): line for line in re.split(rb"[\r\n]", original)}
+    lines = re.split(rb"[\r\n]", original.rstrip(b"\0\x1a"))
+    # Not by `decode`, which would take the first bytes of each line for a byte-order mark.
+    saved = {_read_with_stray_bytes(line, b"").text: line for line in lines}
     return b"".join(saved.get(part) or part.encode() for part in _LINE_END.split(text))
 
 

@@ -1,7 +1,7 @@
 """A note's header: find it, read its fields by the table in `fields.py`, and change only the lines that must change."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -198,8 +198,11 @@ def with_body(text: str, body: str) -> str:
     return "\n".join([*kept, body])
 
 
-def set_fields(text: str, values: Mapping[str, Value]) -> str:
-    """Change only those fields' lines, and add a header if one is needed. None removes a field."""
+def set_fields(text: str, values: Mapping[str, Value], *, at_any_cost: bool = False) -> str:
+    """Change only those fields' lines, and add a header if one is needed. None removes a field.
+
+    Raises FixedHeader if other lines would then read otherwise, unless the change must be made `at_any_cost`.
+    """
     lines = text.split("\n")
     header = read_header(lines)
     if not header.body:
@@ -213,11 +216,32 @@ def set_fields(text: str, values: Mapping[str, Value]) -> str:
     present = {field.name for field in header.fields}
     missing = {name: value for name, value in values.items() if plain_name(name) not in present}
     values = {plain_name(name): value for name, value in values.items()}
-    lines[header.close : header.close] = _render_all(missing)
+    changed = [*lines[: header.close], *_render_all(missing), *lines[header.close :]]
     for field in reversed(header.fields):
         if field.name in values:
-            lines[field.start : field.end] = _rewritten(field, lines[field.start], values[field.name])
-    return "\n".join(lines)
+            changed[field.start : field.end] = _rewritten(field, lines[field.start], values[field.name])
+    if values and not at_any_cost and not _read_simple(lines):
+        _check_rest_reads_the_same(header, lines, changed, values.keys())
+    return "\n".join(changed)
+
+
+def _check_rest_reads_the_same(old: Header, lines: list[str], changed: list[str], names: Collection[str]) -> None:
+    """A list or a quoted text takes in a stray line below it, even `owner`. And an alias needs its anchor."""
+    new = read_header(changed)
+    values = {(field.name, repr(field.value)) for field in new.fields}
+    others = (field for field in old.fields if field.name not in names and field.value is not None)
+    keeps_values = all((field.name, repr(field.value)) in values for field in others)
+    if not keeps_values or _lines_beside(new, changed, names) != _lines_beside(old, lines, names):
+        raise FixedHeader(
+            f"changing {', '.join(names)} would change how other lines of the header are read; "
+            'write each as "name: value", with no indent and no alias, then try again'
+        )
+
+
+def _lines_beside(header: Header, lines: list[str], names: Collection[str]) -> list[str]:
+    """The header's lines that are no part of these fields."""
+    own = {index for field in header.fields if field.name in names for index in range(field.start, field.end)}
+    return [line for index, line in enumerate(lines[: header.body]) if index not in own]
 
 
 def _set_toml_fields(lines: list[str], header: Header, values: Mapping[str, Value]) -> str:

@@ -10,7 +10,7 @@ import os
 import re
 import zlib
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import MAXYEAR, MINYEAR, datetime
 from typing import Any, NamedTuple
 
 from notebook_memory.errors import InvalidInput, StorageError
@@ -199,7 +199,7 @@ def _read_entries(file: gzip.GzipFile) -> list[Entry]:
             raise TypeError("a line is not an object")
         if "commit" in row:
             commit_fields = {key: row[key] for key in _COMMIT_KEYS}
-            datetime.fromisoformat(row["at"])  # a bad time must show here as damage, and not later in `Entry.time`
+            _check_time(row["at"])
             continue
         entry = Entry(
             **commit_fields,
@@ -213,6 +213,13 @@ def _read_entries(file: gzip.GzipFile) -> list[Entry]:
         check_fields(entry)
         entries.append(entry)
     return entries
+
+
+def _check_time(at: str) -> None:
+    """A bad time must show as damage now, and not later when it is compared or moved to another zone."""
+    time = datetime.fromisoformat(at)
+    if time.tzinfo is None or time.year in (MINYEAR, MAXYEAR):
+        raise ValueError("a time cannot be placed")
 
 
 def check_fields(entry: Entry) -> None:

@@ -13,8 +13,9 @@ Each step can be repeated, so after a crash the next writer starts again at step
 """
 
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import datetime
+from types import UnionType
 from typing import Any, NamedTuple
 
 from notebook_memory.settings import Settings
@@ -61,11 +62,21 @@ class Intent(NamedTuple):
 
     @classmethod
     def from_header(cls, header: dict[str, Any]) -> "Intent":
-        """Read back what `to_header` gave."""
-        changes = None
-        if "apply" in header:
-            changes = [_change_from_json(row, header.get("times", {})) for row in header["apply"]]
-        return cls(supersedes=header["supersedes"], changes=changes, mark=header.get("forgotten"))
+        """Read back what `to_header` gave. Raises ValueError for anything else."""
+        rows, times, supersedes = header.get("apply", []), header.get("times", {}), header["supersedes"]
+        mark = header.get("forgotten")
+        _require_all([rows, supersedes], list)
+        _require_all([times, {} if mark is None else mark], dict)
+        _require_all(rows, list)
+        _require_all(supersedes, str)
+        _require_all(times.values(), int | float)
+        changes = [_change_from_json(row, times) for row in rows] if "apply" in header else None
+        return cls(supersedes=supersedes, changes=changes, mark=mark)
+
+
+def _require_all(values: Iterable[object], kind: type | UnionType) -> None:
+    if not all(isinstance(value, kind) for value in values):
+        raise ValueError(f"a value is no {kind}")
 
 
 def _change_to_json(change: Change) -> list[str | None]:
@@ -75,6 +86,8 @@ def _change_to_json(change: Change) -> list[str | None]:
 
 def _change_from_json(row: list[Any], times: dict[str, float]) -> Change:
     path, before, hex_data = row
+    _require_all([path], str)
+    _require_all([before, hex_data], str | None)
     data = None if hex_data is None else bytes.fromhex(hex_data)
     return Change(path=path, before=before, data=data, time=times.get(path))
 
@@ -179,8 +192,15 @@ def is_rewrite(record: Record) -> bool:
 
 
 def resume_rewrite(notebook: Notebook, name: str, record: Record) -> None:
-    """Finish the rewrite whose pending record a crash left under `name`."""
-    intent = Intent.from_header(record.header)
+    """Finish the rewrite whose pending record a crash left under `name`.
+
+    Raises DamagedRecord if its intent cannot be read. The record then stays, since it may be a forget that has begun.
+    """
+    try:
+        intent = Intent.from_header(record.header)
+    except ValueError:
+        path = notebook.state("history", "pending", name)
+        raise DamagedRecord(f"{path} is damaged; remove it, and repeat the last forget or import") from None
     rewrite = _Rewrite(name=name, entries=record.entries, intent=intent)
     staged = _stage(notebook, rewrite)
     missed = _finish(notebook, rewrite, staged, resuming=True)
