@@ -7,8 +7,10 @@ import sys
 
 import pytest
 
-from benchmarks.faults import kill_many
+from benchmarks.fault_checks import HALF_DONE
+from benchmarks.faults import INSIDE, KILLS, Stage
 from notebook_memory import Conflict, Drive, StorageError
+from notebook_memory.store import commits
 from notebook_memory.store import files as store_files
 from tests.support import coffee, files, put, texts, traces
 
@@ -62,9 +64,19 @@ def test_death_at_every_step_leaves_notes_whole_and_the_next_writer_finishes(dri
     assert 3 < step < 59
 
 
-def test_kills_at_random_moments_lose_nothing(tmp_path):
-    total = kill_many(tmp_path, 5)
-    assert total["acknowledged"] and [total[name] for name in ("lost", "back", "torn", "unfinished")] == [0] * 4
+def test_a_kill_inside_a_commit_leaves_no_fault_unless_recovery_is_broken(tmp_path, monkeypatch):
+    stage = Stage(tmp_path)
+    for case in {case.verb: case for case in stage.cases}.values():
+        last_inside = [aim for aim in stage.aims_in(case) if aim.is_in_commit][-1]
+        assert stage.kill(last_inside) == {KILLS, INSIDE}, case.verb
+        if case.verb == "supersede":
+            with monkeypatch.context() as broken:
+                broken.setattr(commits, "_resume_commits", drop_record)
+                assert HALF_DONE in stage.kill(last_inside)
+
+
+def drop_record(notebook, name, entries):
+    os.unlink(notebook.state("history", "pending", name))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can exchange two files")
