@@ -34,13 +34,22 @@ def test_a_field_is_not_changed_where_other_lines_would_then_read_otherwise(head
         set_fields(f"---\n{header}\n---\nTea.\n", change)
 
 
-def test_such_a_header_is_named_and_stops_no_forget(drive, alice):
+def test_a_comment_that_would_spoil_the_new_value_is_named():
+    with pytest.raises(FixedHeader, match="line 2 has a control character"):
+        set_fields("---\nsource: a # \x02\n---\n", {"source": "b: c"})
+
+
+def test_an_odd_header_is_named_and_stops_no_forget(drive, alice):
     put(drive, "alice/a.md", "---\nsource: a\nkey: &k drink\nother: *k\n---\nTea.\n")
     with pytest.raises(InvalidInput, match=r"alice/a\.md: changing key"):
         alice.edit("alice/a.md", fields={"key": "cup"})
     alice.append("alice/a.md", "Cake.", source="b")
     alice.forget(key="drink")
     assert alice.read("alice/a.md").body.split(" `")[0].strip() == "- Cake."
+
+
+def test_a_hash_within_a_quoted_tag_reads_back():
+    assert Document(set_fields("Tea.", {"tags": ("a,#b", "c - #d")}).encode()).fields.tags == ("a,#b", "c - #d")
 
 
 @pytest.mark.parametrize("key", ['a."b c"', "a . b"])

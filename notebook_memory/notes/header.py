@@ -20,7 +20,7 @@ from notebook_memory.notes.header_lines import (
     read_field_lines,
 )
 from notebook_memory.notes.own_values import Typed, read_own_values, same_value
-from notebook_memory.notes.yaml_text import quote
+from notebook_memory.notes.yaml_text import has_forbidden_character, quote
 
 MAX_HEADER_BYTES = 64 * 1024
 _MAX_SIMPLE_LINES = 20
@@ -222,6 +222,7 @@ def set_fields(text: str, values: Mapping[str, Value], *, at_any_cost: bool = Fa
             changed[field.start : field.end] = _rewritten(field, lines[field.start], values[field.name])
     if values and not at_any_cost and not _read_simple(lines):
         _check_rest_reads_the_same(header, lines, changed, values.keys())
+        _check_comments(header, lines, [name for name, value in values.items() if value is not None])
     return "\n".join(changed)
 
 
@@ -236,6 +237,13 @@ def _check_rest_reads_the_same(old: Header, lines: list[str], changed: list[str]
             f"changing {', '.join(names)} would change how other lines of the header are read; "
             'write each as "name: value", with no indent and no alias, then try again'
         )
+
+
+def _check_comments(header: Header, lines: list[str], names: Collection[str]) -> None:
+    """A field keeps its comment, in which a character that YAML forbids would spoil a list or a quoted text."""
+    for field in header.fields:
+        if field.name in names and has_forbidden_character(lines[field.start].partition("#")[2]):
+            raise FixedHeader(f"line {field.start + 1} has a control character in its comment; remove that")
 
 
 def _lines_beside(header: Header, lines: list[str], names: Collection[str]) -> list[str]:

@@ -13,6 +13,8 @@ _NAME_AND_VALUE = re.compile(
     r"""(?P<indent>\s*)(?:"(?P<double>[^"]+)"|'(?P<single>[^']+)'|(?P<bare>[^\s#:：'"\[{-][^:：]*))"""
     r"\s*[:：](?P<value>.*)"
 )
+# YAML would take a tag's "#" for a comment, though not within quotes.
+_QUOTED_ITEM_OR_HASH = r"""(?m)(?P<item>^ *- "(?:[^"\\\n]|\\.)*")|(?<=[\[,-] )#(?=\w)|(?<=[\[,])#(?=\w)"""
 _YAML_OPENERS = frozenset("\"'[{|>&*!")
 _CLOSERS = {'"': '"', "'": "'", "[": "]", "{": "}"}
 _NULLS = ("~", "null", "Null", "NULL")
@@ -171,7 +173,7 @@ def _value(name: str, inline: str, more: list[str]) -> Any:
         return _plain_value(name, inline)
     source = "\n".join([f"v: {inline}", *map(without_tabs, more)])
     if name in _TAGS:
-        source = re.sub(r"(?<=[\[,-] )#(?=\w)|(?<=[\[,])#(?=\w)", "", source)
+        source = re.sub(_QUOTED_ITEM_OR_HASH, lambda match: match["item"] or "", source)
     loaded = load_yaml(source + "\n")
     value = loaded.get("v") if isinstance(loaded, dict) else None
     if name in _FREE_TEXT and not more and not _is_one_text(value):

@@ -112,6 +112,11 @@ def quote(text: str) -> str:
     return re.sub(_NEEDS_ESCAPE, lambda char: f"\\u{ord(char[0]):04x}", quoted)
 
 
+def has_forbidden_character(line: str) -> bool:
+    """Whether the line holds a character that YAML does not allow, or takes for a line end."""
+    return bool(re.search(f"[\x00-\x08\x0b-\x1f]|{_NEEDS_ESCAPE}", line))
+
+
 def as_meant(text: str) -> str:
     """Return a YAML file's text without what typing and pasting add: a code fence, tabs and no-break spaces."""
     return without_tabs("\n".join(map(with_plain_spaces, without_fence(text).split("\n"))))
