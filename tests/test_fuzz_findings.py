@@ -48,8 +48,9 @@ def test_an_odd_header_is_named_and_stops_no_forget(drive, alice):
     assert alice.read("alice/a.md").body.split(" `")[0].strip() == "- Cake."
 
 
-def test_a_hash_within_a_quoted_tag_reads_back():
-    assert Document(set_fields("Tea.", {"tags": ("a,#b", "c - #d")}).encode()).fields.tags == ("a,#b", "c - #d")
+@pytest.mark.parametrize("tag", ["a,#b", "c - #d", 'a\u00a0b": c'])
+def test_a_tag_that_looks_like_yaml_reads_back(tag):
+    assert Document(set_fields("Tea.", {"tags": (tag,)}).encode()).fields.tags == (tag,)
 
 
 @pytest.mark.parametrize("key", ['a."b c"', "a . b"])

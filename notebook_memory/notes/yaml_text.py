@@ -20,7 +20,7 @@ _NEEDS_ESCAPE = "[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
 _NO_BREAK_SPACES = "\u00a0\u2007\u202f\u3000"
 _TO_SPACES = str.maketrans(dict.fromkeys(_NO_BREAK_SPACES, " "))
 _NO_BREAK_SPACE = re.compile(f"[{_NO_BREAK_SPACES}]")
-_BEFORE_VALUE = re.compile(r"""\s*(?:-\s+)*(?:(?:"[^"]*"|'[^']*'|[^\s:"'\[{][^:]*):\s+)?""")
+_BEFORE_VALUE = re.compile(r"""\s*(?:-\s+)*(?:(?:"(?:[^"\\]|\\.)*+"|'[^']*'|[^\s:"'\[{][^:]*):\s+)?""")
 _QUOTED_OR_NOT = re.compile(r"""("(?:[^"\\]|\\.)*+"?|'[^']*')|[^"']+""")
 _BEFORE_COMMENT = re.compile(rf"[{_NO_BREAK_SPACES}](?=#\s)")
 
