@@ -10,7 +10,7 @@ from notebook_memory.notes.comments import with_comments_as_text, without_commen
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.header import FixedHeader, set_fields
 from notebook_memory.store.records import encode_record, read_record
-from tests.support import files, put
+from tests.support import files, put, traces
 
 
 @pytest.mark.parametrize("name", [name for name in TARGETS if name != "packs"])
@@ -100,3 +100,12 @@ def test_a_pending_rewrite_that_cannot_be_read_is_named_and_changes_nothing(driv
     with pytest.raises(StorageError, match=f"{name} is damaged; remove it"):
         alice.append("alice/a.md", "Two.")
     assert files(drive) == before
+
+
+def test_a_header_that_is_one_mapping_does_not_stop_a_forget(drive, alice):
+    kept = "Rows. `@2026-01-01T00:00:00Z inferred chat/2`"
+    put(drive, "alice/a.md", f'---\n{{"source": "chat/1", "seats": 2}}\n---\nOwns a zorblax.\n\n{kept}\n')
+    drive.sync()
+    alice.forget("alice/a.md", line=4)
+    note = alice.read("alice/a.md")
+    assert (note.body, note.source, note.fields, traces("zorblax", drive)) == (kept, "chat/2", {"seats": 2}, [])

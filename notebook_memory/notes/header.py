@@ -1,5 +1,6 @@
 """A note's header: find it, read its fields by the table in `fields.py`, and change only the lines that must change."""
 
+import json
 import re
 from collections.abc import Collection, Mapping
 from datetime import datetime
@@ -209,9 +210,13 @@ def set_fields(text: str, values: Mapping[str, Value], *, at_any_cost: bool = Fa
         adds_a_field = any(value is not None for value in values.values())
         return compose(values, text) if adds_a_field else text
     if header.is_toml:
-        return _set_toml_fields(lines, header, values)
+        is_unread = at_any_cost and header.problems  # no field of a broken one counts, so none needs a change
+        return text if is_unread else _set_toml_fields(lines, header, values)
     if values and header.fields and lines[header.fields[0].start].startswith("{"):
-        raise FixedHeader("the header is one {...} mapping; write it with one field to a line, then try again")
+        if not at_any_cost:
+            raise FixedHeader("the header is one {...} mapping; write it with one field to a line, then try again")
+        lines = _with_a_line_for_each_field(lines, header)
+        header = read_header(lines)
 
     present = {field.name for field in header.fields}
     missing = {name: value for name, value in values.items() if plain_name(name) not in present}
@@ -224,6 +229,13 @@ def set_fields(text: str, values: Mapping[str, Value], *, at_any_cost: bool = Fa
         _check_rest_reads_the_same(header, lines, changed, values.keys())
         _check_comments(header, lines, [name for name, value in values.items() if value is not None])
     return "\n".join(changed)
+
+
+def _with_a_line_for_each_field(lines: list[str], header: Header) -> list[str]:
+    """For a header that is one {...} mapping. JSON is YAML too, so each value can be written as that."""
+    values = {field.name: field.value for field in header.fields} | read_own_values(header.own_fields, lines)
+    written = [f"{quote(name)}: {json.dumps(value, ensure_ascii=False)}" for name, value in values.items()]
+    return [*lines[: header.fields[0].start], *written, *lines[header.fields[0].end :]]
 
 
 def _check_rest_reads_the_same(old: Header, lines: list[str], changed: list[str], names: Collection[str]) -> None:
