@@ -28,6 +28,7 @@ eval(sys.argv[2])
 
 
 def test_eight_processes_append_fifty_lines_each(drive, alice):
+    put(drive, "drive.yaml", "format: 1\nsearch: {contextual: false}\n")
     script = "import sys, notebook_memory as n; m = n.Drive(sys.argv[1]).memory('alice'); m.search('x')\n"
     script += "for i in range(50): m.append('alice/log.md', f'Line w{sys.argv[2]}n{i}.')"
     writers = [subprocess.Popen([sys.executable, "-c", script, drive.path, str(number)]) for number in range(8)]

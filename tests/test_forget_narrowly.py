@@ -12,10 +12,10 @@ import pytest
 from notebook_memory import Drive, NotebookError
 from notebook_memory.changes import erasure, sieve
 from notebook_memory.index.words import number_of
+from notebook_memory.notes import parsing
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.names import file_name
 from notebook_memory.notes.skimming import flattened
-from notebook_memory.reading import view as view_module
 from notebook_memory.store import epochs, rewrites
 from notebook_memory.store.commits import record_found, writing
 from notebook_memory.store.history import open_history
@@ -73,7 +73,7 @@ def test_notes_that_are_not_involved_are_not_parsed(drive, alice, monkeypatch, w
     stale(drive, "alice/other.md", "Ran job zero.", source="chat/5", more="replaced_by: log.md since 2026-01-01\n")
     stale(drive, "alice/boat.md", "Owns a red kayak.", source="chat/4", more="key: boat\n")
     parsed = []
-    monkeypatch.setattr(view_module, "_parse_small", lambda data: parsed.append(data) or Document(data))
+    monkeypatch.setattr(parsing, "_parse_short", lambda data: parsed.append(data) or Document(data))
     assert alice.forget(**what).removed == ["alice/boat.md"]
     assert parsed and not [data for data in parsed if b"Ran job" in data]
 

@@ -242,6 +242,17 @@ def test_a_quiet_notebook_is_not_scanned_and_an_edit_is_seen_before_its_hint(dri
         assert "More tea." in asked(*search).out
 
 
+def test_a_vaults_new_exclusion_counts_before_the_watcher_has_seen_it(drive, watched, asked, monkeypatch):
+    watcher, search = watched
+    scans, scan_files = [], scanning.scan_files
+    monkeypatch.setattr(scanning, "scan_files", lambda *given: scans.append(given) or scan_files(*given))
+    with resident(drive, watcher):
+        eventually(lambda: scans.clear() or (asked(*search) and not scans))
+        put(drive, "alice/.obsidian/app.json", '{"userIgnoreFilters": ["a.md"]}')
+        monkeypatch.setattr(events.Events, "is_quiet", lambda *_: True)
+        assert "Tea." not in asked(*search).out
+
+
 def test_residents_share_a_drive_clear_stale_sockets_and_return_to_a_new_cache(drive, watched, asked, monkeypatch):
     watcher, search = watched
     monkeypatch.setattr(listening, "_CHECK_SECONDS", 0.05)

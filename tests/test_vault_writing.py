@@ -156,3 +156,11 @@ def test_a_change_does_not_make_the_rest_of_an_undated_note_new(tmp_path, memory
     os.utime(put(tmp_path, "a.md", "Lives in Leeds.\n\nOwns a kayak.\n"), (1_704_456_000, 1_704_456_000))
     change(memory)
     assert str(memory.why("a.md")[0].updated.date()) == "2024-01-05"
+
+
+def test_an_edit_that_keeps_size_and_date_is_still_seen_from_an_older_pack(drive, alice, new_cache):
+    put(drive, "alice/a.md", "---\ncity: Rome\n---\nLives there.\n")
+    drive.sync()
+    alice.edit("alice/a.md", "Rome", "Oslo")
+    new_cache()
+    assert "city: Oslo" in texts(Drive(drive.path).memory("alice").search("Oslo"))

@@ -106,8 +106,8 @@ class Batch:
         change = saving.screen(self._view, loaded.path, document.revised(text), document)
         if earlier := self._changes.get(loaded.path):
             change = change._replace(before=earlier.before, time=earlier.time)
-        elif not document.fields.updated:  # its statements are dated by the file
-            change = change._replace(time=loaded.file_time.timestamp())
+        else:
+            change = saving.keeping_date(change, loaded)
         self._changes[loaded.path] = change
 
 

@@ -14,6 +14,7 @@ from notebook_memory.changes.leftovers import Leftovers
 from notebook_memory.changes.marking import mark_statements
 from notebook_memory.changes.references import Successors, cleaned_run_reports, points_at_trace, without_references
 from notebook_memory.changes.relinking import Relinker
+from notebook_memory.changes.saving import keeping_date
 from notebook_memory.changes.scrub import Scrubber
 from notebook_memory.changes.scrub_body import pieces_with_fates
 from notebook_memory.changes.traces import Traces
@@ -389,13 +390,10 @@ class Erasure:
             return
 
         if data is not None and home != path:
-            self._changes += [
-                Change(home, None, data, self._time_to_keep(path, current)),
-                Change(path, current.version, None),
-            ]
+            self._changes += [self._keeping_date(Change(home, None, data), path), Change(path, current.version, None)]
             self.renamed[path] = home
         else:
-            self._changes.append(Change(path, current.version, data, self._time_to_keep(path, current)))
+            self._changes.append(self._keeping_date(Change(path, current.version, data), path))
         if is_note:
             self.losses.append(_loss(path, current, data, self._pieces_lost.get(path, [])))
             self.leftovers.look_for_editor_copies(path)
@@ -404,9 +402,10 @@ class Erasure:
         else:
             self.review_items += 1
 
-    def _time_to_keep(self, path: str, current: Document) -> float | None:
+    def _keeping_date(self, change: Change, path: str) -> Change:
         """What stays of a note that is dated by its file does not get younger."""
-        return None if current.fields.updated else self._view.load(path).file_time.timestamp()
+        present = next(self._view.readable([path]), None) if change.data else None
+        return keeping_date(change, present) if present else change
 
 
 def _link(versions: list[_Version], version: _Version, *, follows_gap: bool) -> None:

@@ -41,6 +41,7 @@ from notebook_memory.store.paths import STATE
 from notebook_memory.store.swaps import Change
 
 MAX_QUOTED = 40  # characters of a caller's argument that an error repeats
+_TIME_STEP = 2  # seconds
 
 
 # 1. Lock
@@ -230,7 +231,11 @@ def _check_can_be_found(view: View, path: str, *, named: bool) -> None:
 
 def keeping_date(change: Change, loaded: Loaded) -> Change:
     """Return a change that states nothing anew, so that a note which its file's time dates keeps that time."""
-    return change if loaded.document.fields.updated else change._replace(time=loaded.file_time.timestamp())
+    if loaded.document.fields.updated:
+        return change
+    # Packs and backup tools take a file with the same size and time to be unchanged, and some count in whole seconds.
+    keeps_size = bool(change.before) and len(change.data or b"") == len(loaded.document.data)
+    return change._replace(time=loaded.file_time.timestamp() + (_TIME_STEP if keeps_size else 0))
 
 
 def keeping_others_dates(view: View, change: Change) -> Change:

@@ -65,6 +65,12 @@ class Follower:
         """Return the index folders that searches may use without a scan of their own."""
         return list(self._current.values())
 
+    def has_new_rules(self, index_folder: str) -> bool:
+        """Tell whether what this index's notebook leaves out may have changed. Any thread may ask."""
+        events = self.events
+        names = [name for name, folder in self._current.copy().items() if folder == index_folder]
+        return events is None or any(events.is_outdated(self._folder(name)) for name in names)
+
     def vouch_for(self, name: str, index_folder: str) -> None:
         """Count a notebook's index as up to date, provided that events will tell when it no longer is."""
         if name in self._followed:

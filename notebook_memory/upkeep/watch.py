@@ -112,17 +112,9 @@ class Watcher:
         if wait:
             self._thread.join()
 
-    def is_up_to_date(self, index_folder: str) -> bool:
-        """Say whether an index surely has every edit that was saved before this call.
-
-        Args:
-            index_folder: The index's folder in the cache.
-
-        Returns:
-            False where it may not, as in the second after any edit, and wherever that cannot be known.
-        """
+    def _is_up_to_date(self, index_folder: str) -> bool:
         events = self._follower.events  # read once, as the watcher's thread may fall back to polling
-        if events is None or not events.is_quiet(self._mount.cache):
+        if events is None or not events.is_quiet(self._mount.cache) or self._follower.has_new_rules(index_folder):
             return False
         return self.lag < _IDLE_TURN_SECONDS and index_folder in self._follower.current_folders()
 
@@ -248,3 +240,11 @@ class Watcher:
             self._embedding.add(name)
             return view
         return None
+
+
+def is_up_to_date(watcher: Watcher, index_folder: str) -> bool:
+    """Say whether the index in this folder of the cache surely has every edit that was saved before this call.
+
+    It is False where it may not, as in the second after any edit, and wherever that cannot be known.
+    """
+    return watcher._is_up_to_date(index_folder)

@@ -4,7 +4,7 @@ import json
 import os
 import socket
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from notebook_memory.cli import caller
@@ -18,7 +18,7 @@ from notebook_memory.errors import LeftToCaller
 from notebook_memory.models.choice import copy_on_drive
 from notebook_memory.models.shelf import ON_ITS_WAY
 from notebook_memory.store.config import DRIVE_FILE
-from notebook_memory.upkeep.watch import Watcher
+from notebook_memory.upkeep.watch import Watcher, is_up_to_date
 
 _MAX_REQUEST_BYTES = 4 << 20
 _KEPT_DRIVES = 4  # one for each set of added folders
@@ -78,7 +78,7 @@ class Answerer:
         _state: object,
     ) -> Drive:
         drive = Drive(self._root, also=dict(also), also_read=dict(also_read), project_notebook=project_notebook)
-        drive.all_owners().mount.stand_in(self._watcher.is_up_to_date)
+        drive.all_owners().mount.stand_in(partial(is_up_to_date, self._watcher))
         return drive
 
 

@@ -1,11 +1,13 @@
 """What the finders of secrets share."""
 
 import re
-from functools import cache, lru_cache
+from functools import cache
 from typing import NamedTuple
 
 _PIECE = 65_536  # characters
 _OVERLAP = 64  # more than any hint has
+_MAX_KEPT_PIECES = 1024
+_hints_by_piece: dict[tuple[int, tuple[str, ...]], list[str]] = {}
 
 
 class Span(NamedTuple):
@@ -34,9 +36,15 @@ def hints_in(text: str, hints: tuple[str, ...]) -> list[str]:
     return [hint for hint in hints if hint in found]
 
 
-@lru_cache(maxsize=128)
 def _hints_in_piece(piece: str, hints: tuple[str, ...]) -> list[str]:
-    return [hint for hint in hints if hint in piece]
+    """The result is kept under the piece's hash, so that no text stays in memory."""
+    key = hash(piece), hints
+    found = _hints_by_piece.get(key)
+    if found is None:
+        if len(_hints_by_piece) >= _MAX_KEPT_PIECES:
+            _hints_by_piece.clear()
+        found = _hints_by_piece[key] = [hint for hint in hints if hint in piece]
+    return found
 
 
 def lower_in_place(text: str) -> str:
