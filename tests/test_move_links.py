@@ -104,13 +104,14 @@ def test_a_notes_own_links_follow_and_undo_takes_all_back(vault):
     note = memory.move("a/n.md", "c/m.md")
     assert note.body == '[b](../a/b.md) ![](../a/pic.png) <img src="../a/pic.png"> ![[pic.png]] [[b]] [me](./m.md#top)'
     assert linking.read_bytes() == "Café\r\n[[m]]\nend\r\n".encode("utf-16")
-    assert note.updated.timestamp() == memory.read("l.md").updated.timestamp() == LONG_AGO
+    # The linking note keeps its size, so its time moves just enough for a backup to notice.
+    assert (note.updated.timestamp(), memory.read("l.md").updated.timestamp()) == (LONG_AGO, LONG_AGO + 2)
     assert [origin.path for origin in memory.why("c/m.md")[0].origins] == ["a/n.md"]
     assert memory.why("l.md")[0].origins == ()
 
     memory.undo(memory.history("c/m.md")[0].commit)
     assert files(vault) == before
-    assert own.stat().st_mtime == linking.stat().st_mtime == LONG_AGO
+    assert (own.stat().st_mtime, linking.stat().st_mtime) == (LONG_AGO, LONG_AGO + 4)
 
 
 def test_a_link_does_not_climb_out_of_the_vault_when_its_note_moves_up(vault):

@@ -59,9 +59,9 @@ def looks_misread(data: bytes, text: str) -> bool:
 
     Runs of accented letters are how Cyrillic or Chinese code pages look when read as Windows-1252.
     """
-    if data.isascii() or not re.search("[\xa1-\xff]{5}", text):
+    if data.isascii() or _read(data).codec != _ALL_WINDOWS:
         return False
-    return _read(data).codec == _ALL_WINDOWS
+    return re.search("[\xa1-\xff]{5}", text) is not None
 
 
 def _read(data: bytes) -> _Decoded:
