@@ -27,6 +27,7 @@ def test_the_seeds_of_a_target_have_its_properties(name):
         ("base: &a x\nother: *a", {"base": "y"}),
         ("tags: a\nmood: fine\nstray", {"tags": None}),
         ("mood: fine\n# why", {"mood": None}),
+        ("owner:\n  - a\nmood: fine\nstray\n-x: >\nowner:\n  - a", {"mood": None}),
     ],
 )
 def test_a_field_is_not_changed_where_other_lines_would_then_read_otherwise(header, change):
@@ -37,6 +38,10 @@ def test_a_field_is_not_changed_where_other_lines_would_then_read_otherwise(head
 def test_a_comment_that_would_spoil_the_new_value_is_named():
     with pytest.raises(FixedHeader, match="line 2 has a control character"):
         set_fields("---\nsource: a # \x02\n---\n", {"source": "b: c"})
+
+
+def test_a_comment_after_a_no_break_space_stays_a_comment():
+    assert Document(set_fields("---\nsource: a\u00a0# why\n---\n", {"source": "b: c"}).encode()).fields.source == "b: c"
 
 
 def test_an_odd_header_is_named_and_stops_no_forget(drive, alice):

@@ -6,7 +6,7 @@ from typing import Any
 
 from benchmarks.fuzz.target import Target, texts_in
 from notebook_memory.changes.arguments import checked_fields
-from notebook_memory.errors import InvalidInput, SecretRefused
+from notebook_memory.errors import InvalidInput, SecretRefused, TooLarge
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.fields import KNOWN, RESERVED
 from notebook_memory.notes.header import FixedHeader, Value, set_fields
@@ -44,7 +44,9 @@ def _check_change(old: Document, name: str, written: str) -> None:
     try:
         new = Document(old.revised(set_fields(old.text, {name: value})))
     except InvalidInput as error:
-        assert isinstance(error, FixedHeader) or "encoding is unknown" in str(error), "the new note cannot be read"
+        assert isinstance(error, FixedHeader | TooLarge) or "encoding is unknown" in str(error), (
+            "the new note cannot be read"
+        )
         return
     if not new.secrets:
         _check_reads_back(new, name, value)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -241,9 +242,9 @@ def _with_a_line_for_each_field(lines: list[str], header: Header) -> list[str]:
 def _check_rest_reads_the_same(old: Header, lines: list[str], changed: list[str], names: Collection[str]) -> None:
     """A list or a quoted text takes in a stray line below it, even `owner`. And an alias needs its anchor."""
     new = read_header(changed)
-    values = {(field.name, repr(field.value)) for field in new.fields}
     others = (field for field in old.fields if field.name not in names and field.value is not None)
-    keeps_values = all((field.name, repr(field.value)) in values for field in others)
+    before, after = (Counter((field.name, repr(field.value)) for field in fields) for fields in (others, new.fields))
+    keeps_values = before <= after  # counted, since a field can be there twice
     if not keeps_values or _lines_beside(new, changed, names) != _lines_beside(old, lines, names):
         raise FixedHeader(
             f"changing {', '.join(names)} would change how other lines of the header are read; "
@@ -341,5 +342,6 @@ def _rewritten(field: Field, line: str, value: Value) -> list[str]:
     comment = comment_at(field.name, rest)
     if comment < len(rest):
         end_of_value = len(rest[:comment].rstrip())
-        rendered[0] += rest[end_of_value:]
+        gap = re.sub(r"[^ \t]", " ", rest[end_of_value:comment])  # after a no-break space, YAML sees no comment
+        rendered[0] += gap + rest[comment:]
     return rendered
