@@ -9,6 +9,7 @@ from notebook_memory import InvalidInput, StorageError
 from notebook_memory.notes.comments import with_comments_as_text, without_comments
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.header import FixedHeader, set_fields
+from notebook_memory.notes.stamps import REPLACED_HEADING
 from notebook_memory.store.records import encode_record, read_record
 from tests.support import files, put, traces
 
@@ -114,3 +115,8 @@ def test_a_header_that_is_one_mapping_does_not_stop_a_forget(drive, alice):
     alice.forget("alice/a.md", line=4)
     note = alice.read("alice/a.md")
     assert (note.body, note.source, note.fields, traces("zorblax", drive)) == (kept, "chat/2", {"seats": 2}, [])
+
+
+def test_a_topics_heading_within_the_header_is_only_a_comment():
+    text = f"---\n{REPLACED_HEADING}\nsource: a\n---\n"
+    assert Document(text.encode()).appended("- Tea.") == f"{text}- Tea.\n"

@@ -360,7 +360,7 @@ class Document:
             return None
         in_blocks = {line for block in self.blocks for line in range(block.line, block.end_line + 1)}
         headings = (line for line, text in enumerate(self.lines, 1) if text.rstrip() == REPLACED_HEADING)
-        return next((line for line in headings if line not in in_blocks), None)
+        return next((line for line in headings if line > self.header.body and line not in in_blocks), None)
 
     def speaker_of(self, block: Block) -> str | None:
         """Return "User" or "Assistant" for a block of a stored chat, also for a later paragraph of their turn."""
