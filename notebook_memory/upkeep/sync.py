@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from notebook_memory.changes.saving import changing
 from notebook_memory.errors import ModelUnavailable, NotebookError, StorageError
+from notebook_memory.index.damage import DamagedIndex
 from notebook_memory.index.merging import merge_segments
 from notebook_memory.index.pack import write_pack
 from notebook_memory.index.scanning import Reread
@@ -20,6 +21,7 @@ from notebook_memory.results import Progress
 from notebook_memory.store.commits import SEEN, Commit, commit_in_batches
 from notebook_memory.store.files import storage_errors
 from notebook_memory.store.history import History, open_history
+from notebook_memory.store.notebook import NotebookGone
 from notebook_memory.store.paths import STATE
 from notebook_memory.store.rewrites import compact, prune, purge_returned
 from notebook_memory.store.swaps import Change
@@ -71,7 +73,18 @@ def sync(view: View, progress: Progress | None = None) -> Synced:
     """Update the index, history and the pack. On a read-only mount only the index is, and a notice says so.
 
     The contextual vectors come last, since they can take minutes and a sandbox may end before they do.
+    Raises NotebookGone where the notebook was removed meanwhile, and took its index with it.
     """
+    before = view.notebook.identity()
+    try:
+        return _sync(view, progress)
+    except DamagedIndex:
+        if view.notebook.identity() == before:
+            raise
+        raise NotebookGone(f"{view.notebook.label} was removed while it was being synced") from None
+
+
+def _sync(view: View, progress: Progress | None) -> Synced:
     refresh_fully(view, progress)
     notes = view.healing(lambda: count_notes(view, view.stored_snapshot()))
     result = Synced(notebooks=1, notes=notes, indexed=view.embedded)
