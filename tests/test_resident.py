@@ -230,10 +230,16 @@ def watched(drive, monkeypatch):
         yield watcher, ("search", "tea", "--all", "--drive", drive.path, "--owner", "alice")
 
 
-def test_a_quiet_notebook_is_not_scanned_and_an_edit_is_seen_before_its_hint(drive, watched, asked, monkeypatch):
+@pytest.fixture
+def scans(monkeypatch):
+    """The arguments of each scan of a notebook's files, as they happen."""
+    seen, scan_files = [], scanning.scan_files
+    monkeypatch.setattr(scanning, "scan_files", lambda *given: seen.append(given) or scan_files(*given))
+    return seen
+
+
+def test_a_quiet_notebook_is_not_scanned_and_an_edit_is_seen_before_its_hint(drive, watched, asked, scans, monkeypatch):
     watcher, search = watched
-    scans, scan_files = [], scanning.scan_files
-    monkeypatch.setattr(scanning, "scan_files", lambda *given: scans.append(given) or scan_files(*given))
     with resident(drive, watcher):
         eventually(lambda: scans.clear() or (asked(*search) and not scans))
         monkeypatch.setattr(events._Handler, "dispatch", lambda *_: None)
@@ -242,10 +248,8 @@ def test_a_quiet_notebook_is_not_scanned_and_an_edit_is_seen_before_its_hint(dri
         assert "More tea." in asked(*search).out
 
 
-def test_a_vaults_new_exclusion_counts_before_the_watcher_has_seen_it(drive, watched, asked, monkeypatch):
+def test_a_vaults_new_exclusion_counts_before_the_watcher_has_seen_it(drive, watched, asked, scans, monkeypatch):
     watcher, search = watched
-    scans, scan_files = [], scanning.scan_files
-    monkeypatch.setattr(scanning, "scan_files", lambda *given: scans.append(given) or scan_files(*given))
     with resident(drive, watcher):
         eventually(lambda: scans.clear() or (asked(*search) and not scans))
         put(drive, "alice/.obsidian/app.json", '{"userIgnoreFilters": ["a.md"]}')
