@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from notebook_memory.index.columns import CONFIRMED, OPENS_SECTION, QUESTION
-from notebook_memory.index.words import is_identifier, term_of, wording_number, words_of
+from notebook_memory.index.words import in_wording, is_identifier, number_of, term_of, words_of
 from notebook_memory.ranking import contrasts, signals, time_signals, weights
 from notebook_memory.ranking.clues import clues, is_task
 from notebook_memory.ranking.confidence import judge
@@ -59,7 +59,7 @@ def evidence_for(asked, *passages):
         section=section,
         note=section,
         named=column("named", 0),
-        wording=np.array([wording_number(row["text"]) for row in rows], np.uint64),
+        wording=np.array([number_of("".join(map(in_wording, row["text"].split()))) for row in rows], np.uint64),
         size=size,
         own_size=np.array([len(one) for one in own]),
         section_size=together @ size,

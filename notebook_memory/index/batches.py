@@ -61,6 +61,7 @@ class _BatchReader:
         self._snapshot = snapshot
         self._model = model
         self._drafts: list[Draft] = []  # of what comes before the builder's passages
+        self._drafted = 0  # their passages
         self._builder = Builder(model)
         self._states: list[FileState] = []
         self._touched: list[Touched] = []
@@ -69,7 +70,7 @@ class _BatchReader:
 
     @property
     def is_full(self) -> bool:
-        return self._builder.is_full or sum(len(draft.passages.size) for draft in self._drafts) >= MAX_PASSAGES
+        return self._builder.is_full or self._drafted >= MAX_PASSAGES
 
     def read(self, path: str) -> None:
         indexed = self._snapshot.find(path)
@@ -97,6 +98,7 @@ class _BatchReader:
             self._drafts.append(self._builder.draft())
             self._builder = Builder(self._model)
         self._drafts.append(start)
+        self._drafted = sum(len(draft.passages.size) for draft in self._drafts)
         self._builder.add(path, document, without_first=len(start.passages.size))
 
     def _skip(self, path: str, error: NotebookError) -> None:

@@ -5,7 +5,6 @@ import re
 from array import array
 from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import datetime
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,17 +36,15 @@ from notebook_memory.index.columns import (
     successor_key,
 )
 from notebook_memory.index.labels import alias_key, chosen_name, label_text, lead_in, note_label
+from notebook_memory.index.wordlist import ROW, WordList
 from notebook_memory.index.words import (
     cached_term,
     chunk_words,
     meant_by,
     name_number,
     number_of,
-    only_stop_words,
-    part_words,
     stem,
     taken_apart,
-    wording_number,
 )
 from notebook_memory.models.static import Model
 from notebook_memory.notes.blocks import Block, fingerprint
@@ -65,34 +62,9 @@ MAX_PASSAGES = 65_536  # to a segment: bounds the memory of a build and the cost
 _MAX_WORDS = 3 * MAX_PASSAGES  # different ones
 _ENCODED_AT_ONCE = 2048  # passages
 _MAX_PROBLEMS = 5  # for one note
+_ANY_PARAGRAPH = Block("paragraph", 0, 0, "")
 _SPEAKER = re.compile(r"\**([^\W\d_][\w'-]{0,30})(?: [^\W\d_][\w'-]{0,30})?\**:\**\s")
 _ASKS = re.compile(r"[?？][^.!?]{0,3}(?:\s*[\[(][^\[\]()]*[\])])?$")
-
-
-class _Vocabulary(dict[str, tuple[int, ...]]):
-    """From a run of text without spaces to the rows of its words. Most runs repeat, so each is analysed once."""
-
-    def __init__(self) -> None:
-        self.words: dict[str, int] = {}
-        self._parts: dict[str, tuple[int, ...]] = {}  # only of the runs that have compounds
-
-    def __missing__(self, chunk: str) -> tuple[int, ...]:
-        rows = tuple(map(self.row_of, chunk_words(chunk)))
-        self[chunk] = rows
-        if parts := part_words(chunk):
-            self._parts[chunk] = tuple(map(self.row_of, parts))
-        return rows
-
-    def row_of(self, word: str) -> int:
-        return self.words.setdefault(word, len(self.words))
-
-    def rows_in(self, text: str) -> list[int]:
-        """The parts of compounds come last, so that "GitHub Pages" stays two words that stand together."""
-        chunks = text.split()
-        rows = list(chain.from_iterable(map(self.__getitem__, chunks)))
-        if not self._parts.keys().isdisjoint(chunks):
-            rows += [row for chunk in chunks for row in self._parts.get(chunk, ())]
-        return rows or list(map(self.row_of, only_stop_words(text)))
 
 
 class _Vectors:
@@ -127,8 +99,16 @@ class _Label(NamedTuple):
 
     headings: tuple[str, ...]
     text: str  # for the static model
-    words: list[int]
+    words: bytes  # packed rows
     lead_in: str  # for the transformer
+
+
+class _Standing(NamedTuple):
+    """What a statement's ending, or else its note's header, says of it. `PassageColumns` describes the parts."""
+
+    time: float
+    began: float
+    flags: int
 
 
 class Builder:
@@ -139,15 +119,15 @@ class Builder:
         self._facets: dict[Facet, NotesByValue] = {facet: {} for facet in FACETS}
         self._notes = _growing_columns(NoteColumns)
         self._passages = _growing_columns(PassageColumns)
-        self._words = array("i")
-        self._vocabulary = _Vocabulary()
+        self._words = bytearray()
+        self._vocabulary = WordList()
         self._vectors = _Vectors(model)
 
     @property
     def is_full(self) -> bool:
         """Whether it holds as much as one segment should."""
         rows = max(len(self._passages["size"]), len(self._paths))
-        return rows >= MAX_PASSAGES or len(self._vocabulary.words) >= _MAX_WORDS
+        return rows >= MAX_PASSAGES or len(self._vocabulary.rows) >= _MAX_WORDS
 
     def add(self, path: str, document: Document, *, without_first: int = 0) -> None:
         """Add a note. If it is `without_first` so many passages, a draft of those must be joined on in front."""
@@ -189,7 +169,7 @@ class Builder:
 
     def draft(self) -> Draft:
         """The columns of all that was added. Call it once."""
-        words = list(self._vocabulary.words)
+        words = list(self._vocabulary.rows)
         numbers = dict(zip(words, map(number_of, words), strict=True))
         vocabulary = WordColumns(
             number=np.array(list(numbers.values()), np.uint64),
@@ -202,7 +182,7 @@ class Builder:
             notes=NoteColumns(**_as_numpy(self._notes)),
             passages=PassageColumns(**_as_numpy(self._passages), vector=self._vectors.finish()),
             vocabulary=vocabulary,
-            words=np.array(self._words, np.int32),
+            words=np.frombuffer(self._words, ROW.format),
         )
 
     def _add_note(self, path: str, **values: float) -> None:
@@ -224,33 +204,25 @@ class Builder:
         columns = self._passages
         label: _Label | None = None
         previous = passages[first - 1].block if first else None
-        undated = implied.timestamp() if implied else NO_TIME
+        # Most statements have no ending, so one header speaks for them all.
+        by_header = None if document.sides else _standing(document, _ANY_PARAGRAPH, implied)
         for passage in passages[first:]:
-            block = passage.block
+            text, block = passage.text, passage.block
             if label is None or label.headings != block.headings:
                 label = self._label(of_note, block.headings, document.fields.project)
-            self._add_text(passage.text, label)
+            self._add_text(text, label)
 
-            if block.stamps:
-                stamp = in_force(block.stamps)
-                time, confirmed = stamp.at.timestamp(), stamp.confirmed
-            else:
-                header = document.fields_for(block)
-                time, confirmed = header.updated.timestamp() if header.updated else undated, header.confirmed
+            is_usual = not (block.stamps or block.replaced_by or block.kind == "properties")
+            time, began, flags = by_header if by_header and is_usual else _standing(document, block, implied)
             columns["time"].append(time)
-            columns["began"].append(min(block.stamps).at.timestamp() if block.stamps else time)
-            flags = _flags(passage, previous, confirmed=confirmed)
+            columns["began"].append(began)
+            if ("?" in text or "？" in text) and _ASKS.search(text):
+                flags |= QUESTION
             # A chat's turns have stamps, and yet are understood only together.
-            if previous and document.fields.chat_turns:
-                flags &= ~OPENS_SECTION
-            if document.replaced_by(block):
-                flags |= REPLACED
-            if implied and not block.stamps:
-                flags |= IMPLIED_TIME
-            if document.is_own_writing(block):
-                flags |= OWN_WRITING
-            if document.is_metadata(block):
-                flags |= METADATA
+            if previous is None or (
+                block is not previous and (block.stamps or previous.stamps) and not document.fields.chat_turns
+            ):
+                flags |= OPENS_SECTION
             columns["flags"].append(flags)
             if block is previous:  # a further piece of one long statement
                 columns["fingerprint"].append(columns["fingerprint"][-1])
@@ -263,16 +235,17 @@ class Builder:
     def _label(self, of_note: str, headings: tuple[str, ...], project: str | None) -> _Label:
         """The project is only among its words. In the vectors it would blur each fact of that project alike."""
         text = label_text(of_note, headings)
-        words = list(dict.fromkeys(self._vocabulary.rows_in(f"{text} {project}" if project else text)))
+        words = self._vocabulary.read_label(f"{text} {project}" if project else text)
         return _Label(headings, " ".join(map(taken_apart, text.split())), words, lead_in(text))
 
     def _add_text(self, text: str, label: _Label) -> None:
-        own = self._vocabulary.rows_in(text)
-        self._words.extend(own + label.words)
-        self._passages["size"].append(len(own) + len(label.words))
-        self._passages["own_size"].append(len(own))
-        self._passages["wording"].append(wording_number(text))
-        self._passages["key"].append(number_of(label.lead_in + text))
+        own, wording = self._vocabulary.read(text)
+        words, columns = own + label.words, self._passages
+        self._words += words
+        columns["size"].append(len(words) // ROW.size)
+        columns["own_size"].append(len(own) // ROW.size)
+        columns["wording"].append(number_of(wording))
+        columns["key"].append(number_of(label.lead_in + text))
         self._vectors.waiting.append(f"{text} {label.text}")
 
     def _mark(self, facet: Facet, value: str) -> None:
@@ -299,14 +272,20 @@ class Builder:
             self._mark("flag", "secret")
 
     def _mark_sources(self, passages: list[Passage], document: Document) -> None:
-        of_each = [document.sources_of(passage.block) for passage in passages]
-        is_uniform = all(sources == of_each[0] for sources in of_each)
-        for place, sources in enumerate(of_each[:1] if is_uniform else of_each):
-            for source in sources:
-                self._mark("source", f"{source}{IN_VALUE}{'' if is_uniform else place}")
+        if not passages:
+            return
+        of_first = document.sources_of(passages[0].block)
+        may_differ = document.sides or document.may_have_endings
+        if not may_differ or all(document.sources_of(passage.block) == of_first for passage in passages):
+            for source in of_first:
+                self._mark("source", f"{source}{IN_VALUE}")
+            return
+        for place, passage in enumerate(passages):
+            for source in document.sources_of(passage.block):
+                self._mark("source", f"{source}{IN_VALUE}{place}")
 
     def _mark_successors(self, passages: list[Passage], document: Document) -> None:
-        for passage in passages:
+        for passage in passages if document.may_have_endings else passages[:1]:
             if replaced_by := document.replaced_by(passage.block):
                 self._mark("successor", successor_key(replaced_by.path, replaced_by.tag))
 
@@ -336,18 +315,29 @@ def _as_numpy(columns: dict[str, "array[Any]"]) -> dict[str, Array]:
     return {name: np.array(values, np.dtype(values.typecode).str) for name, values in columns.items()}
 
 
-def _flags(passage: Passage, previous: Block | None, *, confirmed: bool) -> int:
-    flags = CONFIRMED if confirmed else 0
-    text, block = passage.text, passage.block
-    if ("?" in text or "？" in text) and _ASKS.search(text):
-        flags |= QUESTION
-    if previous is None or (block is not previous and (block.stamps or previous.stamps)):
-        flags |= OPENS_SECTION
-    return flags
+def _standing(document: Document, block: Block, implied: datetime | None) -> _Standing:
+    if block.stamps:
+        stamp = in_force(block.stamps)
+        time, began = stamp.at.timestamp(), min(block.stamps).at.timestamp()
+        flags = CONFIRMED if stamp.confirmed else 0
+    else:
+        header = document.fields_for(block)
+        stated = header.updated or implied
+        time = began = stated.timestamp() if stated else NO_TIME
+        flags = CONFIRMED if header.confirmed else 0
+        if implied:
+            flags |= IMPLIED_TIME
+    if document.replaced_by(block):
+        flags |= REPLACED
+    if document.is_own_writing(block):
+        flags |= OWN_WRITING
+    if document.is_metadata(block):
+        flags |= METADATA
+    return _Standing(time, began, flags)
 
 
 def _speaker(text: str) -> int:
     """The term of the name in an opening such as "Anna: " or "**Anna Berg:** "."""
-    match = _SPEAKER.match(text)
+    match = _SPEAKER.match(text) if ":" in text else None
     words = chunk_words(match[1]) if match else ()
     return cached_term(words[0]) if words else NO_SPEAKER

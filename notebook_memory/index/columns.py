@@ -64,7 +64,7 @@ class PassageColumns(NamedTuple):
     size: Array  # how many words it has
     own_size: Array  # how many of those are its own text; those of its title, headings and tags follow
     fingerprint: Array  # of the statement that it is, or is a part of
-    wording: Array  # the `wording_number` of its own text
+    wording: Array  # a hash of its own text's wording, as `words.in_wording` describes it
     key: Array  # a hash of the text that its contextual vector is made from
     time: Array  # when it was last stated, in seconds
     began: Array  # when it was first stated
@@ -219,8 +219,12 @@ def join(drafts: Sequence[Draft]) -> Draft:
     facets: dict[Facet, NotesByValue] = {facet: {} for facet in FACETS}
     for draft in drafts:
         for facet, notes_by_value in draft.facets.items():
+            joined = facets[facet]
+            if not paths:  # their numbers stay, and no list is changed below, so none is copied
+                joined.update(notes_by_value)
+                continue
             for value, notes in notes_by_value.items():
-                facets[facet].setdefault(value, []).extend(note + len(paths) for note in notes)
+                joined[value] = joined.get(value, []) + [note + len(paths) for note in notes]
         paths += draft.paths
     return Draft(
         paths=paths,

@@ -4,7 +4,7 @@ import hashlib
 import re
 import unicodedata
 from functools import cache, lru_cache
-from itertools import filterfalse, pairwise, repeat
+from itertools import pairwise
 
 import tantivy
 
@@ -167,7 +167,7 @@ def part_words(chunk: str) -> tuple[str, ...]:
 
 
 def _has_mixed_case(text: str) -> bool:
-    return text[1:] != text[1:].lower() and not text.isupper()
+    return not text.islower() and text[1:] != text[1:].lower() and not text.isupper()
 
 
 def _camel_parts(word: str) -> list[str]:
@@ -230,13 +230,13 @@ def number_of(text: str) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest())
 
 
-def wording_number(text: str) -> int:
-    """A number that texts share only if they have the same words and signs in the same order.
+def in_wording(chunk: str) -> str:
+    """What a run of text adds to a wording, which texts share only with the same words and signs in the same order.
 
     Terms cannot tell that, since they leave out "not" and "before". Case, punctuation and fillers do not count.
     """
-    words = map(str.strip, text.lower().split(), repeat(_AROUND_WORDS))  # every passage is indexed so: no Python loop
-    return number_of(" ".join(filterfalse(_FILLERS.__contains__, words)))
+    word = chunk.lower().strip(_AROUND_WORDS)
+    return "" if word in _FILLERS else word + " "
 
 
 def name_number(name: str) -> int:

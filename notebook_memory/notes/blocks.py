@@ -338,6 +338,8 @@ def canonical(text: str) -> str:
     It only narrows the search for equal statements, which `statements.same_fact` then decides. Review items hold
     its hashes, so it must not change.
     """
+    if "\n" in text:
+        text = text.replace("\n\n", " ").replace("\n", " ")  # which spares most texts the split below
     has_plain_spacing = text.isprintable() and "  " not in text
     text = text.strip() if has_plain_spacing else " ".join(text.split())
     if not text.isascii():

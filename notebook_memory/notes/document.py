@@ -85,6 +85,7 @@ class Document:
         raw_lines: Its lines.
         secrets: The credentials found in `raw`.
         text: `raw` with its secrets masked. Changes start from this, and `revised` turns them into bytes.
+        may_have_endings: False if no statement has a stamp or a mark, which is known without splitting the body.
         lines: The lines of `text`.
         header: Where the header and each of its fields stand in `lines`.
         fields: What those fields mean.
@@ -99,6 +100,7 @@ class Document:
         self.raw = decode(data)
         self.secrets = find_secrets(self.raw)
         self.text = mask(self.raw, self.secrets) if self.secrets else self.raw
+        self.may_have_endings = "`@" in self.text
         self.lines = self.text.split("\n")
         self.raw_lines = self.raw.split("\n") if self.secrets else self.lines
         self.header = read_header(self.lines)
@@ -342,7 +344,7 @@ class Document:
         """
         if block:
             return block.replaced_by or (None if block.stamps else self._replaced_in_header)
-        if not self._replaced_in_header and "`@" not in self.text:
+        if not self._replaced_in_header and not self.may_have_endings:
             return None
         statements = self.statements
         if not all(map(self.replaced_by, statements)):
@@ -411,7 +413,7 @@ class Document:
     def last_stated(self, fallback_time: datetime) -> datetime:
         """Return the latest time in the header or in any stamp. `fallback_time` stands in for a header's."""
         times = [self.fields.updated or fallback_time]
-        if "`@" in self.text:  # spares splitting the body of a note with no stamps
+        if self.may_have_endings:
             for block in self.blocks:
                 for stamp in block.stamps:
                     times.append(stamp.at)

@@ -99,14 +99,14 @@ def block_id_below(document: Document, block: Block) -> str:
 
 def text_without_stamps(document: Document) -> str:
     """Return the whole note as it would be with no stamps."""
-    if "`@" not in document.text:
+    if not document.may_have_endings:
         return document.text
     return "\n".join(_lines_without_stamps(document, 0))
 
 
 def body_without_stamps(document: Document) -> str:
     """Return the body as it would be with no stamps."""
-    if "`@" not in document.text:
+    if not document.may_have_endings:
         return document.body
     return "\n".join(_lines_without_stamps(document, document.header.body))
 
