@@ -1,9 +1,9 @@
 """Guess which statements of a notebook replace which, where no writer has said so."""
 
 from bisect import bisect_left
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +35,9 @@ _SUCCESSORS_TRIED = 4
 _PREDECESSORS_TRIED = 14
 _MOST_KNOWN = 10_000  # statements of one part
 _LEAST_COSINE = 0.1
+
+
+_Judged = tuple[Member, Verdict]
 
 
 class Guess(NamedTuple):
@@ -75,7 +78,7 @@ class _Read:
 
 
 class _Known(NamedTuple):
-    """A verdict on a successor. It names that one's part, which it must not keep open."""
+    """A verdict on another statement. It names that one's part, which it must not keep open."""
 
     part: str
     row: int
@@ -126,30 +129,34 @@ class Guesser:
 
     def successors(self, member: Member) -> list[Guess]:
         """Those of the nearest later statements that are possible successors of this one, the likeliest first."""
-        known = self._known_successors(member.part)
-        kept = known.get(member.row)
-        if kept is None:
-            kept = [_Known(later.part.name, later.row, verdict) for later, verdict in self._find_successors(member)]
-            known[member.row] = kept
-        parts = {part.name: part for part in self._snapshot.parts}
-        verdicts = [(Member(parts[one.part], one.row), one.verdict) for one in kept]
-        return [self._guess(later, verdict) for later, verdict in verdicts if self._read(later)]
+        return self._guesses("successors", member, self._find_successors)
 
-    def _known_successors(self, part: Part) -> dict[int, list[_Known]]:
+    def predecessors(self, member: Member, tried: int = _PREDECESSORS_TRIED) -> list[Guess]:
+        """Those of the nearest earlier statements that this one may replace, the likeliest first."""
+        return self._guesses(f"{tried} predecessors", member, partial(self._find_predecessors, tried=tried))
+
+    def _guesses(self, kind: str, member: Member, find: Callable[[Member], list[_Judged]]) -> list[Guess]:
         """Searches meet the same statements again, so verdicts are kept until what they rest on changes."""
-        known: dict[int, list[_Known]] = part.latest("successors", self._state, dict)
+        known: dict[int, list[_Known]] = member.part.latest(kind, self._state, dict)
         if len(known) > _MOST_KNOWN:
             known.clear()
-        return known
+        kept = known.get(member.row)
+        if kept is None:
+            kept = [_Known(other.part.name, other.row, verdict) for other, verdict in find(member)]
+            kept.sort(key=lambda one: -one.verdict.chance)
+            known[member.row] = kept
+        parts = {part.name: part for part in self._snapshot.parts}
+        others = [(self._read(Member(parts[one.part], one.row)), one.verdict) for one in kept]
+        return [Guess(other.stated, other.passage, other.member, *verdict) for other, verdict in others if other]
 
     @cached_property
     def _state(self) -> Hashable:
         chunks = tuple(chunk.name for chunk in self._vectors.chunks) if self._vectors else None
         visible = tuple(int(np.count_nonzero(allowed)) for allowed in self._allowed.values())  # a note may expire
-        asked = self._view.caller, self._view.project, self._filters.as_of
+        asked = self._view.caller, self._view.project, self._filters.as_of, self._for_writer
         return self._snapshot.manifest, chunks, visible, asked, self._settled
 
-    def _find_successors(self, member: Member) -> list[tuple[Member, Verdict]]:
+    def _find_successors(self, member: Member) -> list[_Judged]:
         earlier = self._read(member)
         if earlier is None:
             return []
@@ -158,7 +165,7 @@ class Guesser:
         if earlier.is_undated and not earlier.claim.tells_of_change:
             any_time = self._successors_in(near.with_anchor_first())
             found += [pair for pair in any_time if self._is_later_by_wording(pair[0], earlier)]
-        return sorted(found, key=lambda pair: -pair[1].chance)
+        return found
 
     def _is_later_by_wording(self, member: Member, undated: _Read) -> bool:
         """A file's time says little about any one of several lines, and less than a statement's own words."""
@@ -169,28 +176,19 @@ class Guesser:
         in_other_note = other.stated.loaded.path != undated.stated.loaded.path
         return (is_one_of_several and in_other_note) or names_what_it_replaces(other.claim, undated.claim)
 
-    def _successors_in(self, near: Around) -> list[tuple[Member, Verdict]]:
+    def _successors_in(self, near: Around) -> list[_Judged]:
         nearest = near.neighbourhood.nearest_after(near.anchor, _SUCCESSORS_TRIED)
         hopeful = [number for number in nearest if stands_out(near.neighbourhood.nearness(near.anchor, number))]
         judged = [(near.member(number), self._judge(near, near.anchor, number)) for number in hopeful]
         return [pair for pair in judged if pair[1].chance >= POSSIBLE]
 
-    def predecessors(self, member: Member, tried: int = _PREDECESSORS_TRIED) -> list[Guess]:
-        """Those of the nearest earlier statements that this one may replace, the likeliest first."""
+    def _find_predecessors(self, member: Member, *, tried: int) -> list[_Judged]:
         if self._read(member) is None:
             return []
         near = around(member, self._allowed, self._vectors)
-        guesses = [
-            self._guess(near.member(number), verdict)
-            for number in near.neighbourhood.nearest_before(near.anchor, tried)
-            if (verdict := self._judge(near, number, near.anchor)).chance
-        ]
-        return sorted(guesses, key=lambda guess: -guess.chance)
-
-    def _guess(self, member: Member, verdict: Verdict) -> Guess:
-        read = self._read(member)
-        assert read is not None
-        return Guess(read.stated, read.passage, member, *verdict)
+        nearest = near.neighbourhood.nearest_before(near.anchor, tried)
+        judged = [(near.member(number), self._judge(near, number, near.anchor)) for number in nearest]
+        return [pair for pair in judged if pair[1].chance]
 
     def _judge(self, near: Around, first: int, second: int) -> Verdict:
         if near.neighbourhood.cosines(second)[first] < _LEAST_COSINE:
