@@ -6,15 +6,19 @@ import shutil
 import socket
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pytest
 from mcp import Client, StdioServerParameters
 
 from notebook_memory import Drive, ModelUnavailable
 from notebook_memory.models import catalogue
 from notebook_memory.models.catalogue import ENGLISH, TEST_PASSAGES, TEST_QUESTION
+from notebook_memory.models.graph import build_graph
 from notebook_memory.models.hub import fetch
+from notebook_memory.models.runtime import open_session
 from notebook_memory.models.shelf import Shelf
 from notebook_memory.models.transformers import Transformers
 from tests.support import COMMAND, eventually, put, run_json, texts
@@ -143,3 +147,24 @@ def test_one_setting_picks_the_multilingual_models(drive, alice):
         assert [texts(result)[0] for result in results] == facts
         assert "none" not in [result.match for result in results]
         assert alice.search("Какая столица у Монголии?", deep=deep).match != "strong"
+
+
+def test_matrices_that_are_kept_apart_from_a_graph_give_the_same_states(tmp_path):
+    width, draw = 32, np.random.default_rng(7)
+    config = {"hidden_act": "gelu", "num_attention_heads": 2, "num_hidden_layers": 2, "hidden_size": width}
+    config["layer_norm_eps"] = 1e-12
+
+    @cache
+    def weights(name):
+        is_matrix = name.endswith("weight") and "LayerNorm" not in name
+        return draw.normal(size=(width, width) if is_matrix else width).astype(np.float32)
+
+    embeddings = draw.normal(size=(1, 5, width)).astype(np.float32)
+    within, apart = (build_graph(weights, config, matrices_apart=choice) for choice in (False, True))
+    states = []
+    for graph in (within, apart):
+        (tmp_path / "graph").write_bytes(graph.file)
+        session = open_session(str(tmp_path / "graph"), threads=1)
+        states.append(session.run(None, {"embeddings": embeddings, **graph.matrices})[0])
+    assert (len(within.matrices), len(apart.matrices)) == (0, 12)
+    assert states[0].std() > 0.5 and np.array_equal(*states)

@@ -52,10 +52,12 @@ def download(checkpoint: Checkpoint, progress: Progress | None, into: str) -> No
     with open(config_file, "rb") as file:
         config = json.load(file)
     weights = _Weights(weights_file)
+    # The reader is by far the largest, and reads only a few passages in a search.
+    graph = build_graph(weights, config, matrices_apart=checkpoint.job == "reader")
     with open(os.path.join(into, GRAPH), "wb") as file:
-        file.write(build_graph(weights, config))
+        file.write(graph.file)
     first_position = config["pad_token_id"] + 1 if "roberta" in config["model_type"] else 0
-    save_arrays(os.path.join(into, TABLES), _tables(weights, first_position))
+    save_arrays(os.path.join(into, TABLES), _tables(weights, first_position) | graph.matrices)
     shutil.copyfile(tokenizer_file, os.path.join(into, TOKENIZER))
 
     with open(tokenizer_file, "rb") as file:

@@ -1,7 +1,7 @@
 """The layers of a BERT or RoBERTa checkpoint as an ONNX graph with 7-bit weights, built without torch."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,11 +16,23 @@ _OPERATOR_SETS = {"": 17, _RUNTIMES_OWN: 1}
 Weights = Callable[[str], Array]  # from a tensor's name, without the model's prefix, to its values
 
 
-def build_graph(weights: Weights, config: dict[str, Any]) -> bytes:
-    """A graph from the summed "embeddings" of one text's tokens to their final "states"."""
+class Built(NamedTuple):
+    """An ONNX file's content, and what each run must be given besides the embeddings, by name."""
+
+    file: bytes
+    matrices: dict[str, Array]
+
+
+def build_graph(weights: Weights, config: dict[str, Any], *, matrices_apart: bool = False) -> Built:
+    """A graph from the summed "embeddings" of one text's tokens to their final "states".
+
+    onnxruntime rearranges the matrices within a graph once, which makes a run about a fifth faster. With
+    `matrices_apart` they can stay in a mapped file, which all processes share. The results are the same.
+    """
     if config["hidden_act"] != "gelu":
         raise ValueError(f"its activation is {config['hidden_act']}, and only gelu can be run")
-    graph = _Graph(weights, heads=config["num_attention_heads"], epsilon=config["layer_norm_eps"])
+    heads, epsilon = config["num_attention_heads"], config["layer_norm_eps"]
+    graph = _Graph(weights, heads=heads, epsilon=epsilon, matrices_apart=matrices_apart)
     states = graph.normalized("embeddings", "embeddings.LayerNorm")
     for number in range(config["num_hidden_layers"]):
         states = graph.layer(states, f"encoder.layer.{number}")
@@ -30,10 +42,12 @@ def build_graph(weights: Weights, config: dict[str, Any]) -> bytes:
 class _Graph:
     """Each method adds operators, and returns the name of their result."""
 
-    def __init__(self, weights: Weights, *, heads: int, epsilon: float) -> None:
+    def __init__(self, weights: Weights, *, heads: int, epsilon: float, matrices_apart: bool) -> None:
         self._weights = weights
         self._heads = heads
         self._epsilon = epsilon
+        self._matrices_apart = matrices_apart
+        self._matrices: dict[str, Array] = {}
         self._nodes: list[bytes] = []
         self._constants: list[bytes] = []
 
@@ -48,11 +62,12 @@ class _Graph:
         scale, shift = (self._constant(self._weights(f"{name}.{part}")) for part in ("weight", "bias"))
         return self._add("LayerNormalization", [states, scale, shift], epsilon=self._epsilon)
 
-    def finish(self, states: str, *, width: int) -> bytes:
+    def finish(self, states: str, *, width: int) -> Built:
         self._nodes.append(onnx_format.node("Identity", [states], "states", domain="", attributes={}))
-        given, result = (onnx_format.floats(name, [1, "tokens", width]) for name in ("embeddings", "states"))
+        first, result = (onnx_format.tensor(name, "float32", [1, "tokens", width]) for name in ("embeddings", "states"))
+        given = [first, *(onnx_format.tensor(name, "int8", matrix.shape) for name, matrix in self._matrices.items())]
         graph = onnx_format.graph("encoder", self._nodes, self._constants, given=given, result=result)
-        return onnx_format.model(graph, _OPERATOR_SETS)
+        return Built(onnx_format.model(graph, _OPERATOR_SETS), self._matrices)
 
     def _added_to(self, states: str, update: str, name: str) -> str:
         summed = self._add("Add", [states, self._dense(update, f"{name}.dense")])
@@ -64,9 +79,16 @@ class _Graph:
         scales = np.maximum(np.abs(matrix).max(axis=1), 1e-12) / _LARGEST_WEIGHT
         small = np.rint(matrix / scales[:, None]).astype(np.int8).T
         no_zero_point = ""
-        inputs = [states, self._constant(small), self._constant(scales), no_zero_point]
+        inputs = [states, self._matrix(small), self._constant(scales), no_zero_point]
         bias = self._constant(self._weights(f"{name}.bias"))
         return self._add("DynamicQuantizeMatMul", [*inputs, bias], domain=_RUNTIMES_OWN)
+
+    def _matrix(self, values: Array) -> str:
+        if not self._matrices_apart:
+            return self._constant(values)
+        name = f"matrix{len(self._matrices)}"
+        self._matrices[name] = values
+        return name
 
     def _constant(self, values: Array) -> str:
         name = f"constant{len(self._constants)}"

@@ -8,7 +8,7 @@ import numpy as np
 from notebook_memory.models.catalogue import Job
 from notebook_memory.models.network import Network, on_all_cores
 from notebook_memory.models.static import SCALE
-from notebook_memory.store.array_files import Array, release_pages
+from notebook_memory.store.array_files import Array, release_maps
 
 DIM = 384  # of every encoder's vectors
 # A unit vector of that length has no part much over a quarter, so it is stored more finely than a static one.
@@ -49,9 +49,7 @@ class CrossEncoder(Network):
 
     def logits(self, question: str, passages: Sequence[str]) -> Array:
         """The logit of each passage."""
-        logits = np.array(on_all_cores(partial(self.rate, question), passages))
-        release_pages(self._tables["words"])  # so many passages touch nearly all of it, and the reader comes next
-        return logits
+        return np.array(on_all_cores(partial(self.rate, question), passages))
 
 
 class Reader(Network):
@@ -59,7 +57,10 @@ class Reader(Network):
 
     def rate(self, question: str, passage: str) -> float:
         """By how much it prefers its best answer to giving none, from about -25 to 20."""
+        # Its matrices are as large as all else that a search maps, so the two take turns in memory.
+        release_maps()
         states = self.states(question, passage)
+        release_maps()
         logits = self.through_head("output", states.values)
         no_answer = logits[0].sum()
         starts, ends = logits[states.in_passage].T

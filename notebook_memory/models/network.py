@@ -43,8 +43,8 @@ class Network(ABC):
         self.checkpoint = checkpoint
         self._scripts = list(read_facts(folder)["scripts"])
         self._tables = map_arrays(os.path.join(folder, TABLES))
-        # The reader is by far the largest, and reads only a few passages in a search.
-        self._session = open_session(os.path.join(folder, GRAPH), threads=1, frugal=checkpoint.job == "reader")
+        self._session = open_session(os.path.join(folder, GRAPH), threads=1)
+        self._matrices = {given.name: self._tables[given.name] for given in self._session.get_inputs()[1:]}
         self._tokenizer = Tokenizer.from_file(os.path.join(folder, TOKENIZER))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MAX_TOKENS)
@@ -61,7 +61,7 @@ class Network(ABC):
         words = tables["words"][tokens.ids] * tables["word_scales"][tokens.ids, None]
         kinds = np.minimum(tokens.type_ids, len(tables["token_types"]) - 1)  # RoBERTa has only one
         embeddings = words + tables["positions"][: len(words)] + tables["token_types"][kinds]
-        values = self._session.run(None, {"embeddings": embeddings[None]})[0][0]
+        values = self._session.run(None, {"embeddings": embeddings[None], **self._matrices})[0][0]
         return States(values, np.array([sequence == 1 for sequence in tokens.sequence_ids]))
 
     def through_head(self, layer: str, values: Array) -> Array:

@@ -23,9 +23,11 @@ def model(graph_bytes: bytes, operator_sets: Mapping[str, int]) -> bytes:
     return _message({1: _FILE_FORMAT, 7: graph_bytes, 8: imports})
 
 
-def graph(name: str, nodes: Sequence[bytes], constants: Sequence[bytes], *, given: bytes, result: bytes) -> bytes:
-    """A graph with one input and one output, each described by `floats`."""
-    return _message({1: list(nodes), 2: name, 5: list(constants), 11: given, 12: result})
+def graph(
+    name: str, nodes: Sequence[bytes], constants: Sequence[bytes], *, given: Sequence[bytes], result: bytes
+) -> bytes:
+    """A graph with these inputs and one output, each described by `tensor`."""
+    return _message({1: list(nodes), 2: name, 5: list(constants), 11: list(given), 12: result})
 
 
 def node(operator: str, inputs: Sequence[str], output: str, domain: str, attributes: Mapping[str, float]) -> bytes:
@@ -45,10 +47,10 @@ def constant(name: str, values: Array) -> bytes:
     return _message({1: list(values.shape), 2: _ELEMENT_TYPES[values.dtype.name], 8: name, 9: data})
 
 
-def floats(name: str, shape: Sequence[int | str]) -> bytes:
-    """The description of a float32 input or output. A dimension that varies has a name in place of its size."""
+def tensor(name: str, element_type: str, shape: Sequence[int | str]) -> bytes:
+    """The description of an input or output. A dimension that varies has a name in place of its size."""
     dimensions = [_message({1: size} if isinstance(size, int) else {2: size}) for size in shape]
-    tensor_type = _message({1: _ELEMENT_TYPES["float32"], 2: _message({1: dimensions})})
+    tensor_type = _message({1: _ELEMENT_TYPES[element_type], 2: _message({1: dimensions})})
     return _message({1: name, 2: _message({1: tensor_type})})
 
 

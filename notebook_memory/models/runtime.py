@@ -6,12 +6,10 @@ from typing import Any
 _ERRORS_ONLY = 3
 
 
-def open_session(graph_file: str, *, threads: int, fused: bool = False, frugal: bool = False) -> Any:
+def open_session(graph_file: str, *, threads: int, fused: bool = False) -> Any:
     """A session that runs the graph on the processor. With 0 for `threads`, it uses every core.
 
     `fused` lets onnxruntime join operators, which slows the graphs of `graph.py` down.
-    `frugal` leaves the weights as they are in the file. To rearrange them once makes a run about a fifth faster, but
-    takes two thirds of their size again, which the process does not get back. The results are the same.
     """
     # Its official builds report usage to their maker unless this is set before they load.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -22,7 +20,5 @@ def open_session(graph_file: str, *, threads: int, fused: bool = False, frugal: 
     options.enable_cpu_mem_arena = False  # which would keep the memory of the longest text for good
     if not fused:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    if frugal:
-        options.add_session_config_entry("session.disable_prepacking", "1")
     options.log_severity_level = _ERRORS_ONLY
     return onnxruntime.InferenceSession(graph_file, options, providers=["CPUExecutionProvider"])

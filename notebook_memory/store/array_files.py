@@ -4,6 +4,7 @@ import json
 import mmap
 import os
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,7 @@ _TYPES = {"I8": "i1", "U8": "u1", "I32": "<i4", "I64": "<i8", "U64": "<u8", "F32
 _WORTH_MAPPING = 1 << 20  # bytes; a map holds a descriptor open
 _SIZE_BYTES = 8  # the file starts with the size of its JSON header
 _MAX_HEADER = 1 << 20
+_maps: WeakValueDictionary[int, mmap.mmap] = WeakValueDictionary()
 
 
 def save_arrays(path: str, arrays: dict[str, Array]) -> None:
@@ -33,18 +35,20 @@ def arrays_to_bytes(arrays: dict[str, Array]) -> bytes:
 def map_arrays(path: str) -> dict[str, Array]:
     """The file's arrays, read-only. safetensors' own numpy loader would copy each of them into memory."""
     with open(path, "rb") as file:
-        is_small = os.fstat(file.fileno()).st_size < _WORTH_MAPPING
-        data = file.read() if is_small else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    return arrays_in(data)
+        if os.fstat(file.fileno()).st_size < _WORTH_MAPPING:
+            return arrays_in(file.read())
+        mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    _maps[id(mapped)] = mapped
+    return arrays_in(mapped)
 
 
-def release_pages(array: Array) -> None:
-    """Give back the memory of the mapped file that the array is in. What is used later is read from the file again."""
-    source: object = array
-    while isinstance(source, np.ndarray | memoryview):
-        source = source.base if isinstance(source, np.ndarray) else source.obj
-    if isinstance(source, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):  # which Windows lacks
-        source.madvise(mmap.MADV_DONTNEED)
+def release_maps() -> None:
+    """Give back the memory of all mapped files. What is used later comes from the system's cache of them again."""
+    if not hasattr(mmap, "MADV_DONTNEED"):  # which Windows lacks
+        return
+    for reference in _maps.valuerefs():  # a copy, which no other thread changes
+        if (mapped := reference()) is not None:
+            mapped.madvise(mmap.MADV_DONTNEED)
 
 
 def removable_arrays(path: str) -> dict[str, Array]:
