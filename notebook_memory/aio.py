@@ -29,6 +29,7 @@ from notebook_memory import access, exchange
 from notebook_memory.drive import Drive
 from notebook_memory.errors import InvalidInput
 from notebook_memory.memory import Memory
+from notebook_memory.memory.base import MemoryBase
 from notebook_memory.notes.dates import utc_now
 from notebook_memory.reading.projects import checked_project
 from notebook_memory.results import Note
@@ -40,20 +41,23 @@ __all__ = ["AsyncDrive", "AsyncMemory", "AsyncWatcher"]
 
 P = ParamSpec("P")
 T = TypeVar("T")
-Blocking = TypeVar("Blocking", Drive, Memory)
+Blocking = TypeVar("Blocking", bound=Drive | MemoryBase)
 _THREADS = 64
 _OPENING = Lane("opening", locks=False)
 
 
 def _verb(
-    method: Callable[Concatenate[Blocking, P], T], *, locks: bool
+    method: Callable[Concatenate[Blocking, P], T], *, locks: bool, in_order_by_source: bool = False
 ) -> Callable[Concatenate["_Awaited", P], Coroutine[Any, Any, T]]:
-    """Make the awaited form of a method. `locks` says whether it may wait for a notebook's lock."""
+    """Make the awaited form of a method. `locks` says whether it may wait for a notebook's lock.
+
+    With `in_order_by_source`, calls that have the same `source` run one by one.
+    """
 
     async def awaited(self: "_Awaited", /, *arguments: P.args, **options: P.kwargs) -> T:
         lane = self._lane(options.get("notebook"), locks=locks)
         source = options.get("source")
-        series = source if method.__name__ == "ingest" and isinstance(source, str) else None
+        series = source if in_order_by_source and isinstance(source, str) else None
         future = self._submit(lane, lambda: method(self._blocking(), *arguments, **options), series)
         return await asyncio.wrap_future(future)
 
@@ -234,7 +238,7 @@ class AsyncMemory(_Awaited):
     doctor = _verb(Memory.doctor, locks=True)
     watch = _watching(Memory.watch)
 
-    ingest = _verb(exchange.ingest, locks=True)
+    ingest = _verb(exchange.ingest, locks=True, in_order_by_source=True)
     export = _verb(exchange.export, locks=True)
     import_file = _verb(exchange.import_file, locks=True)
 
