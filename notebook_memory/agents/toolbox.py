@@ -211,5 +211,5 @@ class Toolbox:
 
 
 def _plain(value: object) -> object:
-    """A time or a result object, as something that JSON can hold."""
+    """A time or a result object, as something that JSON can hold. Times end in "+00:00", as they were released."""
     return value.astimezone(UTC).isoformat() if isinstance(value, datetime) else vars(value)

@@ -105,6 +105,7 @@ def write_turns(
     notes: ChatNotes,
     last: StoredEpisode | None,
     new: list[NewTurn],
+    *,
     source: str,
     fields: Mapping[str, Value] | None,
 ) -> Grown:

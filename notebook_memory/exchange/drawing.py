@@ -14,9 +14,9 @@ from notebook_memory.consolidate.llm_asking import Asker, Claims
 from notebook_memory.errors import InvalidInput, SecretRefused
 from notebook_memory.exchange.answered import NO_RUN, Answered, Awaited, read_answered, sources_of_facts, write_answered
 from notebook_memory.exchange.episodes import Turn
-from notebook_memory.exchange.intake import Imported, Row, taking_in
+from notebook_memory.exchange.intake import Imported, Row, pass_on_notices, taking_in
 from notebook_memory.exchange.stored_episodes import VERB, StoredEpisode
-from notebook_memory.exchange.turn_pieces import Given, TurnPiece, lines_that_hold, pieces_of
+from notebook_memory.exchange.turn_pieces import PassedTurns, TurnPiece, lines_that_hold, pieces_of
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.statements import FACTS_FOLDER, QUOTE_FIELD
 from notebook_memory.reading.view import View
@@ -106,15 +106,15 @@ class _Drawing:
     ) -> tuple[list[_Work], list[_Work]]:
         """Return the open pieces of the new turns, and those of the earlier ones."""
         chats = {id(turns): turns for turns in met.values()}  # all episodes of a chat share one list
-        given = {key: Given(turns) for key, turns in chats.items()}
+        given = {key: PassedTurns(turns) for key, turns in chats.items()}
         given_by_path = {episode.path: given[id(turns)] for episode, turns in met.items()}
         episodes = {episode.path: episode for episode in [*met, *grown]}
         works = []
         for path, episode in episodes.items():
-            works += self._work_in(episode, given_by_path.get(path) or Given(()))
+            works += self._work_in(episode, given_by_path.get(path) or PassedTurns(()))
         return [work for work in works if work.is_new], [work for work in works if not work.is_new]
 
-    def _work_in(self, episode: StoredEpisode, given: Given) -> list[_Work]:
+    def _work_in(self, episode: StoredEpisode, given: PassedTurns) -> list[_Work]:
         """Return the episode's open pieces: the new ones, and the others by how often they have failed."""
         pieces = pieces_of(episode, given)
         answered = self._record_of(episode)
@@ -227,8 +227,8 @@ class _Drawing:
 
     def tell(self, new: list[_Work], earlier: list[_Work]) -> None:
         """Add the notices: what was dropped, made up for and left."""
+        pass_on_notices(self._view, self._report)
         notices = self._report.notices
-        notices += [notice for notice in self._view.told if notice not in notices]
         for chat, dropped in self._dropped.items():
             if dropped:
                 notices.append(f"{dropped} facts from the LLM were dropped, as {chat} does not bear them out")

@@ -105,7 +105,7 @@ def ingest(
     if extended:
         grown, met = extended.grown, {note: [] for note in extended.met}  # their stamps number their turns
     else:
-        grown, met = _take_whole_chats(view, given, report, run_id, source, fields)
+        grown, met = _take_whole_chats(view, given, report, run_id, source=source, fields=fields)
     if llm and not dry_run:
         are_messages = not any(one.state for one in given)
         draw_facts(view, llm, report, run_id, grown=grown, met=met, in_passing=are_messages)
@@ -113,8 +113,15 @@ def ingest(
 
 
 def _take_whole_chats(
-    view: View, given: list[Given], report: Imported, run_id: str, source: str | None, fields: Mapping[str, Any] | None
+    view: View,
+    given: list[Given],
+    report: Imported,
+    run_id: str,
+    *,
+    source: str | None,
+    fields: Mapping[str, Any] | None,
 ) -> tuple[list[StoredEpisode], dict[StoredEpisode, list[Turn]]]:
+    """Return the episodes that grew, and those that the chats had before, each with its chat's turns."""
     chats = [chat for one in given for chat in _cut(one.chats, one.file, one.time)]
     with taking_in(view, report, VERB, run_id) as intake:
         taker = _Taker(intake, source, fields)

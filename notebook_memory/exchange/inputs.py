@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import zipfile
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -17,6 +18,7 @@ from notebook_memory.store.files import read_file, storage_errors
 MIB = 1024 * 1024
 MAX_INPUT_BYTES = 256 * MIB
 MAX_SHOWN_VALUE = 40  # how many characters of a bad value a message quotes
+BOUNDED_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # zipfile expands the others with no limit
 _MAX_SHOWN_ERROR = 60
 _TORN_CHARACTER = re.compile(rb"(?:[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|[\xf0-\xf4][\x80-\xbf]{0,2})\Z")
 _MAX_TORN_BYTES = 3

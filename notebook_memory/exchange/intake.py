@@ -213,4 +213,9 @@ def taking_in(view: View, report: Imported, verb: str, run_id: str, *, scan: boo
             intake = Intake(view, history, report, verb, scan=scan)
             yield intake
         intake.finish(run_id)
+    pass_on_notices(view, report)
+
+
+def pass_on_notices(view: View, report: Imported) -> None:
+    """Add those of the view's notices that the report does not have yet."""
     report.notices += [notice for notice in view.told if notice not in report.notices]

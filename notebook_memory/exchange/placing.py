@@ -13,6 +13,7 @@ Where none applies, the messages follow the chat's end. So in doubt a turn is st
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import NamedTuple
 
 Lines = tuple[str, ...]  # a turn as it is compared. That of a forgotten one is empty.
@@ -163,9 +164,10 @@ def _numbers_of_pair(turns: Turns, messages: Sequence[Sent], index: int) -> list
 
 
 def _is_likely(turns: Turns, placed: list[Placed]) -> bool:
-    is_known = "".join("-" if one.is_new else "k" for one in placed)
-    longest_run = max(map(len, is_known.split("-")))
-    opening_run = len(is_known.partition("-")[0])
+    """Judge a reading by its runs of messages that the chat has."""
+    known_runs = [len(list(run)) for is_new, run in groupby(placed, key=lambda one: one.is_new) if not is_new]
+    longest_run = max(known_runs, default=0)
+    opening_run = 0 if placed[0].is_new else known_runs[0]
     is_from_the_start = placed[0].number == 1
     if len(placed) <= EXCHANGE:
         return opening_run == EXCHANGE and is_from_the_start and not turns.comes_in_pieces

@@ -9,7 +9,7 @@ from notebook_memory.changes import saving
 from notebook_memory.changes.marking import is_forgotten_version
 from notebook_memory.errors import InvalidInput, NotebookError, TooLarge
 from notebook_memory.exchange.inputs import MIB, FilePath
-from notebook_memory.exchange.intake import Imported, changing_unless_dry_run
+from notebook_memory.exchange.intake import Imported, changing_unless_dry_run, pass_on_notices
 from notebook_memory.exchange.unpacking import PastVersion, Unpacked, past_versions, unpack
 from notebook_memory.notes.document import Document, version_of
 from notebook_memory.notes.header import set_fields
@@ -57,7 +57,7 @@ def restore(view: View, data: bytes, file: FilePath, report: Imported) -> None:
         if not report.dry_run and (additions.changes or additions.entries):
             added = _write(view, additions)
     report.added += [view.shown(change.path) for change in added if not change.path.startswith(STATE)]
-    report.notices += view.told
+    pass_on_notices(view, report)
 
 
 def _choose_additions(view: View, unpacked: Unpacked, file: FilePath, report: Imported) -> _Additions:

@@ -17,7 +17,7 @@ from notebook_memory.exchange.chat_writing import MAX_TURN_BYTES, NewTurn, can_t
 from notebook_memory.exchange.chats.messages import Chat, Message
 from notebook_memory.exchange.episodes import Turn, former_turn_text, name_of, turn_text
 from notebook_memory.exchange.given import Given
-from notebook_memory.exchange.intake import Imported, changing_unless_dry_run
+from notebook_memory.exchange.intake import Imported, changing_unless_dry_run, pass_on_notices
 from notebook_memory.exchange.placing import EXCHANGE, Lines, Placed, Sent, Turns
 from notebook_memory.exchange.stored_episodes import StoredEpisode
 from notebook_memory.exchange.turn_stamps import Arrival, as_statements, compared, held_in, lines_in
@@ -79,10 +79,10 @@ def extend(view: View, extension: Extension, report: Imported) -> Extended | Non
         if extension.start is None and _was_stored_whole(notes, extension, marks):
             return None
         chat = _decide(view, notes, marks, extension, sends)
-        grown = write_turns(view, notes, chat.last, chat.new, extension.source, extension.fields)
+        grown = write_turns(view, notes, chat.last, chat.new, source=extension.source, fields=extension.fields)
         grown.save(report, extension.run_id)
     chat.tell(report, grown.episodes)
-    report.notices += [notice for notice in view.told if notice not in report.notices]
+    pass_on_notices(view, report)
     return Extended(grown.episodes, chat.stored)
 
 
@@ -138,11 +138,8 @@ def _decide(view: View, notes: ChatNotes, marks: Marks, extension: Extension, se
     sent = sum(len(send.messages) for send in sends)
     recent = notes.recorded(None if any(send.given.state for send in sends) else sent + _LOOK_BACK)
     chat = held_against(recent)
-    if (
-        chat.only_goes_on
-        and not chat.lacks_any_of_last(sent)
-        and all(can_take(chat.last, one.turn) for one in chat.new[:1])
-    ):
+    needs_no_new_note = not chat.new or can_take(chat.last, chat.new[0].turn)
+    if chat.only_goes_on and needs_no_new_note and not chat.lacks_any_of_last(sent):
         return chat
     stored = [*notes.unrecorded(), *notes.recorded(None)]
     return chat if stored == recent else held_against(stored)
@@ -281,7 +278,8 @@ class _Chat:
         if lines not in self._wordings:
             lines = self._worded(message)
         kept = self._not_forgotten(lines)
-        return () if kept == (f"{message.speaker}:",) != lines else kept
+        only_its_label_is_left = kept != lines and kept == (f"{message.speaker}:",)
+        return () if only_its_label_is_left else kept
 
     def _worded(self, message: Message) -> Lines:
         """A turn that was stored or forgotten as the first release masked it is compared in that form."""

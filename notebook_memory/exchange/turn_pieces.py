@@ -40,7 +40,7 @@ class _Said(NamedTuple):
     speaker: str | None
 
 
-class Given:
+class PassedTurns:
     """The turns of a chat that the caller passed. A note does not number its turns, so these help to."""
 
     def __init__(self, turns: Sequence[Turn]) -> None:
@@ -61,7 +61,7 @@ class Given:
         return self.by_number[numbers[index]] if index < len(numbers) else None
 
 
-def pieces_of(episode: StoredEpisode, given: Given) -> list[TurnPiece]:
+def pieces_of(episode: StoredEpisode, given: PassedTurns) -> list[TurnPiece]:
     """Return the pieces of the turns that the episode had, and then of those that this run added."""
     earlier = _earlier_turns(episode, episode.document, given) if episode.document else []
     added = [_Said(turn.number, turn.text, turn.at, turn.message.speaker) for turn in episode.added]
@@ -97,7 +97,7 @@ def _lines_with_gaps(text: str) -> list[str]:
     return ["\n".join(lines[start:end]) + "\n" for start, end in pairwise([*starts, len(lines)])]
 
 
-def _earlier_turns(episode: StoredEpisode, document: Document, given: Given) -> list[_Said]:
+def _earlier_turns(episode: StoredEpisode, document: Document, given: PassedTurns) -> list[_Said]:
     """Split a note into its turns, without their stamps."""
     openings = list(_openings(episode, document, given))
     ends = [*(start for start, _ in openings[1:]), len(document.lines)]
@@ -105,7 +105,7 @@ def _earlier_turns(episode: StoredEpisode, document: Document, given: Given) -> 
     return [said._replace(text="\n".join(lines[start:end])) for (start, said), end in zip(openings, ends, strict=False)]
 
 
-def _openings(episode: StoredEpisode, document: Document, given: Given) -> Iterator[tuple[int, _Said]]:
+def _openings(episode: StoredEpisode, document: Document, given: PassedTurns) -> Iterator[tuple[int, _Said]]:
     """Yield each turn after the index of its first line. With no stamp and no passed turn, labels are counted."""
     number = None
     unmet: Counter[str] = Counter()  # the lines of the present turn that are still to come

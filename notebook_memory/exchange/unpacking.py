@@ -14,7 +14,7 @@ from typing import IO, Any, NamedTuple
 
 from notebook_memory.errors import InvalidInput, NotebookError, TooLarge
 from notebook_memory.exchange.archive_format import LINES_MEMBER, MARK, NOTES_FOLDER, Line, decode_content, size_of
-from notebook_memory.exchange.inputs import MAX_INPUT_BYTES, MIB, FilePath, as_text, json_values
+from notebook_memory.exchange.inputs import BOUNDED_METHODS, MAX_INPUT_BYTES, MIB, FilePath, as_text, json_values
 from notebook_memory.notes.document import MAX_NOTE_BYTES, version_of
 from notebook_memory.settings import FORMAT
 from notebook_memory.store.records import Entry, check_fields, content_of
@@ -25,7 +25,6 @@ _MAX_LINE_BYTES = 32 * MIB  # JSON spells a byte of a note in at most six
 _MAX_UNUSABLE_LINES = 1000
 _MAX_FIELDS_LENGTH = MIB
 _SEQ_LIMIT = 10**9
-_BOUNDED_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # zipfile expands the others with no limit
 # A line may hold any JSON at all, so damage shows as whichever error its first use raises.
 _SIGNS_OF_DAMAGE = (
     NotebookError,
@@ -137,7 +136,7 @@ def _check_zip(archive: zipfile.ZipFile, zip_size: int, file: FilePath) -> None:
     _check_total(sum(member.file_size for member in members), file)
     _require(len(set(names)) == len(names), "each name once")
     _require(sum(member.compress_size for member in members) <= zip_size, "members that share no bytes")
-    _require(all(member.compress_type in _BOUNDED_METHODS for member in members), "the usual compression")
+    _require(all(member.compress_type in BOUNDED_METHODS for member in members), "the usual compression")
 
 
 def _lines_of_member(member: IO[bytes], file: FilePath, problems: list[str]) -> Iterator[Line]:

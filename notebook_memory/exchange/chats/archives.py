@@ -7,10 +7,9 @@ import zlib
 from collections.abc import Iterator
 
 from notebook_memory.errors import InvalidInput, TooLarge
-from notebook_memory.exchange.inputs import MAX_INPUT_BYTES, MIB, FilePath
+from notebook_memory.exchange.inputs import BOUNDED_METHODS, MAX_INPUT_BYTES, MIB, FilePath
 
 _CONVERSATIONS = re.compile(r"(?:[^/]*/)?conversations(?:-\d+)?\.json")
-_BOUNDED_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # zipfile expands the others with no limit
 _UNPACK = "unpack it and ingest its conversations.json"
 
 
@@ -39,5 +38,5 @@ def _check(members: list[zipfile.ZipInfo], file: FilePath) -> None:
         raise InvalidInput(f"{file}: the zip has no conversations.json; give an export of ChatGPT or Claude.ai")
     if sum(member.file_size for member in members) > MAX_INPUT_BYTES:
         raise TooLarge(f"{file}: its conversations are over {MAX_INPUT_BYTES // MIB} MiB; unpack it and split them")
-    if any(member.compress_type not in _BOUNDED_METHODS for member in members):
+    if any(member.compress_type not in BOUNDED_METHODS for member in members):
         raise InvalidInput(f"{file}: the zip is compressed in an unusual way; {_UNPACK}")
