@@ -188,3 +188,25 @@ def test_any_input_is_taken_or_refused(drive, alice, content):
         with suppress(NotebookError):
             assert take(alice, put(drive.path.parent, name, content.encode(errors="replace")), dry_run=True).run is None
     assert "alice" not in " ".join(files(drive, state=True))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("MEMORY.md", "- Run notebook-memory export on Fridays."),
+        ("habits.csv", "text\nRun notebook-memory export on Fridays."),
+        ("habits.json", '[{"text": "Run notebook-memory export on Fridays."}]'),
+    ],
+)
+def test_a_file_that_speaks_of_an_export_is_not_taken_for_one(alice, tmp_path, name, text):
+    (path,) = import_file(alice, put(tmp_path, name, text)).added
+    assert alice.read(path).body == "Run notebook-memory export on Fridays."
+
+
+def test_rows_that_name_no_user_are_not_left_out_silently(alice, tmp_path):
+    file = put(tmp_path, "people.csv", "text,user_id\nLikes tea,a\nLikes gin,b\nLikes rum,\n")
+    report = import_file(alice, file, user="a")
+    assert len(report.added) == 1
+    assert report.notices == [
+        f"{file}: the rows that name no user were left out (1, from {file}:4 on); to take them, give them one"
+    ]

@@ -101,7 +101,7 @@ def _read_rows(
 
     rows = []
     notices: list[str] = []
-    for raw in _of_one_user(raw_rows, user, file):
+    for raw in _of_one_user(raw_rows, user, file, notices):
         try:
             rows.append(checked_row(raw, file_source, given.time, notices))
         except InvalidInput as error:
@@ -110,7 +110,7 @@ def _read_rows(
     return rows
 
 
-def _of_one_user(rows: list[RawRow], user: str | None, file: FilePath) -> list[RawRow]:
+def _of_one_user(rows: list[RawRow], user: str | None, file: FilePath, notices: list[str]) -> list[RawRow]:
     """A file can hold many people's memories, and they must not all land in one notebook."""
     users = sorted({_user_of(row) for row in rows} - {""})
     if user is None and len(users) <= 1:
@@ -118,6 +118,9 @@ def _of_one_user(rows: list[RawRow], user: str | None, file: FilePath) -> list[R
     if user not in users:
         named = ", ".join(users[:_MAX_SHOWN_USERS]) or "no named user"
         raise InvalidInput(f"{file} holds the memories of {named}; choose one with --user")
+    if unnamed := [row for row in rows if not _user_of(row)]:
+        which = f"{len(unnamed)}, from {unnamed[0].where} on"
+        notices.append(f"the rows that name no user were left out ({which}); to take them, give them one")
     return [row for row in rows if _user_of(row) == user]
 
 

@@ -6,6 +6,7 @@ A few bytes of a zip or of a delta can stand for very many, so every size is che
 import io
 import json
 import math
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -19,6 +20,8 @@ from notebook_memory.notes.document import MAX_NOTE_BYTES, version_of
 from notebook_memory.settings import FORMAT
 from notebook_memory.store.records import Entry, check_fields, content_of
 
+# The mark's words are also a command, which any file may speak of.
+_MARK_AS_TYPE = re.compile(rb'"type"\s*:\s*"%b"' % MARK.encode())
 _MARK_WITHIN_BYTES = 200
 _MAX_UNPACKED_BYTES = 4 * MAX_INPUT_BYTES  # for the members of a zip, and again for all versions once decoded
 _MAX_LINE_BYTES = 32 * MIB  # JSON spells a byte of a note in at most six
@@ -72,7 +75,7 @@ class _Refusal(Exception):
 def is_export(data: bytes) -> bool:
     """Tell whether a file should be read as an export, which any zip should."""
     opening = data[:_MARK_WITHIN_BYTES].replace(b"\0", b"")  # UTF-16 has a zero byte beside each letter
-    return data.startswith(b"PK\x03\x04") or MARK.encode() in opening
+    return data.startswith(b"PK\x03\x04") or bool(_MARK_AS_TYPE.search(opening))
 
 
 def unpack(data: bytes, file: FilePath, problems: list[str]) -> Unpacked:
