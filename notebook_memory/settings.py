@@ -45,11 +45,11 @@ class Settings:
     deleted_days: float = 30  # how long a deleted or expired note can be restored
     retention_days: Mapping[str, float] = field(default_factory=dict)  # by kind, for unpinned notes with no expiry
     fade_half_life_days: float | None = None  # None means that notes do not fade in search
-    contextual: bool = True  # whether a transformer's vectors take part in search
-    multilingual: bool = False  # whether the default models are those for many languages
     recipients: tuple[str, ...] = ()  # the public keys that notes are sealed to
     agents_may_confirm: bool = True
     scan_seconds: float | None = None  # the time between the watcher's scans; None suits it to the notebook's size
+    contextual: bool = True  # whether a transformer's vectors take part in search
+    multilingual: bool = False  # whether the default models are those for many languages
     owner_timezone: str | None = None  # the zone in which dates are read and shown
     folder: str | None = None  # for generated names, with a "/" at its end; "" is the root, and None the default
     lock: str = "drive"  # where a notebook's lock is; "local" is this machine's cache

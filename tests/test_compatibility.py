@@ -98,6 +98,8 @@ def test_a_newer_format_is_refused(released):
         "consolidate.runs: Run RunChange Report",
         "exchange.archive: export Exported",
         "exchange.intake: Imported",
+        "agents.anthropic: stored_name shown_name",
+        "agents.tools: TOOLS Tool Binding Answer",
     ],
 )
 def test_what_calls_return_is_still_where_it_was_released(names):

@@ -11,6 +11,8 @@ from itertools import islice
 from typing import Any
 
 from notebook_memory.agents.anthropic_files import ROOT, Files, content_of, inner_path
+from notebook_memory.agents.anthropic_files import shown_name as shown_name  # these two were released here
+from notebook_memory.agents.anthropic_files import stored_name as stored_name
 from notebook_memory.agents.anthropic_lines import MAX_VIEW, Lines
 from notebook_memory.changes.filing import Move, move
 from notebook_memory.errors import MissingExtra, NotebookError
