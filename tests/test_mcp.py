@@ -2,13 +2,18 @@ import asyncio
 import os
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import httpx2
+import pytest
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
+from starlette.testclient import TestClient
 
 from notebook_memory import Drive
 from notebook_memory.agents import Tokens
+from notebook_memory.agents.mcp import http_app
+from notebook_memory.agents.monitoring import Monitor
 from notebook_memory.store.locks import locked
 from tests.support import files, put, run, run_json, serving
 
@@ -79,3 +84,42 @@ def test_http_serves_each_token_its_own_owner(drive):
         metrics = httpx2.get(f"{base}/metrics", headers={"authorization": f"Bearer {reader.secret}"}).text
     assert 'notebook_searches_total{match="none"} 1.0' in metrics and 'code="rate_limited"' in metrics
     assert "kayak" not in metrics and "alice" not in metrics
+
+
+@pytest.fixture
+def client(drive):
+    """Alice's client of a server that may erase."""
+    headers = {
+        "authorization": f"Bearer {Tokens(drive).create('alice').secret}",
+        "accept": "application/json, text/event-stream",
+    }
+    app = http_app(drive, Monitor(SimpleNamespace(healthy=True, lag=0, notices=[])), allow_erase=True)
+    with TestClient(app, base_url="http://localhost", headers=headers, follow_redirects=False) as client:
+        yield client
+
+
+def request(method, **params):
+    return {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+
+
+def test_an_address_may_end_in_a_slash(client):
+    assert client.post("/mcp/", json=request("tools/list")).json()["result"]["tools"]
+    assert [client.get(path).status_code for path in ("/health/", "/metrics/")] == [200, 200]
+    del client.headers["authorization"]
+    assert [client.post("/mcp/").status_code, client.get("/metrics/").status_code] == [401, 401]
+
+
+def test_an_erasure_names_no_path_of_the_server_and_counts_what_it_does_not_list(drive, alice, client):
+    alice.write("alice/tea.md", "Likes tea.")
+    (record,) = (drive.path / "alice/.notebook/history").glob("*.gz")
+    alice.write("alice/boat.md", "Owns a kayak.")
+    for number in range(6):
+        put(drive, f"alice/{number}.md", "See [[boat]].")
+    record.write_bytes(b"damaged")
+    out_of_reach = alice.forget("alice/boat.md", dry_run=True).out_of_reach
+    assert str(drive.path) in out_of_reach[0]
+
+    erase = request("tools/call", name="forget", arguments={"path": "alice/boat.md", "erase": True})
+    reply = client.post("/mcp", json=erase).text
+    assert "is damaged" in reply and str(drive.path) not in reply
+    assert f"and {len(out_of_reach) - 6} more" in reply

@@ -106,6 +106,8 @@ def _without_paths(reply: Reply, discretion: Discretion) -> Reply:
     if reply.is_error:
         error = reply.data["error"] | {"message": discretion.message(reply.data["error"]["message"])}
         return Reply(discretion.message(reply.text), {"error": error}, is_error=True)
+    if reply.data.get("erased"):  # it quotes no note, and what is out of reach may be any file
+        return Reply(discretion.message(reply.text), reply.data)
     lines = reply.text.split("\n")
     for number in reversed(range(len(lines))):
         if not lines[number].startswith("Notice: "):
@@ -244,4 +246,5 @@ def mcp_behind(gate: Gate, *, source: str | None, allow_erase: bool) -> ASGIApp:
     app.router.redirect_slashes = False  # behind a proxy, the redirect would name the wrong host or scheme
     (route,) = (one for one in app.routes if isinstance(one, Route) and one.path == PATH)
     route.app = _Guarded(route.app, gate)
+    app.router.routes.append(Route(f"{PATH}/", route.app))  # a client's address may end in a slash
     return app

@@ -64,7 +64,9 @@ class Monitor:
                 headers={"www-authenticate": "Bearer"},
             )
 
-        return [Route("/health", health), Route("/metrics", metrics)]
+        # No server redirects from a path with a slash at its end, so both forms have a route.
+        endpoints = {"/health": health, "/health/": health, "/metrics": metrics, "/metrics/": metrics}
+        return [Route(path, endpoint) for path, endpoint in endpoints.items()]
 
 
 def bearer(request: HTTPConnection) -> str:

@@ -28,6 +28,8 @@ def forget(
     if erase:
         report = bound.memory.forget(path, line=line or None, expect=version or None)
         out_of_reach = "; ".join(report.out_of_reach[:_MAX_OUT_OF_REACH])
+        if unlisted := report.out_of_reach[_MAX_OUT_OF_REACH:]:
+            out_of_reach += f"; and {len(unlisted)} more, so tell the user that this list is not whole"
         return Answer(f"Erased for good. Out of reach: {out_of_reach}", {"path": path, "erased": True})
     gone = bound.memory.delete(path, line=line or None, expect=version or None)
     notices = [*_still_said(bound.memory, gone), *gone.notices]
