@@ -113,10 +113,11 @@ def read_identity(path: str, label: str) -> Identity | None:
 
 
 def read_ignore(folder: str) -> Ignore | None:
-    """Return the test that a folder's `.notebookignore` gives, or None if it has none. Raises SettingsError if bad."""
+    """Return the test that a folder's `.notebookignore` gives, or None for no pattern. Raises SettingsError if bad."""
     path = os.path.join(folder, IGNORE_FILE)
-    patterns = read_text(path, label=path)
-    if not patterns:
+    patterns = read_text(path, label=path) or ""
+    # A new drive's file has only comments, and a scan is much quicker with no test to put to each path.
+    if all(not line or line.startswith("#") for line in patterns.split("\n")):
         return None
     try:
         return compile_ignore(patterns)
