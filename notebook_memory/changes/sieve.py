@@ -144,16 +144,24 @@ class Sieve:
 
     def with_most_words(self, words: Collection[str], *, share: float) -> set[str]:
         """Those whose file has more than this share of the words."""
-        looked_for = [word for word in words if not may_be_label_word(word)]
+        looked_for = sorted((word for word in words if not may_be_label_word(word)), key=len, reverse=True)
         needed = share * len(words) - (len(words) - len(looked_for))
         if needed < 0:
             return self.unsure.union(self._files)
+        # The shortest words are the commonest, and these are too few to be enough. So a file must have one of the rest.
+        cut = len(looked_for) - int(needed)
         counts: Counter[str] = Counter()
-        for word in looked_for:
-            if word not in self._files_by_word:
-                self._files_by_word[word] = list(_having(self._files, [flattened(word)]))
-            counts.update(self._files_by_word[word])
+        for word in looked_for[:cut]:
+            counts.update(self._files_with(word))
+        likely = {path: self._files[path] for path in counts}
+        for word in looked_for[cut:]:
+            counts.update(_having(likely, [flattened(word)]).keys())
         return self.unsure.union(path for path, count in counts.items() if count > needed)
+
+    def _files_with(self, word: str) -> list[str]:
+        if word not in self._files_by_word:
+            self._files_by_word[word] = list(_having(self._files, [flattened(word)]))
+        return self._files_by_word[word]
 
 
 def _header_of(text: str) -> str:
