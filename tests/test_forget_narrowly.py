@@ -16,7 +16,7 @@ from notebook_memory.notes import parsing
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.names import file_name
 from notebook_memory.notes.skimming import flattened
-from notebook_memory.store import epochs, rewrites
+from notebook_memory.store import epochs, records, rewrites
 from notebook_memory.store.commits import record_found, writing
 from notebook_memory.store.history import open_history
 from notebook_memory.store.records import encode_record, read_record
@@ -177,3 +177,68 @@ def test_a_damaged_index_does_not_stop_a_forget(drive, alice, caplog):
     alice.forget(source="chat/9")
     assert "could not be kept" in caplog.text
     assert (traces("zorblax", drive), len(files(drive.path / "alice")), is_embedded(alice)) == ([], 1, True)
+
+
+# History in pieces
+
+
+def history_of(drive):
+    """The entries of each record, by its name."""
+    return {file.name: read_record(str(file)).entries for file in (drive.path / "alice/.notebook/history").glob("*.gz")}
+
+
+def paths_in(history):
+    return sorted(entry.path for entries in history.values() for entry in entries)
+
+
+def find_many(drive, alice, monkeypatch, *more):
+    """Tell history of twelve notes at once, which is enough for four pieces."""
+    monkeypatch.setattr(records, "_PIECE_BYTES", 1500)
+    changes = [Change(f"n{number:02}.md", None, f"Word{number:02}x{' pad' * 125}.".encode()) for number in range(12)]
+    view = alice.mount.view("alice")
+    with writing(view.notebook, "alice", "owner"):
+        for change in changes:
+            put(drive, f"alice/{change.path}", change.data)
+        record_found(view.notebook, [*changes, *more], view.now)
+    return view.notebook, [change.path for change in changes]
+
+
+def test_a_forget_writes_only_its_own_piece_of_a_first_sync_again(drive, alice, monkeypatch):
+    _, paths = find_many(drive, alice, monkeypatch)
+    before = history_of(drive)
+    alice.forget("alice/n04.md")
+    after = history_of(drive)
+    assert (len(before), len(before.keys() & after.keys())) == (4, 3)
+    assert (paths_in(after), traces("word04x", drive)) == (sorted(set(paths) - {"n04.md"}), [])
+
+
+def test_what_was_found_with_a_removal_stays_one_record(drive, alice, monkeypatch):
+    find_many(drive, alice, monkeypatch, Change("renamed.md", "0" * 16, None))
+    assert len(history_of(drive)) == 1
+
+
+def test_a_commit_that_wrote_files_is_not_cut(monkeypatch):
+    monkeypatch.setattr(records, "_PIECE_BYTES", 4)
+    entries = [records.Entry(commit, 2, "", None, "move", "", None, "a.md", None, None) for commit in "aaabbc"]
+    assert ["".join(entry.commit for entry in piece) for piece in records.in_pieces(entries)] == ["aaa", "bb", "c"]
+
+
+@pytest.mark.parametrize("moved", range(3))
+def test_a_forget_cuts_a_large_record_and_doubles_nothing_after_a_crash(drive, alice, monkeypatch, moved):
+    notebook, paths = find_many(drive, alice, monkeypatch)
+    rewrites.compact(notebook, at_least=2)
+    assert len(history_of(drive)) == 1
+    real = rewrites.files.move_into_place
+
+    def crash(source, target):
+        if len(history_of(drive)) > moved:
+            raise Crash
+        return real(source, target)
+
+    with monkeypatch.context() as patch, pytest.raises(Crash):
+        patch.setattr(rewrites.files, "move_into_place", crash)
+        alice.forget("alice/n04.md")
+    with writing(notebook, "alice", "owner"):
+        after = history_of(drive)
+    assert (len(after), paths_in(after)) == (3, sorted(set(paths) - {"n04.md"}))
+    assert traces("word04x", drive) == []

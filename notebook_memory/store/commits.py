@@ -28,16 +28,17 @@ from notebook_memory.store.records import (
     Entry,
     content_of,
     encode_record,
+    in_pieces,
     read_record,
     record_name,
     seq_in_name,
     with_content,
 )
+from notebook_memory.store.records import SEEN as SEEN
 from notebook_memory.store.respelling import respellings_in
 from notebook_memory.store.rewrites import compact, is_rewrite, resume_rewrite
 from notebook_memory.store.swaps import Change, Staged, clear_staging
 
-SEEN = "seen"  # the verb for a version that was found on disk rather than written
 _MAX_LOOSE_RECORDS = 200
 _BATCH_PATHS = 2000
 _SEQS_PER_COMMIT = 2  # the first is for the outside edits that the commit finds, the second for the commit itself
@@ -121,8 +122,9 @@ def _batches(commits: Sequence[Commit]) -> Iterator[list[Commit]]:
 
 
 def commit_all(notebook: Notebook, commits: Sequence[Commit]) -> list[list[Change]]:
-    """Apply commits that share no path as one record, under `writing`.
+    """Apply commits that share no path, under `writing`.
 
+    They go into one record, unless all they do is tell history of very many notes on disk.
     Returns, for each commit, the changes that went in. A commit with an outdated change is left out whole.
     Raises StorageError if the disk refuses.
     """
@@ -135,17 +137,27 @@ def commit_all(notebook: Notebook, commits: Sequence[Commit]) -> list[list[Chang
         entries, to_apply = _draft_record(notebook, commits, last_seq)
         if not entries:
             return [[] for _ in commits]
-        name = record_name(entries[-1].seq)
-        staged = _stage_and_record(notebook, name, entries, to_apply)
-        try:
-            done = {commit_id: staged.apply(changes) for commit_id, changes in to_apply.items()}
-        except OSError:
-            # A refused write must not come back later: record only what did go in.
-            _mark_done(notebook, name, entries, _found_on_disk(notebook, to_apply))
-            raise
-        staged.flush()
-        _mark_done(notebook, name, entries, done)
+        # What was only found need not go in at one moment, unless it has a removal, which may be half of a rename.
+        may_be_cut = not to_apply and all(entry.after for entry in entries)
+        done: _ChangesByCommit = {}
+        for piece in in_pieces(entries) if may_be_cut else [entries]:
+            done |= _take_steps(notebook, piece, to_apply)
     return [done.get(one.id, []) for one in commits]
+
+
+def _take_steps(notebook: Notebook, entries: list[Entry], to_apply: _ChangesByCommit) -> _ChangesByCommit:
+    """Take the four steps for one record, and return the changes that went in."""
+    name = record_name(entries[-1].seq)
+    staged = _stage_and_record(notebook, name, entries, to_apply)
+    try:
+        done = {commit_id: staged.apply(changes) for commit_id, changes in to_apply.items()}
+    except OSError:
+        # A refused write must not come back later: record only what did go in.
+        _mark_done(notebook, name, entries, _found_on_disk(notebook, to_apply))
+        raise
+    staged.flush()
+    _mark_done(notebook, name, entries, done)
+    return done
 
 
 def _stage_and_record(notebook: Notebook, name: str, entries: list[Entry], to_apply: _ChangesByCommit) -> Staged:

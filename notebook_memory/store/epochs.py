@@ -105,6 +105,7 @@ class Marks:
         self._barred: dict[str, set[str]] = {}  # of the marks that do not say which of their sources were named
         self._clues: dict[str, dict[str, _Moment]] = {}  # each with the last erase that left it
         self._listed: dict[str, tuple[str, list[str]]] = {}  # each mark's own clues, after their salt
+        self._by_source: dict[str, list[_Moment | None]] = {}
         for name in files.names_in(notebook.state("forgotten")):
             if name.startswith(".") or not name.endswith(".json"):
                 continue
@@ -141,8 +142,12 @@ class Marks:
         )
 
     def _erased_at(self, clue: str) -> _Moment | None:
-        moments = (hashes.get(hash_source(salt, clue)) for salt, hashes in self._clues.items())
-        return max(filter(None, moments), default=None)
+        latest = None
+        for salt, hashes in self._clues.items():
+            moment = hashes.get(hash_source(salt, clue))
+            if moment and (latest is None or moment > latest):
+                latest = moment
+        return latest
 
     def has(self, clue: str) -> bool:
         """Tell whether any erase left this clue."""
@@ -162,8 +167,14 @@ class Marks:
         if same_version and entry.time < same_version.at:
             return True
         # It may also have kept versions that were pruned here.
-        clues = [_path_clue(entry.path), *map(source_clue, _with_whole(entry.why))]
-        return any(moment.follows(entry) for moment in map(self._erased_at, clues) if moment)
+        moments = [self._erased_at(_path_clue(entry.path)), *self._source_erased_at(entry.why)]
+        return any(moment.follows(entry) for moment in moments if moment)
+
+    def _source_erased_at(self, source: str) -> list[_Moment | None]:
+        """Every entry of history is tested, and many have the same source."""
+        if source not in self._by_source:
+            self._by_source[source] = [self._erased_at(source_clue(one)) for one in _with_whole(source)]
+        return self._by_source[source]
 
     def cites(self, source: str) -> bool:
         """Tell whether anything was forgotten from a source, or from the one that it is a `#` part of."""
@@ -179,7 +190,7 @@ class Marks:
 
     def names_source(self, source: str) -> bool:
         """Tell whether all of a source was forgotten, or all of the one that it is a `#` part of."""
-        return _lists(self._barred, source) or any(self.has(source_clue(one)) for one in _with_whole(source))
+        return _lists(self._barred, source) or any(self._source_erased_at(source))
 
 
 def _with_whole(source: str) -> set[str]:

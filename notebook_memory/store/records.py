@@ -22,11 +22,15 @@ RECORD_SUFFIX = ".jsonl.gz"
 MAX_DEPTH = 200  # deltas in a row; bounds both the work of a read and the reach of a damaged record
 _SEQ_DIGITS = 12
 _SEQ_LIMIT = 10**_SEQ_DIGITS
+_SUFFIX_LIMIT = 16**8
 _MIB = 1024 * 1024
 _MAX_RECORD_BYTES = 2048 * _MIB
 _MAX_HEADER_BYTES = 1024 * _MIB  # the header of a pending rewrite holds whole notes
 _MAX_LINE_BYTES = 32 * _MIB
 _COMMIT_KEYS = ("commit", "seq", "at", "who", "verb", "why", "run")
+_PIECE_BYTES = 512 * 1024  # of content; see `in_pieces`
+_MAX_PIECES = 32  # every write lists the records, so they must stay few
+SEEN = "seen"  # the verb for a version that was found on disk rather than written
 FOUND_BY_A_WRITE = "-0"  # ends the id of the commit for the outside edits that a write came upon
 _NO_CONTENT = "null"
 
@@ -69,12 +73,44 @@ class Record(NamedTuple):
 
 def record_name(seq: int) -> str:
     """Make a new file name for a record that reaches up to `seq`. Names sort in the order of their seqs."""
-    return f"{seq:0{_SEQ_DIGITS}d}-{os.urandom(4).hex()}{RECORD_SUFFIX}"
+    return _name(seq, int.from_bytes(os.urandom(4)))
+
+
+def name_of_piece(name: str, number: int, seq: int) -> str:
+    """Name one of the pieces that stand for the record `name`. The same arguments always give the same name."""
+    suffix = (int(name[_SEQ_DIGITS + 1 :].removesuffix(RECORD_SUFFIX), 16) + number) % _SUFFIX_LIMIT
+    return _name(seq, suffix)
+
+
+def _name(seq: int, suffix: int) -> str:
+    return f"{seq:0{_SEQ_DIGITS}d}-{suffix:08x}{RECORD_SUFFIX}"
 
 
 def seq_in_name(name: str) -> int:
     """Read back the seq that `record_name` was given."""
     return int(name[:_SEQ_DIGITS])
+
+
+def in_pieces(entries: list[Entry]) -> list[list[Entry]]:
+    """Cut many entries into pieces of like size, each for a record of its own. Few entries stay one piece.
+
+    A forget writes each record again that has any of its paths, so it is slow where one record has every path.
+    A commit that wrote files is never cut: a lost record must not leave half of it for an undo to reverse.
+    """
+    total = sum(len(entry.content) for entry in entries)
+    count = min(total // _PIECE_BYTES, _MAX_PIECES)
+    if count < 2:
+        return [entries]
+    pieces: list[list[Entry]] = [[]]
+    size = 0
+    for entry in entries:
+        is_full = size * count >= total
+        if is_full and (entry.verb == SEEN or entry.commit != pieces[-1][-1].commit):
+            pieces.append([])
+            size = 0
+        pieces[-1].append(entry)
+        size += len(entry.content)
+    return pieces
 
 
 def with_content(entry: Entry, data: bytes | None, previous: Entry | None = None, base: bytes | None = None) -> Entry:

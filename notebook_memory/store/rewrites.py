@@ -1,11 +1,11 @@
-"""Replace history records by a new one: to compact, to prune, to erase and to adopt. All run under `writing`.
+"""Replace history records by new ones: to compact, to prune, to erase and to adopt. All run under `writing`.
 
 A rewrite takes these steps:
 
 1. Record: the new entries go to `.notebook/history/pending/`, with the `Intent` as the record's first line.
-2. Stage: all that needs room goes to `.notebook/tmp/`: the final record, an erase's mark, and the notes' new bytes.
+2. Stage: all that needs room goes to `.notebook/tmp/`: the final records, an erase's mark, and the notes' new bytes.
 3. Swap the notes, as a commit does.
-4. Move the final record into `.notebook/history/`, then remove the records that it supersedes.
+4. Move the final records into `.notebook/history/`, then remove the records that they supersede.
 5. For an erase, begin a new epoch.
 6. Remove the pending record.
 
@@ -29,6 +29,8 @@ from notebook_memory.store.records import (
     Entry,
     Record,
     encode_record,
+    in_pieces,
+    name_of_piece,
     read_record,
     record_name,
     seq_in_name,
@@ -45,6 +47,7 @@ class Intent(NamedTuple):
     supersedes: Collection[str] = ()  # the names of the records to remove
     changes: Sequence[Change] | None = None  # None for a rewrite of history alone
     mark: epochs.Mark | None = None  # only an erase has one
+    is_joining: bool = False  # whether the entries make one final record, however many they are
 
     def to_header(self) -> dict[str, Any]:
         """Give the intent as the keys of a record's first line."""
@@ -57,6 +60,8 @@ class Intent(NamedTuple):
                 header["times"] = times
         if self.mark is not None:
             header["forgotten"] = self.mark
+        if self.is_joining:
+            header["joining"] = True
         header["supersedes"] = sorted(self.supersedes)
         return header
 
@@ -71,7 +76,7 @@ class Intent(NamedTuple):
         _require_all(supersedes, str)
         _require_all(times.values(), int | float)
         changes = [_change_from_json(row, times) for row in rows] if "apply" in header else None
-        return cls(supersedes=supersedes, changes=changes, mark=mark)
+        return cls(supersedes=supersedes, changes=changes, mark=mark, is_joining="joining" in header)
 
 
 def _require_all(values: Iterable[object], kind: type | UnionType) -> None:
@@ -108,7 +113,7 @@ def compact(notebook: Notebook, at_least: int = 16) -> None:
             continue  # left where it is, for `doctor` to report
         readable.append(name)
     if len(readable) > 1:
-        _rewrite(notebook, entries, Intent(supersedes=readable))
+        _rewrite(notebook, entries, Intent(supersedes=readable, is_joining=True))
 
 
 def prune(notebook: Notebook, settings: Settings, now: datetime, renames: Collection[Rename] = ()) -> int:
@@ -210,9 +215,17 @@ def resume_rewrite(notebook: Notebook, name: str, record: Record) -> None:
 
 
 class _Rewrite(NamedTuple):
-    name: str  # of the record, both while it is pending and in history
+    name: str  # of the pending record, and of the last of the final ones
     entries: list[Entry]
     intent: Intent
+
+    def final_records(self) -> dict[str, list[Entry]]:
+        """Return the entries of each record that it adds to history, by name. They are the same after a crash."""
+        if not self.entries:
+            return {}
+        *earlier, last = [self.entries] if self.intent.is_joining else in_pieces(self.entries)
+        records = {name_of_piece(self.name, number, piece[-1].seq): piece for number, piece in enumerate(earlier, 1)}
+        return records | {self.name: last}
 
 
 def _replace_history_of(notebook: Notebook, paths: Collection[str], kept: list[Entry], intent: Intent) -> list[Change]:
@@ -246,8 +259,8 @@ def _rewrite(notebook: Notebook, entries: list[Entry], intent: Intent) -> list[C
 def _stage(notebook: Notebook, rewrite: _Rewrite) -> Staged:
     """Take step 2. Whatever needs room comes first, so that a full disk changes nothing."""
     staging = notebook.state_folder("tmp")
-    if rewrite.entries:
-        files.write_synced(os.path.join(staging, rewrite.name), encode_record(rewrite.entries))
+    for name, entries in rewrite.final_records().items():
+        files.write_synced(os.path.join(staging, name), encode_record(entries))
     if rewrite.intent.mark is not None:
         epochs.stage_mark(notebook, staging, rewrite.intent.mark)
     return Staged(notebook, rewrite.intent.changes or ())
@@ -260,8 +273,8 @@ def _finish(notebook: Notebook, rewrite: _Rewrite, staged: Staged, *, resuming: 
     staged.flush()
 
     history_folder = notebook.state("history")
-    if rewrite.entries:
-        files.move_into_place(notebook.state("tmp", rewrite.name), os.path.join(history_folder, rewrite.name))
+    for name in rewrite.final_records():
+        files.move_into_place(notebook.state("tmp", name), os.path.join(history_folder, name))
         files.sync_folder(history_folder)
     for old_name in sorted(rewrite.intent.supersedes):
         if NAME.fullmatch(old_name):  # anyone with the drive can write a pending record
