@@ -1,10 +1,10 @@
 """Work out a notebook's files and history as they will be without some traces, and then put that on disk."""
 
-import logging
 import os
 import posixpath
 from contextlib import suppress
 from enum import IntEnum, auto
+from functools import partial
 from typing import NamedTuple
 
 from notebook_memory.changes.conflicts import mark_of
@@ -14,23 +14,22 @@ from notebook_memory.changes.leftovers import Leftovers
 from notebook_memory.changes.marking import mark_statements
 from notebook_memory.changes.references import Successors, cleaned_run_reports, points_at_trace, without_references
 from notebook_memory.changes.relinking import Relinker
+from notebook_memory.changes.salvaging import salvage_index
 from notebook_memory.changes.saving import keeping_date
 from notebook_memory.changes.scrub import Scrubber
 from notebook_memory.changes.scrub_body import pieces_with_fates
+from notebook_memory.changes.scrub_history import Kept, Past, ended_by_deletion, link
 from notebook_memory.changes.traces import Traces
 from notebook_memory.errors import Conflict
-from notebook_memory.index.salvage import Staying, salvage
 from notebook_memory.notes.blocks import Block, fingerprint
 from notebook_memory.notes.digest import DIGEST_PATH
 from notebook_memory.notes.document import Document, version_of
 from notebook_memory.notes.names import file_name, generated_words
 from notebook_memory.notes.replaced import ReplacedBy
 from notebook_memory.notes.replacing import successors_named, with_successors_renamed
-from notebook_memory.reading.lineage import EMPTIED
 from notebook_memory.reading.timeline import UNRECORDED
 from notebook_memory.reading.view import REVIEW, View, parse
 from notebook_memory.store.epochs import Erased, history_clues, source_clue, version_clue
-from notebook_memory.store.history import chain_of
 from notebook_memory.store.paths import STATE
 from notebook_memory.store.records import Entry
 from notebook_memory.store.rewrites import erase
@@ -52,27 +51,6 @@ class Loss(NamedTuple):
     path: str
     is_removed: bool
     statements: int  # how many it loses
-
-
-class _Version(NamedTuple):
-    entry: Entry
-    data: bytes | None  # None where the entry is a removal
-
-
-class _Past(NamedTuple):
-    """What stays of one path's history."""
-
-    versions: list[_Version]
-    is_rewritten: bool  # whether that differs from what is recorded
-
-    @property
-    def last_data(self) -> bytes | None:
-        """The newest bytes that it has, or None if it has none."""
-        return next((version.data for version in reversed(self.versions) if version.data), None)
-
-    def entries_at(self, path: str) -> list[Entry]:
-        """Return the entries that store these versions as the history of `path`."""
-        return chain_of((entry._replace(path=path), data) for entry, data in self.versions)
 
 
 class _Turn(IntEnum):
@@ -187,7 +165,8 @@ class Erasure:
         view = self._view
         kept = [entry for entries in self._new_history.values() for entry in entries]
         paths = self._new_history.keys()
-        missed = erase(view.notebook, self._changes, paths, kept, self._erased, salvage=self._salvage_index)
+        salvage = partial(salvage_index, self._inventory, self._changes)
+        missed = erase(view.notebook, self._changes, paths, kept, self._erased, salvage=salvage)
         view.ancestry = None
         for folder in {posixpath.dirname(path) for path in self._successors.paths}:
             _remove_empty_folders(view, folder)
@@ -195,18 +174,6 @@ class Erasure:
             raise Conflict(
                 f"{view.shown(missed[0].path)} was saved in an editor just then and may hold the text; forget again"
             )
-
-    def _salvage_index(self, folder: str) -> None:
-        timeline, versions = self._inventory.timeline, self._inventory.sieve.file_versions
-        changed = {change.path: change.data for change in self._changes if not change.path.startswith(STATE)}
-        untouched = timeline.present - timeline.excluded - changed.keys()
-        staying = Staying(
-            untouched={path: versions.get(path) for path in untouched if not path.startswith(STATE)},
-            rewritten={path: data for path, data in changed.items() if data is not None},
-        )
-        for notice in salvage(self._view.notebook, staying, folder):
-            self._view.tell(notice)
-            logging.getLogger("notebook_memory.index").warning("%s", notice)  # a forget's report has no notices
 
     def _turn_of(self, path: str) -> _Turn:
         if path.startswith(STATE):
@@ -226,7 +193,7 @@ class Erasure:
             data = self._clean_version(path, current, is_dropped=path in self._traces.files, is_present=True)
         past = self._clean_history(path, is_pointed_out=bool(data and self.leftovers.says_the_same(parse(data))))
         if current and data is None:
-            past = _ended_by_deletion(past, self._view)
+            past = ended_by_deletion(past, self._view)
 
         if path not in self._new_paths:  # a new name is drawn by lot, and must be the same in the second round
             self._new_paths[path] = self._new_path(path, current, data, past)
@@ -312,9 +279,9 @@ class Erasure:
 
     # The history
 
-    def _clean_history(self, path: str, *, is_pointed_out: bool) -> _Past:
+    def _clean_history(self, path: str, *, is_pointed_out: bool) -> Past:
         """Clean each version of a path. From the first entry that changes on, each is linked to the last one kept."""
-        versions: list[_Version] = []
+        versions: list[Kept] = []
         is_rewritten = False
         follows_gap = False
         for entry, data, document in self._inventory.recorded_steps(path):
@@ -336,11 +303,11 @@ class Erasure:
                 follows_gap = not is_damaged
                 continue
             if is_rewritten:
-                _link(versions, _Version(cleaned, kept), follows_gap=follows_gap)
+                link(versions, Kept(cleaned, kept), follows_gap=follows_gap)
             else:
-                versions.append(_Version(cleaned, kept))
+                versions.append(Kept(cleaned, kept))
             follows_gap = False
-        return _Past(versions, is_rewritten)
+        return Past(versions, is_rewritten)
 
     def _entry_for(self, entry: Entry, kept: bytes | None) -> Entry:
         """The entry as it reads when it holds these bytes, and no longer names a forgotten source."""
@@ -360,7 +327,7 @@ class Erasure:
 
     # The name
 
-    def _new_path(self, path: str, current: Document | None, data: bytes | None, past: _Past) -> str | None:
+    def _new_path(self, path: str, current: Document | None, data: bytes | None, past: Past) -> str | None:
         """The path, or a new one if its name was made from forgotten text. None if nothing of the note is left."""
         last = past.last_data if data is None else data
         if last is None:
@@ -406,36 +373,6 @@ class Erasure:
         """What stays of a note that is dated by its file does not get younger."""
         present = next(self._view.readable([path]), None) if change.data else None
         return keeping_date(change, present) if present else change
-
-
-def _link(versions: list[_Version], version: _Version, *, follows_gap: bool) -> None:
-    """Add a version as the step after the last one, unless cleaning has made the two the same.
-
-    After a version of which nothing stayed, it must not pass for an edit of the one before that.
-    """
-    previous = versions[-1].entry.after if versions else None
-    if version.entry.after == previous:
-        return
-    starts_afresh = previous and version.entry.after and (follows_gap or version.entry.before == EMPTIED)
-    versions.append(_Version(version.entry._replace(before=EMPTIED if starts_afresh else previous), version.data))
-
-
-def _ended_by_deletion(past: _Past, view: View) -> _Past:
-    """For a file that goes. An earlier value from elsewhere stays restorable, as that of a deleted note."""
-    if not past.versions or past.versions[-1].data is None:
-        return past
-    last = past.versions[-1].entry
-    deletion = last._replace(
-        commit=f"{last.commit}-x",
-        seq=last.seq + 1,
-        at=view.now.isoformat(),
-        verb="delete",
-        why="",
-        run=None,
-        before=last.after,
-        after=None,
-    )
-    return _Past([*past.versions, _Version(deletion, data=None)], is_rewritten=True)
 
 
 def _name_for(left: Document) -> str:
