@@ -1,6 +1,7 @@
 """A memory that is bound to a project writes that project, and reads its notes and those of none."""
 
 import json
+import os
 
 import pytest
 
@@ -321,6 +322,24 @@ def test_renaming_a_project_takes_its_proposals_along_and_can_be_undone(drive, a
     assert files(drive) == before and web.get("node").pending[0].text == "Node 22."
     with pytest.raises(NotFound, match="no note has the project"):
         alice.rename_project("shop", "store")
+
+
+def test_renaming_a_project_dates_no_note_anew_and_overtakes_no_proposal(drive, alice, web):
+    web.remember("Node 20.", key="node", confirmed=True)
+    web.remember("Node 22.", key="node")
+    put(drive, "alice/typed.md", "---\nproject: web\n---\nBuilds with Vite.\n")
+    os.utime(drive.path / "alice/typed.md", (10**9, 10**9))
+    alice.rename_project("web", "acme/web")
+    assert alice.read("alice/typed.md").updated.year == 2001
+    assert alice.accept(alice.review()[0].id).body.strip() == "Node 22."
+
+
+def test_a_header_that_cannot_take_the_project_is_named_once(drive, alice, web):
+    with pytest.raises(InvalidInput, match=r"^alice/new\.md: the header is one"):
+        web.write("alice/new.md", "---\n{a: 1}\n---\nTea.\n")
+    put(drive, "alice/odd.md", "---\n{project: web}\n---\nTea.\n")
+    with pytest.raises(InvalidInput, match=r"^alice/odd\.md: the header is one"):
+        alice.rename_project("web", "site")
 
 
 def test_the_tools_scope_pin_and_filter(alice, web, api):

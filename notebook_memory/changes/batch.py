@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from notebook_memory.changes import saving
-from notebook_memory.errors import InvalidInput
 from notebook_memory.notes.blocks import Block
 from notebook_memory.notes.replaced import ReplacedBy
 from notebook_memory.notes.replacing import with_successors
@@ -90,10 +89,8 @@ class Batch:
         if not wanted:
             return
         as_whole = loaded.path in self._as_whole
-        try:
+        with saving.naming(self._view, loaded.path):
             text = with_successors(document, wanted, as_whole=as_whole)
-        except InvalidInput as error:
-            raise type(error)(f"{shown}: {error}") from None
         self._revise(loaded, text)
         has_more = len(document.statements) > len(wanted)
         if has_more and text.count("\n") != document.text.count("\n"):

@@ -28,11 +28,9 @@ _NOT_BY_EDIT = names_where(lambda rule: not rule.editable)
 
 def checked_draft(view: View, path: str, text: str, old: Document | None) -> Document:
     """The caller's text as a document, refused if it brings a secret or breaks the header."""
-    try:
+    with saving.naming(view, path):
         check_size(len(text))
         draft = Document((unmask(text, old.raw) if old else text).encode())
-    except InvalidInput as error:
-        raise type(error)(f"{view.shown(path)}: {error}") from None
     saving.refuse_new_secrets(view.shown(path), draft, old)
     known = {message for _, message in old.problems} if old else set()
     for line, message in draft.problems:
@@ -95,12 +93,10 @@ def _in_its_project(view: View, path: str, text: str, old: Document | None) -> s
     field = saving.default_project(view)
     if old or not field:
         return text
-    try:
+    with saving.naming(view, path):
         check_size(len(text))
         names_one = any(one.name == PROJECT for one in read_header(text.split("\n")).fields)
         return text if names_one else set_fields(text, field)
-    except InvalidInput as error:
-        raise type(error)(f"{view.shown(path)}: {error}") from None
 
 
 def _written(view: View, comparison: Comparison, old: Document | None, stamp: Stamp, *, confirmed: bool | None) -> str:
@@ -306,8 +302,7 @@ def confirm(view: View, path: str, stamp: Stamp, line: int | None, expect: str |
     with saving.changing_note(view, path):
         loaded = saving.expecting(view, path, expect)
         old = loaded.document
-        if old.sides:
-            raise InvalidInput(f"{view.shown(path)} holds git's conflict markers; keep one side first")
+        saving.refuse_conflict_markers(view, loaded)
         chosen = old.statements if line is None else [statement_at(view, loaded, line)]
         if chosen and chosen[0].kind == "row" and not old.stamp(chosen[0], loaded.fallback_time).confirmed:
             raise InvalidInput(f"{view.shown(path)}:{line}: a table's row takes no stamp; confirm the whole note")

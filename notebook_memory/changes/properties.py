@@ -45,13 +45,11 @@ def set_properties(view: View, path: str, fields: object, *, stamp: Stamp, expec
     with saving.changing_note(view, path):
         loaded = saving.expecting(view, path, expect)
         old = loaded.document
-        shown = view.shown(path)
-        if old.sides:
-            raise InvalidInput(f"{shown} holds git's conflict markers; keep one side first")
+        saving.refuse_conflict_markers(view, loaded)
         values = {name: value for name, value in values.items() if _differs(old, plain_name(name), value)}
         if not values:
             return saving.result(view, loaded, "unchanged")
-        _check_allowed(shown, old, [plain_name(name) for name in values], confirmed=stamp.confirmed)
+        _check_allowed(view.shown(path), old, [plain_name(name) for name in values], confirmed=stamp.confirmed)
         if old.header.is_toml:
             values = {name: _with_toml_date(value) for name, value in values.items()}
         text = set_fields(old.text, values)

@@ -1,13 +1,15 @@
 """Give a project another name, as is needed when its repository has got one."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from notebook_memory.changes import saving
 from notebook_memory.notes.fields import PROJECT, folded
-from notebook_memory.notes.header import set_fields
+from notebook_memory.notes.header import Value, set_fields
 from notebook_memory.reading.projects import same_project
-from notebook_memory.reading.view import View
+from notebook_memory.reading.view import REVIEW, View
 from notebook_memory.store.commits import Commit, commit_in_batches
+from notebook_memory.store.swaps import Change
 
 
 @dataclass
@@ -34,12 +36,8 @@ def rename_project(view: View, old: str, new: str, run_id: str, report: Renamed)
         report.notices.append(f'{view.notebook.label} is read-only for you, so its notes keep the name "{old}"')
         return
     with saving.changing(view):
-        commits = []
-        for path, document, _ in (*view.readable(paths), *view.review_files()):
-            if same_project(document.fields.project, old) and document.fields.project != new:
-                data = document.revised(set_fields(document.text, {PROJECT: new}))
-                change = saving.screen(view, path, data, document)
-                commits.append(Commit("fix", [change], who=view.caller, at=view.now, why="rename", run=run_id))
+        changes = _changes(view, paths, old, new)
+        commits = [Commit("fix", [one], who=view.caller, at=view.now, why="rename", run=run_id) for one in changes]
         changed = [change.path for applied in commit_in_batches(view.notebook, commits) for change in applied]
         notes = sorted(set(changed).intersection(paths))
         saving.reindex(view, notes)
@@ -49,3 +47,22 @@ def rename_project(view: View, old: str, new: str, run_id: str, report: Renamed)
         report.notices.append(f"some notes of {view.notebook.label} changed meanwhile; run this again")
     if changed:
         report.run = run_id
+
+
+def _changes(view: View, paths: Iterable[str], old: str, new: str) -> list[Change]:
+    """A new name states nothing anew. So each note keeps its date, and a proposal goes on naming its note's version."""
+    changes = []
+    renamed: dict[str | None, str] = {}  # each note's "path@version" afterwards, by the one that it has now
+    for loaded in (*view.readable(paths), *view.review_files()):
+        path, document, _ = loaded
+        if not same_project(document.fields.project, old) or document.fields.project == new:
+            continue
+        header: dict[str, Value] = {PROJECT: new}
+        if path.startswith(REVIEW) and document.fields.replaces in renamed:
+            header["replaces"] = renamed[document.fields.replaces]
+        with saving.naming(view, path):
+            data = document.revised(set_fields(document.text, header))
+        change = saving.keeping_date(saving.screen(view, path, data, document), loaded)
+        renamed[f"{path}@{change.before}"] = f"{path}@{change.after}"
+        changes.append(change)
+    return changes

@@ -4,8 +4,8 @@ A caller may type that in and take it out, as a person does in an editor. But wh
 confirmed statement nor bring back one that a confirmed statement has replaced.
 """
 
+from notebook_memory.changes import saving
 from notebook_memory.changes.targets import name_of
-from notebook_memory.errors import InvalidInput
 from notebook_memory.notes.blocks import Block
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.replaced import ReplacedBy
@@ -39,10 +39,8 @@ def with_true_successors(
         if replaced_by and not is_kept:
             new_and_replaced.append(place)
         wanted[stated.block] = replaced_by
-    try:
+    with saving.naming(view, path):
         text = with_successors(stamped, wanted)
-    except InvalidInput as error:
-        raise type(error)(f"{view.shown(path)}: {error}") from None
     if new_and_replaced:
         first = statements_in(Loaded(path, Document(text.encode()), view.now))[new_and_replaced[0]]
         view.tell(

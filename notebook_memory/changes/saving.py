@@ -79,6 +79,16 @@ def changing_note(view: View, path: str) -> Iterator[None]:
             raise InvalidInput(f"{view.shown(path)}: {error}") from None
 
 
+@contextmanager
+def naming(view: View, path: str) -> Iterator[None]:
+    """Put the note's path before a refusal of its text, which does not know it."""
+    try:
+        yield
+    except InvalidInput as error:
+        kind = InvalidInput if isinstance(error, FixedHeader) else type(error)  # or `changing_note` would name it again
+        raise kind(f"{view.shown(path)}: {error}") from None
+
+
 def _known_owner(view: View) -> str | None:
     """The owner to record if this is the notebook's first write, or None where that would be a guess."""
     if view.ownerless:
@@ -111,6 +121,12 @@ def unsealed(view: View, loaded: Loaded) -> Document:
             f"{view.shown(loaded.path)} is sealed, so it cannot be edited; remember the new text, sealed"
         )
     return loaded.document
+
+
+def refuse_conflict_markers(view: View, loaded: Loaded) -> None:
+    """Raise InvalidInput if the note has two sides, so that a change to one statement or field has no clear place."""
+    if loaded.document.sides:
+        raise InvalidInput(f"{view.shown(loaded.path)} holds git's conflict markers; keep one side first")
 
 
 # 3. Decide
@@ -202,10 +218,8 @@ def screen_bytes(
     shown = view.shown(path)
     if old is None:  # a note that has such a name already must stay open to changes
         refuse_secrets(path, "the path")
-    try:
+    with naming(view, path):
         document = parse(data)
-    except InvalidInput as error:
-        raise type(error)(f"{shown}: {error}") from None
     refuse_new_secrets(shown, document, old, taken_from)
     if not view.sees(document):
         raise AccessDenied(f'{shown}: the header names another owner; leave "owner" out')

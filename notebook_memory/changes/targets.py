@@ -67,8 +67,7 @@ def target_at(view: View, address: Address, expect: str | None = None) -> Target
         )
     topic = None if view.find(address.path) else provenance.merged_home(view, address.path)
     loaded = saving.expecting(view, topic or address.path, expect)
-    if loaded.document.sides:
-        raise InvalidInput(f"{view.shown(loaded.path)} holds git's conflict markers; keep one side first")
+    saving.refuse_conflict_markers(view, loaded)
     if topic:
         return _brought_to_topic(view, address, topic)
     if address.line is not None:
