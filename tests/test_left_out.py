@@ -113,6 +113,14 @@ def test_only_a_path_that_the_caller_names_may_be_an_excluded_one(drive, alice, 
     assert import_file(alice, table).problems == [] and len(found(alice)) == 1
 
 
+def test_an_ignore_file_of_comments_gives_no_test_to_put_to_each_path(drive, alice):
+    notebook = alice.mount.view("alice").notebook
+    put(drive, "alice/.notebookignore", "# drafts/\n\n")
+    assert notebook.ignored() is None
+    put(drive, "alice/.notebookignore", "# Not yet:\ndrafts/\n")
+    assert notebook.ignored()("drafts/a.md")
+
+
 def test_a_note_that_was_ignored_for_a_while_was_never_deleted(drive, alice):
     alice.append("alice/old/a.md", "Has a kayak.")
     for patterns, expected in (("old/\n", set()), ("", {"old/a.md"})):

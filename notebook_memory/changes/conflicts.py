@@ -42,7 +42,7 @@ class Settlement(NamedTuple):
     path: str
 
 
-class _Pointer(NamedTuple):
+class Pointer(NamedTuple):
     """One side, as the conflict's file names it."""
 
     path: str
@@ -80,14 +80,15 @@ def _own_value(item: Document, name: str) -> object:
     return next((field.value for field in item.header.own_fields if field.name == name), None)
 
 
-def _pointers(item: Document) -> list[_Pointer]:
+def pointers_in(item: Document) -> list[Pointer]:
+    """Return the sides as a conflict's file names them."""
     sides = _own_value(item, "sides")
     if not isinstance(sides, list):
         return []
     pointers = []
     for side in sides:
         path, _, mark = str(side).rpartition("#")
-        pointers.append(_Pointer(path, mark))
+        pointers.append(Pointer(path, mark))
     return pointers
 
 
@@ -95,7 +96,7 @@ def locate(view: View, item: Document) -> list[Place]:
     """Return where each side of a conflict stands. A side that was changed, replaced or removed is missing."""
     whole_notes = kind_of(item) in _BETWEEN_WHOLE_NOTES
     places = []
-    for pointer in _pointers(item):
+    for pointer in pointers_in(item):
         loaded = _note_or_topic(view, pointer.path)
         if loaded is None:
             continue
@@ -203,7 +204,7 @@ def dismissing(view: View, item: Loaded, *, is_accepted: bool = False) -> list[C
     The record lists the fingerprints of the sides, so that a forget of either one finds it. `is_accepted` says that
     the second side has replaced the first.
     """
-    marks = [pointer.mark for pointer in _pointers(item.document)]
+    marks = [pointer.mark for pointer in pointers_in(item.document)]
     name = item.path.removeprefix(REVIEW)
     if kind_of(item.document) == REPLACEMENT:
         name = f"{verdicts.pair_of_claim(review_id(item.path))}.md"

@@ -74,7 +74,7 @@ def move(views: Sequence[View], view: View, moves: Sequence[Move]) -> list[Note]
     return [saving.written(view, arrival, "updated") for arrival in arrivals.values()]
 
 
-def move_across(views: Sequence[View], view: View, path: str, target: View, to: str, expect: str | None) -> Note:
+def move_across(views: Sequence[View], view: View, path: str, *, target: View, to: str, expect: str | None) -> Note:
     """Move a note into another notebook, whose owner it takes.
 
     It is written there first, so that a crash leaves two copies and never none.

@@ -96,8 +96,9 @@ class LinkUpdates:
         revised |= {path: _revised(self._notes[path], arrival) for path, arrival in arrivals.items()}
         # History ties an old path to a new one by their commit, so each move has its own.
         groups = [[arrival, Change(path, revised[path].old.version, None)] for path, arrival in arrivals.items()]
-        groups.append([*groups.pop(), *(change for _, change in others)] if groups else [one for _, one in others])
-        groups[-1] = _with_digest(view, groups[-1], list(revised))
+        last_move = groups.pop() if groups else []
+        links = [change for _, change in others]
+        groups.append(_with_digest(view, [*last_move, *links], list(revised)))
         self._commit(view, "move", groups)
         self._changed += [view.shown(loaded.path) for loaded, _ in others]
         if in_review := repointed(view, revised):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from notebook_memory.changes.conflicts import DISMISSED, mark_of
+from notebook_memory.changes.conflicts import DISMISSED, Pointer, mark_of, pointers_in
 from notebook_memory.notes.blocks import fingerprint
 from notebook_memory.notes.document import Document, version_of
 from notebook_memory.notes.header import set_fields
@@ -59,9 +59,11 @@ def _of_pair(
 ) -> Iterator[Change]:
     """A pair's id is made from its texts, so its file gets another name with them."""
     document = item.document
-    sides = next((field.value for field in document.header.own_fields if field.name == "sides"), None)
-    old = [str(side).rpartition("#")[::2] for side in sides] if isinstance(sides, list) else []
-    new = [(revised[path].path, marks[path].get(mark, mark)) if path in revised else (path, mark) for path, mark in old]
+    old = pointers_in(document)
+    new = [
+        Pointer(revised[side.path].path, marks[side.path].get(side.mark, side.mark)) if side.path in revised else side
+        for side in old
+    ]
     if new == old:
         return
     data = document.revised(set_fields(document.text, {"sides": [f"{path}#{mark}" for path, mark in new]}))

@@ -38,7 +38,7 @@ class FilingMethods(MemoryBase):
         if target.notebook.root == view.notebook.root:
             one = changes.filing.Move(inner, move_target(inner, new_inner, given=to), expect)
             return changes.filing.move(self._views(), view, [one])[0]
-        return changes.filing.move_across(self._views(), view, inner, target, new_inner, expect)
+        return changes.filing.move_across(self._views(), view, inner, target=target, to=new_inner, expect=expect)
 
     def rename_project(self, old: str, new: str) -> changes.renaming.Renamed:
         """Give all notes of one project to another, in every notebook that the caller may write to.

@@ -121,7 +121,7 @@ def read_ignore(folder: str) -> Ignore | None:
         return None
     try:
         return compile_ignore(patterns)
-    except (ValueError, re.error) as error:
+    except ValueError as error:
         raise SettingsError(f"{path}: {error}; fix that line") from None
 
 

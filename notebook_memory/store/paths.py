@@ -96,4 +96,7 @@ def compile_ignore(patterns: str) -> Ignore:
     """
     import pathspec
 
-    return pathspec.GitIgnoreSpec.from_lines(patterns.split("\n")).match_file
+    try:
+        return pathspec.GitIgnoreSpec.from_lines(patterns.split("\n")).match_file
+    except re.error as error:
+        raise ValueError(error) from None
