@@ -3,8 +3,10 @@
 import pytest
 
 from notebook_memory import Llm
+from notebook_memory.consolidate import meanings, titles
 from notebook_memory.notes.blocks import fingerprint
 from notebook_memory.notes.document import Document
+from notebook_memory.notes.names import generated_words
 from notebook_memory.notes.replaced import tag_of
 from notebook_memory.notes.stamps import REPLACED_HEADING
 from notebook_memory.reading.successors import statements_in, successor
@@ -277,3 +279,32 @@ def test_a_summary_is_of_what_holds_and_goes_when_any_of_that_is_replaced(drive,
     end(drive, topic, "chat/1")
     drive.consolidate()
     assert layout(alice, topic) == ["Buys", "Grinds", "##", "Takes", "Drinks"]
+
+
+# How the work grows
+
+
+def calls_to(monkeypatch, owner, name):
+    calls, real = [], getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *arguments: calls.append(arguments) or real(*arguments))
+    return calls
+
+
+def test_a_pass_stores_the_vectors_of_all_folders_at_once(drive, alice, monkeypatch):
+    for city in ("Oslo", "Lima", "Accra"):
+        for number, text in enumerate(BACKUPS):
+            loose(drive, f"alice/{city}/{number}.md", f"{text} That is in {city}.")
+    stored = calls_to(monkeypatch, meanings, "_keep")
+    assert kinds(alice.consolidate(dry_run=True)).count("merge") == 3
+    assert [len(keys) for _, _, keys, _ in stored] == [6]
+
+
+def test_a_number_is_tried_once_for_topics_of_one_name(drive, alice, monkeypatch):
+    monkeypatch.setenv("NOTEBOOK_MODEL", "none")
+    for folder in range(30):
+        for number in range(2):
+            loose(drive, f"alice/{folder}/{number}.md", "Likes tea.", f"chat/{number}")
+    tried = calls_to(monkeypatch, titles, "_sameness")
+    paths = [change.path for change in alice.consolidate(dry_run=True).changes if change.kind == "merge"]
+    assert {tuple(generated_words(path)) for path in paths} == {("tea",), *(("tea", str(n)) for n in range(2, 31))}
+    assert len(tried) <= 5 * len(paths)

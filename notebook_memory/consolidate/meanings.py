@@ -1,6 +1,6 @@
 """Vectors for grouping statements and naming topics: the encoder's, else the static model's, else made from words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -47,6 +47,7 @@ class Meanings:
         self._encoder = self._load_encoder()
         self._phrases: dict[str, Array] = {}
         self._statements: dict[tuple[str, str], Array] = {}  # by lead-in and text
+        self._encoded: dict[int, Array] = {}  # as the index stores them, by its key for their text
         if self._encoder:
             self.limits = _CONTEXTUAL
             self._dim = DIM
@@ -80,6 +81,14 @@ class Meanings:
                 self._phrases[phrase] = np.zeros(self._dim, np.float32)
         return self._phrases[phrase]
 
+    def encode_ahead(self, texts: Iterable[str]) -> None:
+        """Get the encoder's vectors of all these statements, each after its lead-in, in one go.
+
+        To get them folder by folder would leave a chunk for each folder, and look through all of those for the next.
+        """
+        if self._encoder:
+            self._contextual(self._encoder, list(texts))
+
     def of_statements(self, texts: Sequence[str], lead_in: str, names: Sequence[Sequence[str]]) -> Array:
         """Return a vector for each statement, less what it has from the `names` of the people in it.
 
@@ -109,9 +118,16 @@ class Meanings:
         return vectors
 
     def _contextual(self, encoder: Encoder, texts: list[str]) -> Array:
+        keys = [number_of(text) for text in texts]
+        new = {key: text for key, text in zip(keys, texts, strict=True) if key not in self._encoded}
+        if new:
+            vectors = self._stored_or_encoded(encoder, np.array(list(new), np.uint64), list(new.values()))
+            self._encoded.update(zip(new, vectors, strict=True))
+        return np.array([self._encoded[key] for key in keys])
+
+    def _stored_or_encoded(self, encoder: Encoder, keys: Array, texts: list[str]) -> Array:
         """Those that the index lacks are computed, and it keeps them."""
         view = self._view
-        keys = np.array([number_of(text) for text in texts], np.uint64)
         vectors = np.zeros((len(texts), DIM), np.int8)
         store = view.index.vectors
         missing = _take_stored(view, store, keys, vectors) if store else np.arange(len(texts))

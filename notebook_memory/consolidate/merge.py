@@ -13,6 +13,7 @@ from notebook_memory.notes.document import Document
 from notebook_memory.notes.fields import RULES, Fields
 from notebook_memory.notes.header import Value, compose, set_fields
 from notebook_memory.notes.names import file_name
+from notebook_memory.notes.parsing import parse
 from notebook_memory.notes.replaced import ReplacedBy
 from notebook_memory.notes.restamp import with_stamps
 from notebook_memory.notes.stamps import Stamp, render_statement
@@ -40,7 +41,7 @@ def new_topic(notes: Sequence[Mergeable], title: str, home: str = "", homes: Col
         folder = home + folder
     name = file_name(title, hashlib.sha256("\n".join(origins).encode()).digest())
     path = f"{folder}/{name}"
-    return Change(path, before=None, data=sections.arranged(path, Document(compose(header, body).encode())).data)
+    return Change(path, before=None, data=sections.arranged(path, parse(compose(header, body).encode())).data)
 
 
 def _new_header(likeness: Fields, title: str, updated: datetime) -> dict[str, Value]:
@@ -108,7 +109,7 @@ def _tidied(path: str, topic: Document) -> Document:
 
 def holds_all(topic: Change, notes: Sequence[Mergeable], homes: Collection[str] = ()) -> bool:
     """The last check before a merge: read back, the topic gives every statement in its place, with its ending."""
-    document = Document(topic.data or b"")
+    document = parse(topic.data or b"")
     if any(note.likeness.place != place_of(topic.path, document, homes) for note in notes):
         return False
     held: dict[_Life, set[Stamp]] = {}

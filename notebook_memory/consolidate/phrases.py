@@ -26,6 +26,7 @@ _PREPOSITIONS = frozenset(
     from in inside into like near of on onto outside over per since through throughout toward towards under until via
     with within without""".split()
 )
+_BEFORE_A_NOUN = _DETERMINERS | _PREPOSITIONS
 _OTHER_FUNCTION_WORDS = frozenset(
     """up out off down now never always often ever still already again once twice soon later ago away back instead today
     tomorrow yesterday tonight more most less least much many few lot lots only even else other others same own new old
@@ -56,6 +57,7 @@ _VERBS = frozenset(
     )
 )
 _CONTEXT_VERBS = frozenset("to and or but not never always then also just often don't".split())  # a verb may follow
+_BEFORE_A_VERB = _PRONOUNS | (_AUXILIARIES - _COPULAS - {"has", "have", "had"})
 _NOUNS_IN_LY = frozenset("family supply assembly reply rally july italy anomaly daily weekly monthly nightly".split())
 _NOT_PLURAL = ("ss", "us", "is", "'s")
 _BEFORE_RUSSIAN_VERB = ("не", "он", "она", "я")
@@ -70,18 +72,56 @@ _GIVING_UP = re.compile(
 )
 _AFTER_WHAT_IS_GONE = ("->", "→", "retired", "deleted", "removed")
 _CACHED_WORDS = 20_000
+_CACHED_STATEMENTS = 256  # enough for those of one topic
 _MAX_READ = 600  # characters; a statement has named its subject by then
 
 
 class Phrase(NamedTuple):
-    """Words that stand side by side and name something, each spelled as in the statement."""
+    """Words that stand side by side and name something. What is around them is read only when it is asked for."""
 
-    words: tuple[str, ...]
-    opens_sentence: bool
-    is_predicate: bool  # it follows "is" with no article, and so is likely an adjective
-    is_given_up: bool  # as "Jest" is in "Moved from Jest to Vitest"
-    is_attribute: bool  # as "editor" is in "Her editor is Vim"
-    followed_by: str  # the next word in lower case, or ""
+    words: tuple[str, ...]  # each spelled as in the statement
+    sentence: tuple[str, ...]  # all of its words, in lower case
+    start: int  # the place of the phrase's first word among those
+
+    @property
+    def opens_sentence(self) -> bool:
+        """Whether no word is before it."""
+        return self.start == 0
+
+    @property
+    def is_predicate(self) -> bool:
+        """Whether it follows "is" with no article, and so is likely an adjective."""
+        before = self._before
+        return not _COPULAS.isdisjoint(before[-2:]) and before[-1] not in _BEFORE_A_NOUN
+
+    @property
+    def is_given_up(self) -> bool:
+        """Whether it is as "Jest" in "Moved from Jest to Vitest"."""
+        return self.followed_by in _AFTER_WHAT_IS_GONE or bool(_GIVING_UP.search(" ".join(self._before)))
+
+    @property
+    def is_attribute(self) -> bool:
+        """Whether it is as "editor" in "Her editor is Vim". In "Vim is her editor" the opening phrase is the value."""
+        if not _DETERMINERS.issuperset(self._before):
+            return False
+        verb, following, *_ = *self._after, "", ""
+        return verb in _COPULAS and following not in _DETERMINERS and not is_possessive(following)
+
+    @property
+    def followed_by(self) -> str:
+        """The next word in lower case, or "". It passes over adverbs, to the verb of "Dana really likes tea"."""
+        for word in self._after:
+            if word not in _CONTEXT_VERBS and not _is_adverb(word):
+                return word
+        return ""
+
+    @property
+    def _before(self) -> tuple[str, ...]:
+        return self.sentence[: self.start]
+
+    @property
+    def _after(self) -> tuple[str, ...]:
+        return self.sentence[self.start + len(self.words) :]
 
 
 def is_possessive(word: str) -> bool:
@@ -89,12 +129,13 @@ def is_possessive(word: str) -> bool:
     return word.endswith(("'s", "’s", "s'", "s’"))
 
 
+@lru_cache(maxsize=_CACHED_WORDS)
 def bare(word: str) -> str:
     """Return a word in lower case, less a possessive's ending."""
     return word.lower().replace("’", "'").removesuffix("'s").removesuffix("'")
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=_CACHED_STATEMENTS)
 def phrases_of(text: str) -> tuple[Phrase, ...]:
     """Return the longest noun phrases of a statement, in order. Code, links and numbers are in none."""
     prose = _CODE_AND_LINKS.sub(" ` ", text[:_MAX_READ])
@@ -102,45 +143,18 @@ def phrases_of(text: str) -> tuple[Phrase, ...]:
 
 
 def _phrases_in(sentence: str) -> Iterator[Phrase]:
-    words = _PIECE.findall(sentence.lstrip("#>-+ \t"))
-    lower = [word.lower().replace("’", "'") for word in words]
+    words = tuple(_PIECE.findall(sentence.lstrip("#>-+ \t")))
+    lower = tuple([word.lower().replace("’", "'") for word in words])
     start = 0
     for end, is_nominal in enumerate([*_nominal_flags(words, lower), False]):
         if is_nominal:
             continue
         if start < end:
-            yield Phrase(
-                words=tuple(words[start:end]),
-                opens_sentence=start == 0,
-                is_predicate=not _COPULAS.isdisjoint(lower[max(start - 2, 0) : start]) and _is_bare(lower, start),
-                is_given_up=_is_given_up(lower, start, end),
-                is_attribute=_is_attribute(lower, start, end),
-                followed_by=_next_word(lower, end),
-            )
+            yield Phrase(words[start:end], lower, start)
         start = end + 1
 
 
-def _is_bare(lower: list[str], start: int) -> bool:
-    return lower[start - 1] not in _DETERMINERS and lower[start - 1] not in _PREPOSITIONS
-
-
-def _is_given_up(lower: list[str], start: int, end: int) -> bool:
-    return _next_word(lower, end) in _AFTER_WHAT_IS_GONE or bool(_GIVING_UP.search(" ".join(lower[:start])))
-
-
-def _is_attribute(lower: list[str], start: int, end: int) -> bool:
-    """In "Vim is her editor" the opening phrase is the value."""
-    verb, following, *_ = *lower[end:], "", ""
-    opens = _DETERMINERS.issuperset(lower[:start])
-    return opens and verb in _COPULAS and following not in _DETERMINERS and not is_possessive(following)
-
-
-def _next_word(lower: list[str], start: int) -> str:
-    """Adverbs are passed over, so that this is the verb of "Dana really likes tea"."""
-    return next((word for word in lower[start:] if word not in _CONTEXT_VERBS and not _is_adverb(word)), "")
-
-
-def _nominal_flags(words: list[str], lower: list[str]) -> Iterator[bool]:
+def _nominal_flags(words: tuple[str, ...], lower: tuple[str, ...]) -> Iterator[bool]:
     """For each word of a sentence, whether it can be a part of a noun phrase."""
     has_verb = False
     for place, word in enumerate(words):
@@ -180,7 +194,7 @@ def _is_verb(word: str, before: str, after: str, *, has_verb: bool) -> bool:
         return False
     if not before:
         return after in _OBJECTS or (_is_known_verb(word) and not _is_plain_verb(after))
-    if before in _PRONOUNS or before in _AUXILIARIES - _COPULAS - {"has", "have", "had"}:
+    if before in _BEFORE_A_VERB:
         return True
     if before in _CONTEXT_VERBS or before in _AUXILIARIES or _is_adverb(before) or before in (",", "now", "longer"):
         return _is_known_verb(word) or after in _DETERMINERS or word.endswith(("ize", "izes", "ify"))

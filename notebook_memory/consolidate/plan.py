@@ -11,12 +11,20 @@ from notebook_memory.consolidate.llm import Llm
 from notebook_memory.consolidate.llm_asking import Asker
 from notebook_memory.consolidate.meanings import Meanings
 from notebook_memory.consolidate.questions import is_as_merged, review_steps
-from notebook_memory.consolidate.stale import Likeness, Mergeable, may_be_arranged, mergeable, stale_cutoff, was_undone
+from notebook_memory.consolidate.stale import (
+    Likeness,
+    Mergeable,
+    may_be_arranged,
+    mergeable,
+    named_in,
+    stale_cutoff,
+    was_undone,
+)
 from notebook_memory.consolidate.steps import Step
 from notebook_memory.consolidate.subjects import Subjects
 from notebook_memory.consolidate.summarising import Summarised, add_summaries
 from notebook_memory.consolidate.titles import Titles
-from notebook_memory.consolidate.topics import distinct_texts, find_topics, lead_in_of
+from notebook_memory.consolidate.topics import distinct_texts, find_topics, lead_in_of, texts_to_encode
 from notebook_memory.notes.document import Document
 from notebook_memory.reading.timeline import Timeline
 from notebook_memory.reading.view import Loaded, View
@@ -65,7 +73,7 @@ def make_plan(view: View, llm: Llm | None, progress: Progress | None = None) -> 
     steps = merges + _tidying_steps(survey, merges)
     asker = Asker(llm) if llm else None
     if asker:
-        plan.summarised = add_summaries(view, asker, steps, survey.topics, plan.notices, progress)
+        plan.summarised = add_summaries(view, asker, steps, survey.topics, notices=plan.notices, progress=progress)
     plan.steps += steps
     guesses = not is_as_merged(timeline, snapshot.versions())
     plan.steps += review_steps(view, list(survey.conflicts.found()), asker, plan.notices, guesses=guesses)
@@ -86,7 +94,7 @@ class _Survey:
         self.tidying: list[Step] = []
         self._view = view
         self._plan = plan
-        self._linked = view.healing(lambda: {key for key, _ in view.stored_snapshot().values("link")})
+        self._named = view.healing(lambda: named_in(view.stored_snapshot()))
         self._timeline = timeline
         self._cutoff = stale_cutoff(view)
 
@@ -117,7 +125,7 @@ class _Survey:
 
     def _gather_for_merging(self, loaded: Loaded) -> None:
         path, document, _ = loaded
-        note = mergeable(self._timeline, loaded, self._linked)
+        note = mergeable(self._timeline, loaded, self._named)
         if document.fields.merged_from:
             self.titles.append(document.title(path))
             may_arrange = may_be_arranged(self._timeline.recorded.get(path, []), document)
@@ -146,6 +154,7 @@ def _merge_steps(view: View, survey: _Survey, plan: Plan, progress: Progress | N
     texts = distinct_texts(note for notes in survey.alike.values() for note in notes)
     subjects = Subjects(texts.values(), view.owner, meanings)
     titles = Titles(survey.titles, subjects, meanings)
+    meanings.encode_ahead(text for notes in promising for text in texts_to_encode(notes))
     groups = [group for notes in promising for group in find_topics(notes, subjects, meanings)]
     groups.sort(key=len, reverse=True)  # the larger topic gets the plainer title
     steps = (_merge_step(view, group, titles, plan) for group in groups)

@@ -41,6 +41,8 @@ def arranged(path: str, topic: Document) -> Document:
 
     Lines move as they are written. None moves if one would come under a person's heading or lead-in.
     """
+    if not topic.replaced_heading_at and not any(block.replaced_by for block in topic.blocks):
+        return topic
     result = topic
     for to_below in (False, True):
         if moving := misplaced(path, result, to_below=to_below):

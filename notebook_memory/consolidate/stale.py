@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from notebook_memory.consolidate.attribution import true_stamps
 from notebook_memory.index.columns import successor_key
+from notebook_memory.index.snapshot import Snapshot
 from notebook_memory.notes import replaced
 from notebook_memory.notes.blocks import HIDDEN, Block, fingerprint
 from notebook_memory.notes.comments import with_comments_as_text
@@ -55,6 +56,21 @@ class Mergeable(NamedTuple):
     origins: int  # how many notes it stands for: itself, or those that went into the topic
 
 
+class Named(NamedTuple):
+    """What the notes of a notebook point at, by the index's keys. A merge must not take that away."""
+
+    by_links: Container[str]
+    as_successors: Container[str]
+
+
+def named_in(snapshot: Snapshot) -> Named:
+    """Return all that the indexed notes point at."""
+    return Named(
+        by_links={key for key, _ in snapshot.values("link")},
+        as_successors={key for key, _ in snapshot.values("successor")},
+    )
+
+
 def stale_cutoff(view: View) -> datetime:
     """Return the time after which a statement or an edit still counts as recent."""
     return view.now - timedelta(days=view.settings.stale_after_days)
@@ -70,11 +86,8 @@ def may_be_arranged(history: list[Entry], topic: Document) -> bool:
     return topic.fields.merge and not topic.problems and not was_undone(history, topic)
 
 
-def mergeable(timeline: Timeline, loaded: Loaded, linked: Container[str]) -> Mergeable | None:
-    """Return what a merge needs of a note, or None if the note must stay as it is.
-
-    `linked` holds the keys of all links in the notebook.
-    """
+def mergeable(timeline: Timeline, loaded: Loaded, named: Named) -> Mergeable | None:
+    """Return what a merge needs of a note, or None if the note must stay as it is."""
     view = timeline.view
     path, document, _ = loaded
     fields = document.fields
@@ -83,7 +96,7 @@ def mergeable(timeline: Timeline, loaded: Loaded, linked: Container[str]) -> Mer
     is_topic = bool(fields.merged_from)
     if is_topic:
         statements = [Stamped(block.text, block.stamps, block.replaced_by) for block in open_items(path, document)]
-    elif _may_be_merged_away(view, loaded, timeline.recorded.get(path, []), linked):
+    elif _may_be_merged_away(view, loaded, timeline.recorded.get(path, []), named):
         statements = _stale_statements(timeline, loaded)
     else:
         return None
@@ -109,24 +122,23 @@ def _is_plain(path: str, document: Document) -> bool:
     return can_be_stamped and not (is_special or in_doubt or names_its_subject)
 
 
-def _may_be_merged_away(view: View, loaded: Loaded, history: list[Entry], linked: Container[str]) -> bool:
+def _may_be_merged_away(view: View, loaded: Loaded, history: list[Entry], named: Named) -> bool:
     path, document, file_time = loaded
     cutoff = stale_cutoff(view)
     if document.last_stated(file_time) > cutoff or _edited_since(history, document, cutoff):
         return False
-    if any(key in linked for key in (*keys_for(path), *keys_for(view.shown(path)))):
+    if any(key in named.by_links for key in (*keys_for(path), *keys_for(view.shown(path)))):
         return False
     if was_undone(history, document) or not _can_move(document) or needs_its_layout(path, document):
         return False
-    return not _would_hide_a_successor(view, path, document)
+    return not _would_hide_a_successor(path, document, named.as_successors)
 
 
-def _would_hide_a_successor(view: View, path: str, document: Document) -> bool:
+def _would_hide_a_successor(path: str, document: Document, successors: Container[str]) -> bool:
     """A successor is named by the tag of its text, which it would lose in being joined with its neighbours."""
     moved = {block.text for block in movable_blocks(document)}
     joined = (block.text for block in document.statements if block.text not in moved)
-    keys = [successor_key(path, tag_of(fingerprint(text))) for text in joined]
-    return bool(keys) and view.healing(lambda: any(view.stored_snapshot().having("successor", key) for key in keys))
+    return any(successor_key(path, tag_of(fingerprint(text))) in successors for text in joined)
 
 
 def _edited_since(history: list[Entry], document: Document, cutoff: datetime) -> bool:

@@ -1,6 +1,7 @@
 """Which words of a statement can be the subject of a topic. A person's name cannot, as it is on all sorts of facts."""
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
@@ -60,9 +61,11 @@ class Subjects:
     def __init__(self, texts: Iterable[str], owner: str, meanings: Meanings) -> None:
         self._meanings = meanings
         self._common_words: set[str] = set()
+        self._words: dict[str, tuple[str, ...]] = {}  # by statement; to keep its phrases would take far more memory
         uses: dict[str, Counter[str]] = {}
         for text in texts:
-            self._common_words.update(word for word in _LOWER_CASE_WORD.findall(text) if word.islower())
+            self._common_words.update(filter(str.islower, _LOWER_CASE_WORD.findall(text)))
+            self._words[text] = _words_in_phrases(text)
             for phrase in phrases_of(text):
                 self._count_use(phrase, text, uses)
         self._people = {owner.lower(), *_IN_PLACE_OF_A_NAME}
@@ -115,7 +118,7 @@ class Subjects:
 
     def people_in(self, text: str) -> list[str]:
         """Return the names of the people in a statement, in lower case."""
-        named = {bare(word) for phrase in phrases_of(text) for word in phrase.words if self.is_person(word)}
+        named = self._people.intersection(map(bare, self._words_of(text)))
         if _THE_OWNER_IN_CHINESE in text:
             named.add(_THE_OWNER_IN_CHINESE)
         return sorted(named)
@@ -123,8 +126,15 @@ class Subjects:
     def terms_in(self, text: str) -> dict[str, str]:
         """Return the terms of all that a statement names, other than people, each with its word."""
         of_people = {term for name in self.people_in(text) for term in terms_of(name)}
-        words = (word for phrase in phrases_of(text) for word in phrase.words)
-        return {term: word.lower() for word in words for term in terms_of(word) - of_people}
+        words = self._words_of(text)
+        return {term: word.lower() for word in words for term in terms_of(word) if term not in of_people}
+
+    def _words_of(self, text: str) -> tuple[str, ...]:
+        return self._words[text] if text in self._words else _words_in_phrases(text)
+
+
+def _words_in_phrases(text: str) -> tuple[str, ...]:
+    return tuple([sys.intern(word) for phrase in phrases_of(text) for word in phrase.words])
 
 
 def _opening_name(words: tuple[str, ...]) -> tuple[str, ...]:

@@ -36,7 +36,7 @@ class Summarised:
 
 
 def add_summaries(
-    view: View, asker: Asker, steps: list[Step], topics: list[str], notices: list[str], progress: Progress | None
+    view: View, asker: Asker, steps: list[Step], topics: list[str], *, notices: list[str], progress: Progress | None
 ) -> Summarised:
     """Put summaries into the steps that write a topic, and add a step for each of the other `topics` that lacks one."""
     summariser = _Summariser(asker, _recorded(view, notices))

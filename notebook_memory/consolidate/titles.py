@@ -6,7 +6,6 @@ Every word is spelled as in a statement, so that `forget` knows it in the title.
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -46,6 +45,7 @@ class Titles:
 
     def __init__(self, taken: Iterable[str], subjects: Subjects, meanings: Meanings) -> None:
         self._taken = set(map(_sameness, taken))
+        self._last_number: dict[str, int] = {}  # that was tried after a title
         self._subjects = subjects
         self._meanings = meanings
 
@@ -71,7 +71,8 @@ class Titles:
         usable = [phrase for text in holding for phrase in phrases_of(text)]
         usable += [phrase for phrase in phrases if phrase.is_attribute and _is_plain(phrase)]
         best: dict[str, _Candidate] = {}
-        for text, form in (part for phrase in usable for part in self._parts_of(phrase)):
+        # The statements of a topic share many of their words.
+        for text, form in {part for phrase in usable for part in self._parts_of(phrase)}:
             shares = [statements_with[term] / len(texts) for term in terms_of(text) - of_scope]
             if not shares:
                 continue
@@ -112,7 +113,9 @@ class Titles:
         if scope:
             yield f"{best} ({' '.join(scope.split())})"
         yield from ranked
-        yield from (f"{best} {number}" for number in count(2))
+        while True:
+            number = self._last_number[best] = self._last_number.get(best, 1) + 1
+            yield f"{best} {number}"
 
     def _with_its_counterpart(self, ranked: list[str], holding: list[str]) -> str:
         """Two statements with no noun in common get one from each, as in "Peanuts and shellfish"."""
@@ -197,6 +200,8 @@ def _splits_a_name(words: tuple[str, ...], start: int, end: int) -> bool:
 
 def _unspaced_parts(word: str) -> Iterator[tuple[str, float]]:
     """Chinese and Japanese do not show where a word ends, so any few characters between particles may be one."""
+    if word.isascii():
+        return
     for run in _UNSPACED.findall(_PARTICLES.sub(" ", word)):
         for length in _UNSPACED_LENGTHS:
             for start in range(len(run) - length + 1):

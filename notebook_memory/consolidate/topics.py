@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -54,6 +55,12 @@ def lead_in_of(note: Mergeable) -> str:
     return lead_in(note_label(None, note.likeness.fields))
 
 
+def texts_to_encode(notes: Sequence[Mergeable]) -> list[str]:
+    """Return what the encoder reads to group these like notes."""
+    shared = lead_in_of(notes[0])
+    return [shared + text for text in distinct_texts(notes).values()]
+
+
 @dataclass
 class _Group:
     """Notes that would make one topic. Each starts as one note, and grows by absorbing others."""
@@ -64,6 +71,7 @@ class _Group:
     length: int  # of the statements, in characters
     origins: int
     terms: Counter[str]  # how many of the statements have each
+    subjects: tuple[str, ...]  # the terms that most of them have
     known_as: set[str]  # the keys by which a replaced statement may name one of these as its successor
     successors: set[str]  # the keys that its own replaced statements name
     is_topic: bool
@@ -87,16 +95,18 @@ class _Grouper:
         self._rows = {key: row for row, key in enumerate(texts)}
         self._texts = list(texts.values())
         shared = lead_in_of(notes[0])
-        people, words = [], []
-        for text in self._texts:  # one loop, since only the phrases of recent texts are kept
-            people.append(subjects.people_in(text))
-            words.append(subjects.terms_in(text))
+        people = [subjects.people_in(text) for text in self._texts]
         self._vectors = meanings.of_statements(self._texts, shared, people)
         self._meanings = meanings
         self._limits = meanings.limits
         of_scope = terms_of(shared)
-        self._terms = [of_text.keys() - of_scope for of_text in words]
-        self._word_for = dict(sorted({pair for of_text in words for pair in of_text.items()}, reverse=True))
+        self._terms: list[tuple[str, ...]] = []  # by row
+        spellings: set[tuple[str, str]] = set()
+        for text in self._texts:
+            words = subjects.terms_in(text)
+            self._terms.append(tuple(words.keys() - of_scope))
+            spellings.update(words.items())
+        self._word_for = dict(sorted(spellings, reverse=True))
 
     def group_of(self, note: Mergeable) -> _Group:
         """Return a group of this note alone."""
@@ -104,13 +114,15 @@ class _Grouper:
         statements = {key: self._rows[key] for key in keys}
         tags = [tag_of(fingerprint(statement.text)) for statement in note.statements]
         named = (statement.replaced_by for statement in note.statements if statement.replaced_by)
+        terms = Counter(self._terms_of(statements.values()))
         return _Group(
             notes=[note],
             statements=statements,
             total=self._total_of(statements.values()),
             length=self._length_of(statements.values()),
             origins=note.origins,
-            terms=self._terms_of(statements.values()),
+            terms=terms,
+            subjects=_in_most(terms, len(statements)),
             known_as={successor_key(note.path, tag) for tag in (None, *tags)},
             successors={successor_key(one.path, one.tag) for one in named},
             is_topic=note.is_topic,
@@ -182,7 +194,7 @@ class _Grouper:
             return True
         if cosine < self._limits.with_a_word:
             return False
-        for term in _subjects_of(first) & _subjects_of(second):
+        for term in set(first.subjects).intersection(second.subjects):
             word = self._meanings.of_phrase(self._word_for[term])
             if not word.any():
                 return True  # no model reads it, so having it must do
@@ -210,6 +222,7 @@ class _Grouper:
         into.length = length
         into.origins += other.origins
         into.terms.update(self._terms_of(new.values()))
+        into.subjects = _in_most(into.terms, len(into.statements))
         into.known_as |= other.known_as
         into.successors |= other.successors
         into.is_topic |= other.is_topic
@@ -220,15 +233,16 @@ class _Grouper:
         total: Array = self._vectors[list(rows)].sum(axis=0, dtype=np.int32)
         return total
 
-    def _terms_of(self, rows: Iterable[int]) -> Counter[str]:
-        return Counter(term for row in rows for term in self._terms[row])
+    def _terms_of(self, rows: Iterable[int]) -> Iterable[str]:
+        return chain.from_iterable(self._terms[row] for row in rows)
 
     def _length_of(self, rows: Iterable[int]) -> int:
         return sum(len(self._texts[row]) for row in rows)
 
 
-def _subjects_of(group: _Group) -> set[str]:
-    return {term for term, statements in group.terms.items() if statements >= _MOST * len(group.statements)}
+def _in_most(terms: Counter[str], statements: int) -> tuple[str, ...]:
+    least = _MOST * statements
+    return tuple([term for term, having in terms.items() if having >= least])
 
 
 def _cosine_with(group: _Group, word: Array) -> float:
