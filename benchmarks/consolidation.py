@@ -25,7 +25,7 @@ from notebook_memory.notes.header import compose
 from notebook_memory.notes.names import file_name
 from notebook_memory.notes.replaced import FIELD, ReplacedBy, tag_of
 from notebook_memory.notes.secrets import find_secrets
-from notebook_memory.reading.view import Loaded
+from notebook_memory.reading.view import Loaded, View
 from notebook_memory.store.cache import cache_root
 
 OLD = datetime(2020, 1, 1, tzinfo=UTC)
@@ -143,8 +143,8 @@ def agents_notebooks(data: Path, scratch: Path, *, show: bool) -> None:
     print_table(["agents' notebooks", *columns], rows)
 
 
-def _is_flagged(*texts: str) -> bool:
-    conflicts = Conflicts()
+def _is_flagged(view: View, *texts: str) -> bool:
+    conflicts = Conflicts(view)
     for number, text in enumerate(texts):
         conflicts.add(
             Loaded(f"{number}.md", Document(f"---\nsource: test\nmerge: true\n---\n{text}\n".encode()), OLD), "me"
@@ -164,8 +164,10 @@ def look_alikes(data: Path, scratch: Path) -> None:
         corpus = Corpus("pairs", file[:4], {f"{n}.md": (text, OLD, False) for n, text in enumerate(texts)})
         Drive(folder := corpus.write(scratch, mergeable=True)).consolidate()
         rows.append([f"{file}: sentences lost", f"{lost(corpus, folder)} of {len(texts)}"])
+        view = Drive(folder).memory().mount.view(None)
         for label in sorted({pair.get("entailment_judgment") for pair in pairs} - {None}):
-            flags = [_is_flagged(*map(pair.get, columns)) for pair in pairs if pair["entailment_judgment"] == label]
+            labelled = [pair for pair in pairs if pair["entailment_judgment"] == label]
+            flags = [_is_flagged(view, *map(pair.get, columns)) for pair in labelled]
             rows.append(
                 [f"{file}: {label.lower()} pairs flagged", f"{sum(flags)} of {len(flags)}, {np.mean(flags):.1%}"]
             )
@@ -183,7 +185,8 @@ def look_alikes(data: Path, scratch: Path) -> None:
 def one_night(folder: Path) -> tuple[float, float, int]:
     drive = Drive.init(folder, notebook=True)
     # The encoder's time is that of `sync`, and would hide what the pass itself takes.
-    (folder / ".notebook/notebook.yaml").open("a").write("search: {contextual: false}\n")
+    with open(folder / ".notebook/notebook.yaml", "a", encoding="utf-8") as settings:
+        settings.write("search: {contextual: false}\n")
     drive.prepare_model()
     return timed(drive.sync), timed(drive.consolidate), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
 
