@@ -125,3 +125,12 @@ def test_no_break_spaces_in_a_header_count_as_spaces_outside_its_values(drive, a
     assert note.fields == {"sizes": [1, 2], "shop": {"city": "Bern"}}
     put(drive, "alice/a.md", "---\n```yaml\ntitle: Tea\n```\n---\nText.")
     assert "alice/a.md:2: a code fence" in alice.read("alice/a.md").notices[0]
+
+
+def test_a_note_keeps_its_history_after_a_save_that_was_no_text(drive, alice):
+    texts = [b"Likes tea.\n", b"\x00\x01\x02\x00junk\x00", b"Likes coffee.\n"]
+    for text in texts:
+        put(drive, "alice/a.md", text)
+        alice.sync()
+    versions = [revision.version for revision in alice.history("alice/a.md")]
+    assert [alice.read("alice/a.md", version=one).body for one in versions] == ["Likes coffee.", "Likes tea."]

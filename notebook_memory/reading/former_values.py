@@ -5,12 +5,12 @@ from datetime import datetime
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from notebook_memory.errors import InvalidInput
 from notebook_memory.notes.fields import slot_of
 from notebook_memory.notes.statements import exact_wording
 from notebook_memory.notes.values import stamp_of_value, value_of
 from notebook_memory.reading.past import trail
-from notebook_memory.reading.view import Loaded, View, parse
+from notebook_memory.reading.timeline import visible_document
+from notebook_memory.reading.view import Loaded, View
 from notebook_memory.store.history import History, open_history
 
 
@@ -70,12 +70,8 @@ def _versions(view: View, history: History, holder: Loaded) -> Iterator[tuple[st
         entry.after: data for path in {one.path for one in entries} for entry, data in history.readable_versions(path)
     }
     for entry in entries:
-        data = contents.get(entry.after)
-        try:
-            document = parse(data) if data else None
-        except InvalidInput:
-            continue
-        if document and view.sees(document) and slot_of(document.fields) == slot and document.statements:
+        document = visible_document(view, contents.get(entry.after))
+        if document and slot_of(document.fields) == slot and document.statements:
             yield entry.verb, Loaded(holder.path, document, entry.time)
 
 

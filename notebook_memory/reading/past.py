@@ -8,14 +8,14 @@ from heapq import merge
 from itertools import islice
 from typing import NamedTuple
 
-from notebook_memory.errors import InvalidInput, NotFound
+from notebook_memory.errors import NotFound
 from notebook_memory.notes.diffs import unified_diff
 from notebook_memory.notes.fields import same_key
 from notebook_memory.notes.zones import instant_of, is_bare_date
 from notebook_memory.reading.local_timeline import timeline_for
 from notebook_memory.reading.spellings import entries_of
-from notebook_memory.reading.timeline import renames_by_hand
-from notebook_memory.reading.view import Loaded, View, parse
+from notebook_memory.reading.timeline import renames_by_hand, visible_document
+from notebook_memory.reading.view import Loaded, View
 from notebook_memory.results import Note
 from notebook_memory.store.commits import SEEN
 from notebook_memory.store.history import History, open_history
@@ -69,10 +69,10 @@ def load_version(view: View, history: History, entry: Entry, version: str | None
     if version is None:
         return None
     try:
-        document = parse(history.content(entry.path, version))
-    except (InvalidInput, DamagedRecord):
+        document = visible_document(view, history.content(entry.path, version))
+    except DamagedRecord:
         return None  # `doctor` names a damaged record
-    return Loaded(entry.path, document, entry.time) if view.sees(document) else None
+    return Loaded(entry.path, document, entry.time) if document else None
 
 
 def _is_closed(view: View, path: str) -> bool:
@@ -157,7 +157,7 @@ def _withheld_commits(view: View, history: History, paths: set[str]) -> set[str]
         is_visible = False
         for entry, data in history.versions(path):
             if data is not None:
-                is_visible = view.sees(parse(data))
+                is_visible = visible_document(view, data) is not None
             if not is_visible:
                 hidden.add(entry.commit)
     return hidden

@@ -27,6 +27,18 @@ from notebook_memory.store.scan import census
 UNRECORDED = "unrecorded"  # the commit of an entry that history does not have
 
 
+def visible_document(view: View, data: bytes | None) -> Document | None:
+    """Return the document for bytes from history, if they are a note that the caller may see.
+
+    History also has what was saved over a note and is no text. Nothing tells whose that is.
+    """
+    try:
+        document = None if data is None else parse(data)
+    except InvalidInput:
+        return None
+    return document if document and view.sees(document) else None
+
+
 class Handover(NamedTuple):
     """A note that was removed from one path, and what it said arrived at another."""
 
@@ -139,11 +151,7 @@ class Timeline:
 
     def visible(self, data: bytes | None) -> Document | None:
         """The document for these bytes, if they are a note that the caller may see."""
-        try:
-            document = None if data is None else parse(data)
-        except InvalidInput:
-            return None
-        return document if document and self.view.sees(document) else None
+        return visible_document(self.view, data)
 
     # From path to path
 
