@@ -35,7 +35,7 @@ class Selection(NamedTuple):
     state: State | None = None
 
 
-class _Shelf(NamedTuple):
+class _SelectedPart(NamedTuple):
     """What is selected of one part."""
 
     view: View
@@ -54,27 +54,27 @@ class Catalogue:
 
     def __init__(self, views: Sequence[View], selection: Selection) -> None:
         self._selection = selection
-        self._shelves: list[_Shelf] = []
+        self._parts: list[_SelectedPart] = []
         self.notices: list[str] = []
         for view in views:
             snapshot = view.snapshot()
             self.notices += notices_of(view, snapshot)
             for part in snapshot.parts:
                 passages = _selected(view, part, selection)
-                self._shelves.append(_Shelf(view, part, passages, _notes_with(part, passages)))
-        self.total = sum(int(shelf.notes.sum()) for shelf in self._shelves)
+                self._parts.append(_SelectedPart(view, part, passages, _notes_with(part, passages)))
+        self.total = sum(int(selected.notes.sum()) for selected in self._parts)
 
     def page(self, order: Order, *, skipped: int, count: int) -> Iterator[tuple[View, Loaded]]:
         """Read some of the notes. By time, a note stands where its latest statement does."""
-        heads = [self._head(number, order, skipped + count) for number in range(len(self._shelves))]
+        heads = [self._head(number, order, skipped + count) for number in range(len(self._parts))]
         for _, number, note in islice(merge(*heads, key=lambda one: one[0]), skipped, skipped + count):
-            view, part, _, _ = self._shelves[number]
+            view, part, _, _ = self._parts[number]
             for loaded in view.readable([part.segment.paths[note]]):
                 yield view, loaded
 
     def _head(self, number: int, order: Order, count: int) -> list[tuple[tuple[float, str], int, int]]:
-        """The first notes of one shelf, each after its place in the order."""
-        view, part, _, chosen = self._shelves[number]
+        """The first notes of one part, each after its place in the order."""
+        view, part, _, chosen = self._parts[number]
         if order == "name":
             notes = in_order_of_paths(part.segment)
             first = notes[chosen[notes]][:count].tolist()
@@ -87,9 +87,9 @@ class Catalogue:
         """The values that most notes have, or for None all values, each with how many notes have it."""
         tallies = []
         candidates: set[str] = set()
-        for shelf in self._shelves:
-            groups = groups_of(shelf.part.segment, grouping)
-            counts = groups.counts(shelf.notes)
+        for selected in self._parts:
+            groups = groups_of(selected.part.segment, grouping)
+            counts = groups.counts(selected.notes)
             tallies.append((groups, counts))
             used = np.flatnonzero(counts)
             leading = used[np.argsort(-counts[used], kind="stable")[: count + 1]] if count else used
@@ -105,9 +105,9 @@ class Catalogue:
     def folders(self) -> list[tuple[str, int]]:
         """The folders just within the selected one, as callers write them. The first are the notebooks, if several."""
         under = self._selection.filters.under
-        has_several = len({shelf.view for shelf in self._shelves if shelf.notes.any()}) > 1
+        has_several = len({selected.view for selected in self._parts if selected.notes.any()}) > 1
         totals: Counter[str] = Counter()
-        for view, part, _, chosen in self._shelves:
+        for view, part, _, chosen in self._parts:
             inner = _inside(view, under)
             if not under and view.notebook.prefix and has_several:
                 totals[view.notebook.prefix.rstrip("/")] += int(chosen.sum())
@@ -122,21 +122,20 @@ class Catalogue:
         """How many of the notes have a selected statement in this state."""
         return sum(
             int(_notes_with(part, passages & _in_state(view, part, state)).sum())
-            for view, part, passages, _ in self._shelves
+            for view, part, passages, _ in self._parts
         )
 
     def count_within(self, period: Filters) -> int:
         """How many of the notes have a selected statement between its `since` and `until`."""
         return sum(
-            int(_notes_with(part, passages & period.in_time(part.times)).sum())
-            for _, part, passages, _ in self._shelves
+            int(_notes_with(part, passages & period.in_time(part.times)).sum()) for _, part, passages, _ in self._parts
         )
 
     def counts_from(self, starts: Sequence[datetime]) -> list[int]:
         """How many notes were last changed from each of these rising times on, and before the next."""
         edges = np.array([start.timestamp() for start in starts])
         totals = np.zeros(len(starts) + 1, np.int64)
-        for _, part, _, chosen in self._shelves:
+        for _, part, _, chosen in self._parts:
             totals += np.bincount(edges.searchsorted(part.note_times[chosen], "right"), minlength=len(totals))
         return list(totals[1:].tolist())
 

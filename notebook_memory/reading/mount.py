@@ -6,7 +6,7 @@ the name "". An added folder's name starts with "@".
 
 import copy
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -24,6 +24,7 @@ from notebook_memory.errors import (
 )
 from notebook_memory.models.choice import Wish
 from notebook_memory.reading.added import MARK, AddedFolders
+from notebook_memory.reading.notebook_names import as_listed, known_as
 from notebook_memory.reading.opened import Models, OpenNotebook, OpenNotebooks
 from notebook_memory.reading.view import View
 from notebook_memory.results import Note
@@ -33,11 +34,10 @@ from notebook_memory.store.config import DRIVE_FILE, NOTEBOOK_FILE, Identity, re
 from notebook_memory.store.files import names_in, storage_errors
 from notebook_memory.store.notebook import Notebook, no_such_note, unavailable
 from notebook_memory.store.paths import STATE, clean_path, is_hidden, is_safe_name
-from notebook_memory.store.spelling import Speller, caseless
 
 
 class DriveSettings(NamedTuple):
-    """What `drive.yaml` says, and what is wrong in it."""
+    """What `drive.yaml` says, with any overrides of one notebook, and what is wrong in it."""
 
     settings: Settings
     notices: list[str]
@@ -229,7 +229,7 @@ class Mount:
         if not self.is_drive and name and not self.added.by_name:
             raise AccessDenied(f'this folder is a single notebook, so there is no notebook "{name}"; leave it out')
         if self.is_drive and caller is None:
-            name = self._known_as(name, drive.settings.shared) or self._as_listed(name)
+            name = known_as(self.root, name, drive.settings.shared) or as_listed(self.root, name)
             if not name or not self._is_a_notebook(name, drive.settings):
                 raise AccessDenied("name one of the drive's notebooks, or call as an owner")
             return self._view(name, None, drive, writable=True)
@@ -237,25 +237,10 @@ class Mount:
         rights = self._rights(caller, drive.settings)
         if name is None:
             name = next(iter(rights))
-        name = self._known_as(name, rights) or name
+        name = known_as(self.root, name, rights) or name
         if name not in rights:
             raise self._not_open(name, rights)
         return self._view(name, caller, drive, writable=rights[name])
-
-    def _as_listed(self, name: str | None) -> str | None:
-        """Owners' folders are in lower case. Sparing those saves a listing of the drive for each owner."""
-        if not name or (name.isascii() and name.islower()):
-            return name
-        return Speller(self.root).spell(name)
-
-    def _known_as(self, name: object, names: Collection[str]) -> str | None:
-        """The one of `names` whose folder the disk takes this name for, if any."""
-        if not isinstance(name, str):
-            return None
-        if name in names:
-            return name
-        spell = Speller(self.root).spell
-        return next((one for one in names if caseless(one) == caseless(name) and spell(one) == spell(name)), None)
 
     def _not_open(self, name: str, rights: dict[str, bool]) -> AccessDenied:
         rights = rights | {one.name: one.writable for one in self.added.by_name.values()}
@@ -268,6 +253,8 @@ class Mount:
     def _is_a_notebook(self, name: str, settings: Settings) -> bool:
         is_one_folder = "/" not in name and clean_path(name, folder=True) == name
         return is_one_folder and (name in settings.shared or self._exists(name))
+
+    # Paths
 
     def route(self, caller: str | None, path: object, *, to_write: bool = False) -> Route:
         """A caller's path as a notebook and a path inside it.
@@ -326,12 +313,14 @@ class Mount:
                 raise InvalidPath(f"{view.shown(inner)} is in a folder that is opened by itself; write {instead}")
         return Route(view, path)
 
+    # Views
+
     def _view(self, name: str, caller: str | None, drive: DriveSettings, *, writable: bool) -> View:
         opened = self._open.get(name)
         notebook = opened.notebook
         with storage_errors(notebook.label):
             identity = notebook.identity()
-        settings, notices = _with_overrides(drive, notebook, identity)
+        own = _with_overrides(drive, notebook, identity)
         is_projects_own = not name and self.added.projects_own == self.root
         if name in drive.settings.shared:
             owner, role = name, "shared"
@@ -340,18 +329,18 @@ class Mount:
         if caller is not None and name:
             self._open.mark_used(name)
         # The same models serve a whole drive, since a search compares vectors across notebooks.
-        wish = Wish.of(drive.settings if name else settings)
-        return self._new_view(opened, caller, owner, role, DriveSettings(settings, notices), wish, writable=writable)
+        wish = Wish.of(drive.settings if name else own.settings)
+        return self._new_view(opened, caller, own, wish, owner=owner, role=role, writable=writable)
 
     def _new_view(
         self,
         opened: OpenNotebook,
         caller: str | None,
-        owner: str,
-        role: str,
         own: DriveSettings,
         wish: Wish,
         *,
+        owner: str,
+        role: str,
         writable: bool,
     ) -> View:
         notebook = opened.notebook
@@ -419,7 +408,7 @@ class Mount:
         is_projects_own = notebook.root == self.added.projects_own
         owner, role = _owner_and_role(notebook, "", identity, None if is_projects_own else caller)
         own = own._replace(settings=_within(overall, own.settings))
-        return self._new_view(opened, caller, owner, role, own, Wish.of(overall), writable=True)
+        return self._new_view(opened, caller, own, Wish.of(overall), owner=owner, role=role, writable=True)
 
     def _check_usable(self, name: str, overall: Settings) -> None:
         if name not in self.added.by_name:

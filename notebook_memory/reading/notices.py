@@ -43,7 +43,7 @@ def notices_of(view: View, snapshot: Snapshot) -> list[str]:
 def sealed_notice(view: View, snapshot: Snapshot) -> list[str]:
     """For a search that has no sure answer: say so if the answer could be in notes whose text it cannot read."""
     count = sum(int((part.marked("flag", ("sealed",)) & visible_notes(view, part)).sum()) for part in snapshot.parts)
-    notes = "1 sealed note" if count == 1 else f"{count} sealed notes"
+    notes = counted(count, "sealed note")
     return [f"the text of {notes} in {view.notebook.label} cannot be searched; `list` shows them"] if count else []
 
 
@@ -52,17 +52,20 @@ def other_projects_notice(view: View, snapshot: Snapshot) -> list[str]:
     if not view.project or not view.notebook.is_added:
         return []
     count = sum(int((visible_notes(view, part) & ~notes_holding(view, part)).sum()) for part in snapshot.parts)
-    notes = "1 note" if count == 1 else f"{count} notes"
+    if not count:
+        return []
     how = '--all-projects, project=None or, in a tool, project "*"'
-    return (
-        [f"{notes} in {view.notebook.label} with another project went unsearched; {how} includes all"] if count else []
-    )
+    return [f"{counted(count)} in {view.notebook.label} with another project went unsearched; {how} includes all"]
 
 
 def withheld_notice(view: View, count: int) -> str:
     """Says how many notes were withheld, and nothing about them."""
-    notes = "1 note" if count == 1 else f"{count} notes"
-    return f"{notes} in {view.notebook.label} withheld for naming another owner; see `doctor --all-owners`"
+    return f"{counted(count)} in {view.notebook.label} withheld for naming another owner; see `doctor --all-owners`"
+
+
+def counted(count: int, noun: str = "note") -> str:
+    """Return such as "1 note" or "2 notes"."""
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def _in_part(view: View, part: Part) -> _InPart:

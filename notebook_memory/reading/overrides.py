@@ -35,11 +35,8 @@ def override_of(views: Sequence[View], view: View, value: Stated, filters: Filte
         for stated in _holding_values(other, fields.key, fields.applies_to, filters):
             if is_general and (other is not view or stated.place != value.place):
                 return Override(other, stated, hides_it=stated.stamp.confirmed or not value.stamp.confirmed)
-            if (
-                not is_general
-                and stated.stamp.at > value.stamp.at
-                and wording(stated.block.text) != wording(value.block.text)
-            ):
+            is_newer = stated.stamp.at > value.stamp.at
+            if not is_general and is_newer and wording(stated.block.text) != wording(value.block.text):
                 return Override(other, stated, hides_it=False, is_rival=True)
     return None
 

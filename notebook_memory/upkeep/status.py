@@ -12,7 +12,7 @@ from notebook_memory.consolidate.reports import last_run
 from notebook_memory.index.columns import CONFIRMED
 from notebook_memory.index.snapshot import Snapshot
 from notebook_memory.reading.mount import Mount
-from notebook_memory.reading.notices import notices_of
+from notebook_memory.reading.notices import counted, notices_of
 from notebook_memory.reading.view import View
 from notebook_memory.reading.visibility import count_notes, visible_notes
 from notebook_memory.results import Progress
@@ -175,7 +175,7 @@ def _left_out(view: View) -> list[str]:
     remedy = f'a line such as "!folder/" in {view.shown(".notebookignore")} brings a folder back'
     notices = []
     for among, count in sorted(Counter(found.excluded.values()).items()):
-        notes = "1 note" if count == 1 else f"{count} notes"
+        notes = counted(count)
         notices.append(f"search leaves out {notes} in {view.notebook.label}, for being among {among}; {remedy}")
     folders = [view.shown(folder) for folder in found.generated if not folder.endswith("__pycache__/")]
     if folders:
