@@ -1,13 +1,17 @@
 import json
 import os
 import pty
+import re
+import shlex
 import subprocess
 import sys
 from contextlib import suppress
 
 import pytest
+from click.testing import CliRunner
 
-from notebook_memory.cli.main import COMMANDS
+from notebook_memory import Drive
+from notebook_memory.cli.main import COMMANDS, cli
 from tests.support import COMMAND, TOKEN, files, needs, put, run, run_json, stale, traces
 
 
@@ -175,3 +179,57 @@ def test_two_clones_that_both_remember_merge_without_conflict(tmp_path):
         git(clone, "add", "."), git(clone, "commit", "-m", "remember")
     git(other, "pull", "--no-rebase", "--no-edit")
     assert len(run_json("list", drive=other, owner="alice")["notes"]) == 2
+
+
+def run_here(*words):
+    """Run a command in this process, which is quicker."""
+    return CliRunner().invoke(cli, list(map(str, words)), catch_exceptions=False)
+
+
+@pytest.mark.parametrize("where", ["added folder", "repository"])
+def test_the_command_that_remember_suggests_runs_as_it_is_printed(drive, tmp_path, where):
+    put(tmp_path, "shop/.git/HEAD", "ref: refs/heads/main\n")
+    notes = Drive.init(tmp_path / "shop/team notes", notebook=True).path
+    options = {
+        "added folder": ["--also", f"team={notes}", "--notebook", "@team"],
+        "repository": ["--repository", tmp_path / "shop", "--notebook", "@repo"],
+    }[where]
+    options += ["--drive", drive.path, "--owner", "alice", "--confirmed"]
+    run_here("remember", "Tests run on Jest.", "--updated", "2020-01-01", *options)
+    printed = run_here("remember", "Tests now run on Vitest, not Jest.", *options).stdout
+    program, *words = shlex.split(printed.splitlines()[-1])
+    assert (program, run_here(*words).exit_code) == ("nbm", 0)
+    assert "replaced by" in run_here("read", words[1].partition(":")[0], *words[4:]).stderr
+
+
+def test_eval_keeps_to_the_project_for_a_question_that_names_its_owner(drive, tmp_path):
+    path = drive.memory("alice", project="api").remember("Deploys with Netlify.").path
+    file = put(tmp_path, "q.yaml", f"- {{question: deploys with Netlify, owner: alice, expect: {path}}}")
+    results = [run_here("eval", file, "--drive", drive.path, "--project", name, "--json") for name in ("api", "web")]
+    assert [json.loads(result.stdout)["score"] for result in results] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("words", "unused"),
+    [
+        ("forget alice/a.md --path alice/b.md --dry-run", "--path"),
+        ("list alice --under shared", "--under"),
+        ("list --deleted --kind fact --limit 1", "--kind, --limit"),
+        ("list --deleted shared", "FOLDER"),
+        ("list --deleted", None),
+        ("review --keep 1", "--keep"),
+        ("consolidate --log --dry-run", "--dry-run"),
+        ("sync --jobs 2", "--jobs"),
+        ("token list --read-only", "--read-only"),
+    ],
+)
+def test_an_option_that_has_no_effect_is_named(drive, monkeypatch, words, unused):
+    monkeypatch.setenv("NOTEBOOK_MODEL", "none")
+    put(drive, "alice/a.md", "Tea.")
+    done = run_here(*words.split(), "--drive", drive.path, "--owner", "alice")
+    assert (done.exit_code, re.findall(r"notice: (.*) had no effect", done.stderr)) == (0, [unused] if unused else [])
+
+
+def test_mcp_over_http_refuses_a_project_that_it_would_not_keep_to(drive):
+    done = run("mcp", "--http", "--port", 0, "--project", "web", drive=drive, check=False)
+    assert (done.returncode, "serve --project" in done.stderr) == (2, True)

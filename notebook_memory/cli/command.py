@@ -187,6 +187,17 @@ def is_on_command_line(parameter: str) -> bool:
     return click.get_current_context().get_parameter_source(parameter) == click.core.ParameterSource.COMMANDLINE
 
 
+def warn_if_typed(*parameters: str, when: str) -> None:
+    """Name those of the running command's parameters that were typed, though they have no effect `when` it runs so."""
+    typed = [
+        one.opts[0] if isinstance(one, click.Option) else one.human_readable_name
+        for one in click.get_current_context().command.params
+        if one.name and one.name in parameters and is_on_command_line(one.name)
+    ]
+    if typed:
+        output.warn([f"{', '.join(typed)} had no effect {when}"])
+
+
 def command(example: str, name: str | None = None) -> Callable[[Callable[..., None]], click.Command]:
     """Make a function a command, with the shared options and with `example` in its help. List it in `words.COMMANDS`.
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from notebook_memory.cli.caller import echo
-from notebook_memory.cli.command import Call, command
+from notebook_memory.cli.command import Call, command, warn_if_typed
 from notebook_memory.cli.filtering import filter_options
 from notebook_memory.cli.head_start import head_start
 from notebook_memory.cli.output import clock_reading, harmless, indented, progress_bars, state, styled, warn
@@ -152,11 +152,14 @@ def _replaced_remark(note: Note) -> str:
 def list_notes(call: Call, folder: str, under: str, deleted: bool, **options: Any) -> None:
     """List the notes that you may see."""
     if deleted:
+        warn_if_typed("folder", "under", *options, when="with --deleted, which lists every deleted note")
         gone = call.memory.deleted()
         call.tell(
             {"deleted": gone}, *(f"{one.path}  {one.version}  {in_zone(one.at, call.zone).date()}" for one in gone)
         )
         return
+    if folder and folder != under:
+        warn_if_typed("under", when="beside FOLDER; give one of the two")
     notes = call.memory.list(under=folder or under, **options)
     lines = (_note_line(note, call.zone) for note in notes)
     call.show({"notes": notes, "notices": notes.notices, "next_after": notes.next_after}, lines, notes.notices)

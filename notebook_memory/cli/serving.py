@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from notebook_memory.cli.command import Call, command
+from notebook_memory.cli.command import Call, command, warn_if_typed
 from notebook_memory.cli.output import warn
 from notebook_memory.cli.shutdown import Shutdown, watching
 from notebook_memory.errors import InvalidInput
@@ -94,6 +94,10 @@ def mcp(
     call: Call, *, http: bool, host: str, port: int, allow_host: tuple[str, ...], rate: float, **options: Any
 ) -> None:
     """Serve the memory tools over MCP, with the watcher running."""
+    if http and call.named_project and not call.all_projects:
+        raise click.UsageError("--http binds no project; use `serve --project`, which has MCP too, or --all-projects")
+    if not http:
+        warn_if_typed("host", "port", "allow_host", "rate", when="without --http")
     with Shutdown() as shutdown:
         if http:
             _mcp_over_http(call, shutdown, host=host, port=port, allow_host=allow_host, rate=rate, **options)
@@ -202,6 +206,8 @@ def token(call: Call, *, action: str, token_id: str | None, days: float, read_on
     """Create, list or revoke the tokens that the servers accept. With --all-owners, create a service token."""
     from notebook_memory.agents.tokens import Tokens
 
+    if action != "create":
+        warn_if_typed("days", "read_only", when="without `create`")
     tokens = Tokens(call.drive)
     if action == "create" and (call.owner or call.all_owners):
         made = tokens.create(call.owner, days=days, read_only=read_only, all_owners=call.all_owners)

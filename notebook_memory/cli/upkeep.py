@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from notebook_memory.cli.command import Call, command, is_on_command_line, notebook_option
+from notebook_memory.cli.command import Call, command, is_on_command_line, notebook_option, warn_if_typed
 from notebook_memory.cli.connecting import connection_line
 from notebook_memory.cli.output import count, harmless, progress_bars, say, warn
 from notebook_memory.cli.shutdown import Shutdown, watching
@@ -51,9 +52,9 @@ def init(call: Call, folder: str | None, notebook: bool) -> None:
     folder = folder or call.folder or "."
     drive = Drive.init(folder, notebook=notebook, owner=call.named_owner)
     kind = "notebook" if notebook else "drive"
-    example = f'notebook-memory remember "Uses pnpm." --drive {folder}'
+    example = f'notebook-memory remember "Uses pnpm." --drive {shlex.quote(folder)}'
     if not notebook:
-        example += f" --owner {call.named_owner or 'alice'}"
+        example += f" --owner {shlex.quote(call.named_owner or 'alice')}"
     call.tell({"path": str(drive.path), "kind": kind}, f"{drive.path} is a {kind}. Next:", f"  {example}")
 
 
@@ -105,6 +106,8 @@ def status(call: Call) -> None:
 @scheduler_option
 def sync(call: Call, **options: Any) -> None:
     """Bring every index, history and pack up to date."""
+    if call.owner:
+        warn_if_typed(*options, when="for one owner; --all-owners syncs the whole drive")
     with progress_bars() as progress:
         result = call.memory.sync(progress=progress) if call.owner else call.drive.sync(progress=progress, **options)
     totals = f"{count(result.notes, 'note')} in {count(result.notebooks, 'notebook')}"
@@ -171,11 +174,13 @@ def consolidate(
     from notebook_memory import Llm
 
     if log:
+        warn_if_typed("notebook", "jobs", "scheduler", *options, when="with --log, which lists every run")
         _show_past_runs(call)
         return
     with progress_bars() as progress:
         llm = Llm.from_environment()
         if call.owner or notebook:
+            warn_if_typed("jobs", "scheduler", when="for one owner or notebook")
             run = call.memory_or_all.consolidate(notebook=notebook, llm=llm, progress=progress, **options)
         else:
             run = call.drive.consolidate(jobs=jobs, scheduler=scheduler, llm=llm, progress=progress, **options)
@@ -252,7 +257,7 @@ def evaluate(call: Call, file: str, threshold: float, limit: int) -> None:
     from notebook_memory.exchange import questions
 
     def memory_of(owner: str | None) -> Memory:
-        return call.drive.memory(owner) if owner else call.memory
+        return call.drive.memory(owner, project=call.project) if owner else call.memory
 
     result = questions.evaluate(memory_of, file, limit)
     lines = []

@@ -20,6 +20,7 @@ from notebook_memory.cli.command import (
     notebook_option,
     source_option,
     text_or_stdin,
+    warn_if_typed,
 )
 from notebook_memory.cli.filtering import fields_option
 from notebook_memory.cli.output import count, harmless, indented, say, state, styled
@@ -72,6 +73,10 @@ def _typed_options(call: Call) -> list[str]:
         options += ["--owner", call.owner]
     if call.project:
         options += ["--project", call.project]
+    if call.repository_folder:  # for the notebook that is checked in to it
+        options += ["--repository", call.repository_folder]
+    for name, folder in call.also.items():
+        options += ["--also", f"{name}={folder}"]
     return options
 
 
@@ -164,6 +169,8 @@ def append(call: Call, path: str, text: str | None, **options: Any) -> None:
 @expect_option
 def edit(call: Call, path: str, old: str | None, new: str | None, **options: Any) -> None:
     """Replace text that is in a note exactly once, or set fields; null removes one."""
+    if new is None and not options["fields"]:
+        raise click.UsageError("give OLD and NEW, or --field")
     _show_written(call, call.memory.edit(path, old, new, **options))
 
 
@@ -250,7 +257,7 @@ def delete(call: Call, path: str, **options: Any) -> None:
     """Delete a note or one statement. `restore` brings it back."""
     gone = call.memory.delete(path, **options)
     where = _with_line(gone.path, gone.line)
-    call.tell(gone, f"deleted {where}; `restore {gone.path} {gone.version}` brings it back")
+    call.tell(gone, f"deleted {where}; `restore {shlex.quote(gone.path)} {gone.version}` brings it back")
 
 
 @command("restore alice/editor.md 3fa2c41d09b7e655 --owner alice")
@@ -308,6 +315,8 @@ def _forgotten_lines(report: Forgotten) -> Iterator[str]:
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 def forget(call: Call, *, path: str | None, named_path: str | None, dry_run: bool, yes: bool, **options: Any) -> None:
     """Remove every trace, from notes, history and indexes. It cannot be undone."""
+    if path and path != named_path:
+        warn_if_typed("named_path", when="beside PATH; forget one path at a time")
     path = path or named_path
     if not (dry_run or yes):
         _ask_before_forgetting(call, path, options)
@@ -359,6 +368,8 @@ def _where(side: Side, item: ReviewItem) -> str:
 @expect_option
 def review(call: Call, action: str, item: str | None, *, source: str, rejected: bool, **options: Any) -> None:
     """List, accept or reject the corrections, conflicts and changes that wait for a person."""
+    if action != "accept":
+        warn_if_typed("keep", "expect", when="without `accept`")
     if action == "list":
         items = call.memory.review(rejected=rejected)
         lines = ["History has no rejected correction."] if rejected and not items else _review_lines(items, call.zone)
