@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 
 import pytest
@@ -65,3 +66,17 @@ def alice(drive):
 @pytest.fixture
 def sample(tmp_path, clock):
     return Drive(shutil.copytree(ROOT / "sample_drive", tmp_path / "sample"), clock=clock)
+
+
+@pytest.fixture
+def post(drive, alice):
+    """Sends a form to the page as Alice, with no browser."""
+    from starlette.testclient import TestClient  # most tests need not load the page
+
+    from notebook_memory.agents.monitoring import Monitor
+    from notebook_memory.web.app import web_app
+
+    app = web_app(drive, Monitor(None), {"secret": alice})
+    client = TestClient(app, "http://localhost", headers={"authorization": "Bearer secret"}, follow_redirects=False)
+    csrf = re.search(r'name="csrf" value="(\w+)"', client.get("/new").text)[1]
+    return lambda route, files=None, **form: client.post(route, data={"csrf": csrf, **form}, files=files)

@@ -8,6 +8,7 @@ import shutil
 
 import click
 import pytest
+from click.testing import CliRunner
 
 import notebook_memory
 from notebook_memory import Drive, Hit, Memory, Note, SearchResult, SettingsError, exchange
@@ -113,3 +114,16 @@ def test_every_former_module_can_be_imported_and_no_other():
     assert all(dir(importlib.import_module(f"notebook_memory.{name}")) for name in HOMES)
     with pytest.raises(ModuleNotFoundError):
         importlib.import_module("notebook_memory.recall.no_such_module")
+
+
+@pytest.mark.parametrize("given", [[], ["old"]])
+def test_an_edit_that_lacks_a_text_is_wrong_usage(drive, given):
+    words = ["edit", "alice/a.md", *given, "--drive", str(drive.path), "--owner", "alice"]
+    assert CliRunner().invoke(cli, words).exit_code == 2
+
+
+def test_the_page_restores_an_earlier_version_for_a_form_that_names_no_present_one(alice, post):
+    first = alice.write("alice/a.md", "Owns a kayak.")
+    alice.write("alice/a.md", "Owns a canoe.", expect=first.version)
+    assert post("/restore", path=first.path, to=first.version).status_code == 303
+    assert alice.read(first.path).body == "Owns a kayak."

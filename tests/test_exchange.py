@@ -210,3 +210,10 @@ def test_rows_that_name_no_user_are_not_left_out_silently(alice, tmp_path):
     assert report.notices == [
         f"{file}: the rows that name no user were left out (1, from {file}:4 on); to take them, give them one"
     ]
+
+
+def test_two_files_that_one_page_sends_are_both_imported(alice, post):
+    for text in ("Keeps bees.", "Rows on Sundays.", "Rows on Sundays."):
+        reply = post("/import", once="the same", what="notes", files={"file": ("MEMORY.md", f"- {text}\n")})
+    assert sorted(note.body for note in alice.list()) == ["Keeps bees.", "Rows on Sundays."]
+    assert reply.status_code == 303

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from notebook_memory.web.forms import Form
+from notebook_memory.web.forms import Form, Posted
 from notebook_memory.web.replies import Done, Redirect, Reply
 
 _KEPT_SECONDS = 600
@@ -39,8 +39,7 @@ class RecentActions:
     def act_once(self, visitor: str, route: str, form: Form, act: Callable[[], Reply]) -> Reply:
         """Return `act()`, or what it gave for the same form of the same page. A redirect's address gets `done`."""
         once = form.get("once") or new_mark()
-        digest = hashlib.sha256(repr((visitor, route, once, sorted(form.items()))).encode(errors="replace"))
-        action_id = digest.hexdigest()[: 2 * _ID_BYTES]
+        action_id = _id_of(visitor, route, once, form)
         with self._lock:
             self._drop_old()
             action = self._actions.setdefault(action_id, _Action(visitor, once))
@@ -75,6 +74,15 @@ class RecentActions:
         for place, action_id in enumerate(reversed(done)):
             if place >= _MAX_KEPT or self._actions[action_id].at < oldest:
                 del self._actions[action_id]
+
+
+def _id_of(visitor: str, route: str, once: str, form: Form) -> str:
+    """A hash of all that was sent, so that a form which is sent again with any change acts again."""
+    digest = hashlib.sha256(repr((visitor, route, once, sorted(form.items()))).encode(errors="replace"))
+    if isinstance(form, Posted) and form.file:
+        digest.update(repr(form.file.name).encode())
+        digest.update(form.file.data)
+    return digest.hexdigest()[: 2 * _ID_BYTES]
 
 
 def _with_id(url: str, action_id: str) -> str:

@@ -154,9 +154,9 @@ def delete(memory: Memory, form: Form) -> Redirect:
 
 
 def restore(memory: Memory, form: Form) -> Redirect:
-    """Bring back the version `to` of a note. With no `version`, the page showed it as deleted, and it must still be."""
+    """Bring back the version `to` of a note. With `was_gone`, the page showed it as deleted, and it must still be."""
     with holding(memory, form.get("path", "")) as (view, path):
-        if not version_seen(form) and view.find(path):
+        if form.get("was_gone") and view.find(path):
             raise Conflict(f"there is a note at {view.shown(path)} again, which this would overwrite")
         restored = memory.restore(view.shown(path), form.get("to") or None, expect=version_seen(form))
         return _after(view, path, restored, "Restored.")
