@@ -10,17 +10,25 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 def _named_values(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, Any] | None:
-    """Each is NAME=VALUE or a JSON object. A value that is no JSON is text."""
     values: dict[str, Any] = {}
     for one in given:
-        name, has_value, value = one.partition("=")
-        some = _json_or_text(one) if one.lstrip().startswith("{") else {name.strip(): _json_or_text(value)}
-        if not isinstance(some, dict) or not (has_value or one.lstrip().startswith("{")):
-            raise click.BadParameter("""write NAME=VALUE, or a JSON object such as '{"score": 0.8}'""")
+        some = _values_in(one)
         if twice := values.keys() & some.keys():
             raise click.BadParameter(f"{min(twice)!r} is given twice; give it once")
         values |= some
     return values or None
+
+
+def _values_in(text: str) -> dict[str, Any]:
+    """The text is NAME=VALUE or a JSON object. A value that is no JSON is text."""
+    if text.lstrip().startswith("{"):
+        values = _json_or_text(text)
+        if isinstance(values, dict):
+            return values
+    elif "=" in text:
+        name, _, value = text.partition("=")
+        return {name.strip(): _json_or_text(value)}
+    raise click.BadParameter("""write NAME=VALUE, or a JSON object such as '{"score": 0.8}'""")
 
 
 def _json_or_text(text: str) -> Any:

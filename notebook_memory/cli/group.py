@@ -8,18 +8,18 @@ import click
 
 from notebook_memory import __version__
 from notebook_memory.cli import output
-from notebook_memory.cli.words import COMMANDS
+from notebook_memory.cli.words import COMMANDS, NAMES
 from notebook_memory.errors import NotebookError
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         """Name every command, in the order that help shows them."""
-        return " ".join(COMMANDS.values()).split()
+        return list(NAMES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         """Load the command of this name. For an unknown one, fail with the nearest name."""
-        if cmd_name in self.list_commands(ctx):
+        if cmd_name in NAMES:
             return load_command(cmd_name)
         # A shell that completes a word wants no error, and click has its own for an unknown option.
         if ctx.resilient_parsing or cmd_name.startswith("-"):
@@ -27,7 +27,7 @@ class _Commands(click.Group):
         import difflib
 
         message = f'There is no command "{cmd_name}".'
-        if near := difflib.get_close_matches(cmd_name, self.list_commands(ctx), n=1):
+        if near := difflib.get_close_matches(cmd_name, NAMES, n=1):
             message += f' Did you mean "{near[0]}"?'
         ctx.fail(message)
 

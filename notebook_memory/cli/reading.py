@@ -63,7 +63,7 @@ def _hit_lines(hit: Hit, zone: Zone) -> Iterator[str]:
         yield styled(indented(subject_of(hit)), dim=True)
     yield harmless(indented(spoken(hit)))
     if hit.outdated:
-        yield styled(harmless(indented(outdated_remark(hit))), fg="yellow")
+        yield styled(indented(outdated_remark(hit)), fg="yellow")
     yield from _hint_lines(hit)
     if hit.signals:
         yield styled(f"  score {hit.score:.2f}: {_shares(hit)}", dim=True)
@@ -154,9 +154,7 @@ def list_notes(call: Call, folder: str, under: str, deleted: bool, **options: An
     if deleted:
         warn_if_typed("folder", "under", *options, when="with --deleted, which lists every deleted note")
         gone = call.memory.deleted()
-        call.tell(
-            {"deleted": gone}, *(f"{one.path}  {one.version}  {in_zone(one.at, call.zone).date()}" for one in gone)
-        )
+        call.tell({"deleted": gone}, *(_deleted_line(one, call.zone) for one in gone))
         return
     if folder and folder != under:
         warn_if_typed("under", when="beside FOLDER; give one of the two")
@@ -165,6 +163,10 @@ def list_notes(call: Call, folder: str, under: str, deleted: bool, **options: An
     call.show({"notes": notes, "notices": notes.notices, "next_after": notes.next_after}, lines, notes.notices)
     if notes.next_after and not call.as_json:
         warn([f"more notes follow; go on with --after {shlex.quote(notes.next_after)}"], "info")
+
+
+def _deleted_line(revision: Revision, zone: Zone) -> str:
+    return f"{revision.path}  {revision.version}  {in_zone(revision.at, zone).date()}"
 
 
 def _note_line(note: Note, zone: Zone) -> str:

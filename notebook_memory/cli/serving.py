@@ -11,7 +11,8 @@ import click
 
 from notebook_memory.cli.command import Call, command, warn_if_typed
 from notebook_memory.cli.output import warn
-from notebook_memory.cli.shutdown import Shutdown, watching
+from notebook_memory.cli.shutdown import Shutdown
+from notebook_memory.cli.watching import watching
 from notebook_memory.errors import InvalidInput
 from notebook_memory.notes.zones import in_zone
 

@@ -1,24 +1,15 @@
 """How a command that keeps running ends: on SIGTERM, SIGINT or SIGHUP, in good order and within a bounded time."""
 
-from __future__ import annotations
-
 import os
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from queue import SimpleQueue
-from typing import TYPE_CHECKING, NoReturn, Self
+from typing import NoReturn, Self
 
-from notebook_memory.cli.logs import log_to_stderr
 from notebook_memory.cli.output import warn
-from notebook_memory.cli.resident import addresses
-
-if TYPE_CHECKING:
-    from notebook_memory.memory import Memory
-    from notebook_memory.results import Progress
-    from notebook_memory.upkeep.watch import Watcher
 
 _PATIENCE_SECONDS = 2  # for work that writes no note, such as a search, a download or the wait for a lock
 _LONGEST_SECONDS = 30  # for writes; one that is cut short leaves every note whole, and the next writer finishes it
@@ -108,40 +99,6 @@ class Shutdown:
     def _exit(self) -> NoReturn:
         """Python's own exit would wait for the threads that read standard input or download a model."""
         os._exit(self._status)
-
-
-@contextmanager
-def watching(memory: Memory, shutdown: Shutdown, progress: Progress | None = None) -> Iterator[Watcher]:
-    """Run the watcher, and be a resident, for the length of the block, which ends the command's start-up."""
-    from notebook_memory import Llm
-
-    log_to_stderr()
-    llm = Llm.from_environment()
-    with suppress(OSError):  # nobody may be reading
-        warn(memory.mount.added_views(memory.owner).notices)
-    shutdown.hold()
-    with memory.watch(wait=False, llm=llm, progress=progress) as watcher:
-        shutdown.begin_with(lambda: watcher.stop(wait=False))
-        with _as_resident(memory.mount.root, watcher, shutdown):
-            yield watcher
-
-
-@contextmanager
-def _as_resident(root: str, watcher: Watcher, shutdown: Shutdown) -> Iterator[None]:
-    """Answer other processes' reading commands for the length of the block."""
-    if not addresses.is_possible():
-        yield
-        return
-    from notebook_memory.cli.resident.answering import Answerer
-    from notebook_memory.cli.resident.listening import Listener
-
-    listener = Listener(root, Answerer(root, watcher).answer)
-    shutdown.begin_with(listener.stop)
-    listener.start()
-    try:
-        yield
-    finally:
-        listener.stop()
 
 
 def _signals() -> list[signal.Signals]:

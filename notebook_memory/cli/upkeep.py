@@ -13,8 +13,9 @@ import click
 
 from notebook_memory.cli.command import Call, command, is_on_command_line, notebook_option, warn_if_typed
 from notebook_memory.cli.connecting import connection_line
-from notebook_memory.cli.output import count, harmless, progress_bars, say, warn
-from notebook_memory.cli.shutdown import Shutdown, watching
+from notebook_memory.cli.output import count, progress_bars, say, warn
+from notebook_memory.cli.shutdown import Shutdown
+from notebook_memory.cli.watching import watching
 from notebook_memory.coding.repository import repository_at
 from notebook_memory.errors import NotebookError
 from notebook_memory.notes.zones import Zone, in_zone
@@ -238,8 +239,8 @@ def model(call: Call) -> None:
     with progress_bars() as progress:
         stocked = stock_models(root, cache_root(), wish, copy=copy, progress=progress)
     folders = {stocked.name: stocked.path} | stocked.transformers
-    lines = [harmless(f"{name} is in {folder}") for name, folder in folders.items()]
-    call.show(stocked._asdict(), lines, stocked.notices)
+    lines = [f"{name} is in {folder}" for name, folder in folders.items()]
+    call.tell(stocked._asdict(), *lines, notices=stocked.notices)
 
 
 def _missed_lines(answer: Answer) -> list[str]:

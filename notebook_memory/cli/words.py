@@ -12,6 +12,7 @@ COMMANDS = {
     "serving": "mcp serve token",
     "hook": "hook",
 }
+NAMES = " ".join(COMMANDS.values()).split()
 READING = COMMANDS["reading"].split()
 # A hook's `--deadline`, by default and at most.
 DEADLINE_SECONDS = 5.0
@@ -22,7 +23,7 @@ def is_hook(words: list[str]) -> bool:
     """Whether the words call `hook`, however wrongly. Agents take the exit status of wrong usage for a veto."""
     if "hook" not in words or {"-h", "--help"}.intersection(words):
         return False
-    others = set(" ".join(COMMANDS.values()).split()) - {"hook"}
+    others = set(NAMES) - {"hook"}
     return words[0] == "hook" or (words[0].startswith("-") and others.isdisjoint(words))
 
 

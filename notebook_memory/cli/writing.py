@@ -35,11 +35,16 @@ if TYPE_CHECKING:
     from notebook_memory.results import Note
 
 _SIMILAR_CHARACTERS = 80
+_OF_SUCCESSOR = ("Does 2 replace 1?  replaces it", "both hold")
+_OF_CONFLICT = ("the newer replaces it", "both hold")
 # What accepting and rejecting mean, for the kinds of item where the words alone do not say it.
 _ANSWERS = {
-    "change": ("replaces it", "both hold"),
-    "replacement": ("replaces it", "both hold"),
-    "orphan": ("holds again", "stays replaced"),
+    "change": _OF_SUCCESSOR,
+    "replacement": _OF_SUCCESSOR,
+    "orphan": ("Its successor is gone.  holds again", "stays replaced"),
+    "number": _OF_CONFLICT,
+    "name": _OF_CONFLICT,
+    "negation": _OF_CONFLICT,
 }
 
 
@@ -181,7 +186,7 @@ def new(call: Call, kind: str, path: str | None) -> None:
     """Open a template in $EDITOR, and save the result as a confirmed note."""
     from notebook_memory.upkeep.setup import template
 
-    home = call.memory.home + call.memory.mount.view(call.memory.owner).homes.current if not path else ""
+    home = "" if path else _home_of(call.memory)  # an owner who has none is refused before anything is typed
     blank = template(str(call.drive.path), kind)
     draft = _new_draft(blank)
     note = None
@@ -196,6 +201,11 @@ def new(call: Call, kind: str, path: str | None) -> None:
         call.tell({"path": None}, "The template was not changed, so nothing was saved.")
     else:
         _show_written(call, note)
+
+
+def _home_of(memory: Memory) -> str:
+    """The folder in which the caller's notes with generated names go."""
+    return memory.home + memory.mount.view(memory.owner).homes.current
 
 
 def _new_draft(text: str) -> str:
@@ -347,10 +357,7 @@ def _review_lines(items: list[ReviewItem], zone: Zone) -> Iterator[str]:
             yield harmless(indented(indented(side.text)))
         if item.kind in _ANSWERS:
             accepted, rejected = _ANSWERS[item.kind]
-            question = "Its successor is gone." if item.kind == "orphan" else "Does 2 replace 1?"
-            yield f"  {question}  {accepted}: `review accept {item.id}`  {rejected}: `review reject {item.id}`"
-        elif item.kind in ("number", "name", "negation"):
-            yield f"  the newer replaces it: `review accept {item.id}`  both hold: `review reject {item.id}`"
+            yield f"  {accepted}: `review accept {item.id}`  {rejected}: `review reject {item.id}`"
     yield "Settle one with `review accept ID [--keep 1|2]` or `review reject ID`."
 
 
