@@ -21,8 +21,8 @@ _MAX_PREVIEWED = 3  # statements
 _WRITING_TIME = timedelta(minutes=1)
 
 
-class Facts(NamedTuple):
-    """How far a statement can be trusted."""
+class ShownStamp(NamedTuple):
+    """A statement's stamp, which says how far it can be trusted."""
 
     state: Literal["confirmed", "unconfirmed", "own"]  # "own" is what somebody wrote straight into the file
     source: str | None
@@ -42,20 +42,20 @@ class Card(NamedTuple):
     url: str
     title: str  # empty for a remembered fact, which is its own title
     text: str
-    facts: Facts
+    stamp: ShownStamp
     folder: str
     project: str | None
     marks: list[str]
     others: int = 0  # how many more statements the note has
 
 
-def facts_of(loaded: Loaded, block: Block | None) -> Facts:
-    """Those of a statement, or for None those of the note's header."""
+def stamp_of(loaded: Loaded, block: Block | None) -> ShownStamp:
+    """That of a statement, or for None that of the note's header."""
     stamp = loaded.document.stamp(block, loaded.fallback_time)
     source = None if stamp.source == UNKNOWN_SOURCE else stamp.source
     if loaded.document.is_own_writing(block):
-        return Facts("own", source, stamp.at)
-    return Facts("confirmed" if stamp.confirmed else "unconfirmed", source, stamp.at)
+        return ShownStamp("own", source, stamp.at)
+    return ShownStamp("confirmed" if stamp.confirmed else "unconfirmed", source, stamp.at)
 
 
 def title_of(loaded: Loaded) -> str:
@@ -128,8 +128,8 @@ def card_of(view: View, loaded: Loaded, selection: Selection | None = None) -> C
     fitting = [block for block in statements if selection is None or _fits(loaded, block, selection)] or statements
     latest = max(reversed(fitting), key=partial(_recency, loaded), default=None)
 
-    def standing(block: Block | None) -> tuple[Facts, bool]:
-        return facts_of(loaded, block), document.replaced_by(block) is None
+    def standing(block: Block | None) -> tuple[ShownStamp, bool]:
+        return stamp_of(loaded, block), document.replaced_by(block) is None
 
     alike = [block for block in fitting if standing(block) == standing(latest)]
     opens_note = not alike or alike[0] is statements[0]
@@ -137,7 +137,7 @@ def card_of(view: View, loaded: Loaded, selection: Selection | None = None) -> C
         url=note_link(view.shown(loaded.path), None if opens_note else alike[0].line),
         title=title_of(loaded),
         text=words_of_note(loaded, alike),
-        facts=facts_of(loaded, latest),
+        stamp=stamp_of(loaded, latest),
         folder=posixpath.dirname(view.shown(loaded.path)),
         project=document.fields.project,
         marks=marks_of(view, loaded, latest),
@@ -147,22 +147,21 @@ def card_of(view: View, loaded: Loaded, selection: Selection | None = None) -> C
 
 def _recency(loaded: Loaded, block: Block) -> datetime:
     """A write moves the file's time too, and what only that time dates must not seem newer than what was written."""
-    at = facts_of(loaded, block).at
+    at = stamp_of(loaded, block).at
     return at - _WRITING_TIME if not block.stamps and at == loaded.file_time else at
 
 
 def _fits(loaded: Loaded, block: Block, selection: Selection) -> bool:
     document, filters = loaded.document, selection.filters
-    facts = facts_of(loaded, block)
-    if filters.sources and not any(
-        is_from(one, wanted) for one in document.sources_of(block) for wanted in filters.sources
-    ):
+    stamp = stamp_of(loaded, block)
+    has_source = any(is_from(one, wanted) for wanted in filters.sources for one in document.sources_of(block))
+    if filters.sources and not has_source:
         return False
-    if (filters.since or filters.until) and not filters.is_in_time(facts.at):
+    if (filters.since or filters.until) and not filters.is_in_time(stamp.at):
         return False
     is_replaced = document.replaced_by(block) is not None
     if selection.state == "replaced":
         return is_replaced
-    return selection.state not in ("confirmed", "unconfirmed", "own") or (
-        facts.state == selection.state and not is_replaced
-    )
+    if selection.state in ("confirmed", "unconfirmed", "own"):
+        return stamp.state == selection.state and not is_replaced
+    return True

@@ -15,7 +15,7 @@ _MAX_LINES = 300  # of one difference
 _WORD = re.compile(r"([\u3040-\u9fff]|[^\W_\u3040-\u9fff]+)")
 
 
-class Passage(NamedTuple):
+class Stretch(NamedTuple):
     """Some lines of a difference."""
 
     kind: str  # "same", "removed", "added" or "gap"
@@ -56,28 +56,28 @@ def _marked(words: str) -> Markup:
     return Markup("<mark>{}</mark>").format(words) if words.strip() else escape(words)
 
 
-def difference(old: str, new: str) -> list[Passage]:
+def difference(old: str, new: str) -> list[Stretch]:
     """The lines that changed, each group with the line before it. A very long one is cut, and says so."""
-    passages: list[Passage] = []
+    stretches: list[Stretch] = []
     lines = 0
-    for passage in _passages(old.split("\n") if old else [], new.split("\n") if new else []):
+    for stretch in _stretches(old.split("\n") if old else [], new.split("\n") if new else []):
         if lines > _MAX_LINES:
-            return [*passages, Passage("gap", Markup("More changed than is shown here."))]
-        passages.append(passage)
-        lines += passage.html.count("\n") + 1
-    return passages
+            return [*stretches, Stretch("gap", Markup("More changed than is shown here."))]
+        stretches.append(stretch)
+        lines += stretch.html.count("\n") + 1
+    return stretches
 
 
-def _passages(old: list[str], new: list[str]) -> Iterator[Passage]:
+def _stretches(old: list[str], new: list[str]) -> Iterator[Stretch]:
     done = 0
     for start, end, items in hunks(old, new):
         removed, added = contrasted(_joined(old[start:end]), _joined(items))
         if (removed or added) and start > done and old[start - 1].strip():
-            yield Passage("same", escape(old[start - 1]))
+            yield Stretch("same", escape(old[start - 1]))
         if removed:
-            yield Passage("removed", removed)
+            yield Stretch("removed", removed)
         if added:
-            yield Passage("added", added)
+            yield Stretch("added", added)
         done = end
 
 

@@ -63,8 +63,11 @@ async def _read_parts(request: Request, body: bytes) -> Posted:
 def number(form: Form, name: str) -> int | None:
     """None for a field that is missing or empty. Raises InvalidInput for any other that is no whole number."""
     value = form.get(name)
-    if not value:
-        return None
+    return whole_number(value, name) if value else None
+
+
+def whole_number(value: str, name: str) -> int:
+    """Raises InvalidInput, which calls the value `name`, if it is none."""
     if not (value.isascii() and value.isdigit() and len(value) <= _MAX_DIGITS):
         raise InvalidInput(f"{name} must be a whole number")
     return int(value)

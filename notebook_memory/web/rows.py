@@ -14,7 +14,7 @@ from notebook_memory.notes.stamps import DIGEST_END, is_block_id
 from notebook_memory.reading.chains import ChainLink
 from notebook_memory.reading.provenance import Origin, Provenance, why
 from notebook_memory.reading.view import Loaded, View
-from notebook_memory.web.cards import Facts, facts_of, title_of
+from notebook_memory.web.cards import ShownStamp, stamp_of, title_of
 from notebook_memory.web.markdown import NoteRenderer, preview
 from notebook_memory.web.replies import note_link
 
@@ -43,7 +43,7 @@ class Row(NamedTuple):
     level: int = 0  # of a heading, as the page's own title leaves it
     marker: str = ""  # of a list item
     text: str = ""  # of a statement, as it is written
-    facts: Facts | None = None
+    stamp: ShownStamp | None = None
     replaced_on: datetime | None = None
     replaced_by: tuple[Related, ...] = ()
     replaces: tuple[Related, ...] = ()
@@ -102,7 +102,7 @@ def _row(loaded: Loaded, block: Block, traced: Provenance | None, renderer: Note
         html=renderer.block(text),
         marker=_marker(block, first_line),
         text=block.text,
-        facts=facts_of(loaded, block),
+        stamp=stamp_of(loaded, block),
         replaced_on=replaced_by.since if replaced_by else None,
         replaced_by=_related(traced.replaced_by if traced else ()),
         replaces=_related(traced.replaces if traced else ()),

@@ -65,11 +65,15 @@ def _remember(memory: Memory, form: Form) -> Note:
     )
 
 
+def _name_for(title: str) -> str:
+    """As much of the title as a file's name can hold."""
+    words = " ".join(_NOT_IN_NAMES.sub(" ", title).split())
+    return words.encode()[:_MAX_NAME_BYTES].decode(errors="ignore").strip(". ")
+
+
 def _write(memory: Memory, view: View, form: Form) -> Note:
     title = " ".join(form.get("title", "").split())
-    name = (
-        " ".join(_NOT_IN_NAMES.sub(" ", title).split()).encode()[:_MAX_NAME_BYTES].decode(errors="ignore").strip(". ")
-    )
+    name = _name_for(title)
     if not name:
         raise InvalidInput("the note has no title; give it one with a letter or a digit in it")
     folder = form.get("folder", "").strip().strip("/")

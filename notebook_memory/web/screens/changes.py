@@ -17,7 +17,7 @@ from notebook_memory.web.forms import Form, own_address
 from notebook_memory.web.paging import Window
 from notebook_memory.web.plain_words import counted
 from notebook_memory.web.reach import name_of, views_of
-from notebook_memory.web.replies import Done, Page, Redirect, link
+from notebook_memory.web.replies import Done, Page, Redirect
 
 _PASSES = 5
 _DELETED = 20
@@ -162,5 +162,7 @@ def undo(memory: Memory, form: Form) -> Redirect:
         f"{counted(len(undone.removed), 'note')} removed" if undone.removed else "",
     ]
     what = " and ".join(filter(None, parts))
-    said = f"Undone: {what}." if what else "Nothing could be undone." if undone.skipped else "Undone."
-    return Redirect(own_address(form.get("back", ""), link("/changes")), Done(said, undone.skipped + undone.notices))
+    said = f"Undone: {what}." if what else "Undone."
+    if undone.skipped and not what:
+        said = "Nothing could be undone."
+    return Redirect(own_address(form.get("back", ""), "/changes"), Done(said, undone.skipped + undone.notices))

@@ -1,6 +1,7 @@
 """Edit a whole note. What others changed meanwhile is merged in, and only changes to the same lines are asked about."""
 
 import hashlib
+from collections.abc import Iterator
 from contextlib import suppress
 from http import HTTPStatus
 from typing import Any, NamedTuple
@@ -29,7 +30,7 @@ from notebook_memory.web.replies import Done, Page, Redirect, note_link
 _TYPED_FIELDS = ("path", "version", "text", "header", "base", "base_header", "checked")
 
 
-class Question(NamedTuple):
+class ShownOverlap(NamedTuple):
     """An overlap, as the person is asked about it."""
 
     mine: Markup
@@ -141,30 +142,36 @@ def _save_over(memory: Memory, view: View, present: Loaded, form: Form) -> Page 
     base, mine, theirs = _base(view, present, form), _typed(form), editable(present.document)
     if base.body[-1:] in ("\n", "") and mine.body[-1:] not in ("\n", ""):  # few people type the last line end
         mine = mine._replace(body=mine.body + "\n")
-    header, body = (
-        merge(was.split("\n"), mine=my_part.split("\n"), theirs=their_part.split("\n"))
-        for was, my_part, their_part in zip(base, mine, theirs, strict=True)
-    )
-    overlaps = [(one, part is body) for part in (header, body) for one in part if isinstance(one, Overlap)]
-    asked = hashlib.sha256(repr(overlaps).encode(errors="replace")).hexdigest()
-    if overlaps and form.get("asked") != asked:
-        questions = [Question(*contrasted(*map("\n".join, one)), allows_both=in_body) for one, in_body in overlaps]
+    header = _merged(base.header, mine=mine.header, theirs=theirs.header)
+    body = _merged(base.body, mine=mine.body, theirs=theirs.body)
+    questions = _questions(header, allows_both=False) + _questions(body, allows_both=True)
+    asked = hashlib.sha256(repr(questions).encode(errors="replace")).hexdigest()
+    if questions and form.get("asked") != asked:
         return _again(form, HTTPStatus.CONFLICT, questions=questions, asked=asked)
 
-    answers = [form.get(f"keep{place}", "both" if in_body else "mine") for place, (_, in_body) in enumerate(overlaps)]
+    answers = (form.get(f"keep{place}", "both" if one.allows_both else "mine") for place, one in enumerate(questions))
     merged = Editable(header=_settled(header, answers), body=_settled(body, answers))
     saved = _store(memory, view, present, merged, is_checked=bool(form.get("checked")))
     said = "Saved." if base == theirs else "Saved, together with what changed while you were editing."
     return _saved(view, present, saved, said)
 
 
-def _settled(merged: list[str | Overlap], answers: list[str]) -> str:
+def _merged(base: str, *, mine: str, theirs: str) -> list[str | Overlap]:
+    return merge(base.split("\n"), mine=mine.split("\n"), theirs=theirs.split("\n"))
+
+
+def _questions(merged: list[str | Overlap], *, allows_both: bool) -> list[ShownOverlap]:
+    overlaps = (one for one in merged if isinstance(one, Overlap))
+    return [ShownOverlap(*contrasted("\n".join(one.mine), "\n".join(one.theirs)), allows_both) for one in overlaps]
+
+
+def _settled(merged: list[str | Overlap], answers: Iterator[str]) -> str:
     """Each overlap takes the next of the answers."""
     lines: list[str] = []
     for one in merged:
         if isinstance(one, Overlap):
             both = [*one.theirs, *(line for line in one.mine if line not in one.theirs or not line.strip())]
-            lines += {"mine": one.mine, "theirs": one.theirs}.get(answers.pop(0), both)
+            lines += {"mine": one.mine, "theirs": one.theirs}.get(next(answers), both)
         else:
             lines.append(one)
     return "\n".join(lines)

@@ -7,7 +7,7 @@ from notebook_memory.notes.editable import editable
 from notebook_memory.reading import past
 from notebook_memory.reading.view import Loaded
 from notebook_memory.web.cards import named
-from notebook_memory.web.differences import Passage, difference
+from notebook_memory.web.differences import Stretch, difference
 from notebook_memory.web.forms import Form
 from notebook_memory.web.paging import Window
 from notebook_memory.web.reach import route_of
@@ -43,7 +43,7 @@ class Version(NamedTuple):
     """One step, with how it left the note compared with how it found it."""
 
     revision: past.Revision
-    passages: list[Passage]
+    stretches: list[Stretch]
 
 
 def history(memory: Memory, form: Form) -> Page:
@@ -66,7 +66,7 @@ def history(memory: Memory, form: Form) -> Page:
     return Page("history", values)
 
 
-def _changed_by(step: past.Step) -> list[Passage]:
+def _changed_by(step: past.Step) -> list[Stretch]:
     """A note that came or went is shown without its header, which the step's own line sums up."""
     is_new_text = step.before is None or step.after is None
     if step.revision.verb == "move" and is_new_text:

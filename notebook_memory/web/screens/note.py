@@ -17,8 +17,8 @@ from notebook_memory.reading.view import Loaded, View
 from notebook_memory.recall.related import resembling
 from notebook_memory.store.history import open_history
 from notebook_memory.store.notebook import no_such_note
-from notebook_memory.web.cards import Facts, Named, facts_of, named, texts_in, title_of, words_of_note
-from notebook_memory.web.forms import Form, number
+from notebook_memory.web.cards import Named, ShownStamp, named, stamp_of, texts_in, title_of, words_of_note
+from notebook_memory.web.forms import Form, number, whole_number
 from notebook_memory.web.images import read_image
 from notebook_memory.web.markdown import NoteRenderer, Places, preview
 from notebook_memory.web.paging import Window
@@ -40,7 +40,7 @@ class Earlier(NamedTuple):
     place: str
     version: str
     text: str
-    facts: Facts
+    stamp: ShownStamp
 
 
 def note(memory: Memory, form: Form) -> Page | Redirect:
@@ -69,7 +69,7 @@ def _shown(memory: Memory, views: list[View], view: View, loaded: Loaded, form: 
     window = Window("/note", form if place is None else {**form, "from": str(place - place % _BLOCKS)}, _BLOCKS)
     linking = (one for one in graph.linking_to(view, loaded.path) if (one[0], one[1].path) != (view, loaded.path))
     backlinks = list(islice(linking, _BACKLINKS + 1))
-    holding = [facts_of(loaded, block) for block in document.statements if not document.replaced_by(block)]
+    holding = [stamp_of(loaded, block) for block in document.statements if not document.replaced_by(block)]
     return {
         "note": found,
         "title": title_of(loaded),
@@ -78,13 +78,13 @@ def _shown(memory: Memory, views: list[View], view: View, loaded: Loaded, form: 
         "successor": _named_at(memory, [found.replaced_by] if found.replaced_by else []),
         "properties": {name: [renderer.line(text) for text in texts_in(value)] for name, value in found.fields.items()},
         "author": renderer.line(found.author) if found.author else None,
-        "note_facts": facts_of(loaded, None),
+        "note_stamp": stamp_of(loaded, None),
         "rows": rows_of(view, loaded, blocks[window.start : window.end], renderer),
         "opened_text": renderer.block(found.body) if found.sealed and found.body else None,
         "here": blocks[place].line if place is not None else None,
         "is_correcting": bool(form.get("correct")),
         "was_merged": bool(form.get("merged")),
-        "unconfirmed": sum(facts.state != "confirmed" for facts in holding),
+        "unconfirmed": sum(stamp.state != "confirmed" for stamp in holding),
         "statements": len(document.statements),
         "pager": window.pager(len(blocks)),
         "earlier": [one for name in EARLIER if (one := _earlier(memory, form.get(name, "")))],
@@ -129,10 +129,10 @@ def _earlier(memory: Memory, place: str) -> Earlier | None:
         return None
     view, path = route_of(memory, shown)
     loaded = view.find(path)
-    block = loaded.document.statement_at(number({"line": line}, "line") or 0) if loaded else None
+    block = loaded.document.statement_at(whole_number(line, "line")) if loaded and line else None
     if loaded is None or block is None or Stated(loaded, block).replaced_by:
         return None
-    return Earlier(place, loaded.document.version, preview(block.text), facts_of(loaded, block))
+    return Earlier(place, loaded.document.version, preview(block.text), stamp_of(loaded, block))
 
 
 def _gone(view: View, path: str) -> Page:

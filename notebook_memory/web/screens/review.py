@@ -14,7 +14,7 @@ from notebook_memory.notes.fields import RULES
 from notebook_memory.notes.zones import day_of
 from notebook_memory.reading.view import REVIEW, Loaded, View
 from notebook_memory.store.history import open_history
-from notebook_memory.web.cards import Facts, Named, facts_of, texts_in, title_of
+from notebook_memory.web.cards import Named, ShownStamp, texts_in, title_of
 from notebook_memory.web.differences import contrasted
 from notebook_memory.web.forms import Form, number, version_seen
 from notebook_memory.web.paging import Window
@@ -31,7 +31,7 @@ class ShownSide(NamedTuple):
     """One of the values of a question."""
 
     html: Markup
-    facts: Facts
+    stamp: ShownStamp
     note: Named | None  # None for a proposal, which is in no note yet
     scope: dict[str, str]
 
@@ -83,12 +83,15 @@ def _asked(view: View, item: ReviewItem) -> Asked:
 
 def _side(view: View, side: Side, loaded: Loaded, html: Markup) -> ShownSide:
     block = loaded.document.statement_at(side.line) if side.line else None
-    is_own = facts_of(loaded, block).state == "own"
-    facts = Facts("own" if is_own else "confirmed" if side.confirmed else "unconfirmed", side.source, side.updated)
-    is_proposal, title = loaded.path.startswith(REVIEW), title_of(loaded)
-    note = None if is_proposal else Named(f"in {title}" if title else "open its note", note_link(side.path, side.line))
+    stamp = ShownStamp("confirmed" if side.confirmed else "unconfirmed", side.source, side.updated)
+    if loaded.document.is_own_writing(block):
+        stamp = stamp._replace(state="own")
+    note = None
+    if not loaded.path.startswith(REVIEW):
+        title = title_of(loaded)
+        note = Named(f"in {title}" if title else "open its note", note_link(side.path, side.line))
     scope = {label: text for label, text in _properties(view, loaded.document).items() if label in map(_label, _SCOPE)}
-    return ShownSide(html, facts, note, scope)
+    return ShownSide(html, stamp, note, scope)
 
 
 def _label(name: str) -> str:

@@ -10,7 +10,7 @@ from notebook_memory.reading.healing import healing
 from notebook_memory.reading.owner_zone import zone_of
 from notebook_memory.reading.projects import same_project
 from notebook_memory.results import Hit
-from notebook_memory.web.cards import Card, facts_of, properties_in_words, title_of
+from notebook_memory.web.cards import Card, properties_in_words, stamp_of, title_of
 from notebook_memory.web.forms import Form
 from notebook_memory.web.markdown import preview
 from notebook_memory.web.paging import Window
@@ -71,7 +71,7 @@ def _first_found(memory: Memory, hits: list[Hit], selection: Selection, count: i
     for hit in hits:
         is_in_project = not selection.project or same_project(selection.project, hit.project)
         card = _card(memory, hit) if is_in_project and len(found) < count else None
-        if card and selection.state in (None, card.facts.state, *card.marks):
+        if card and selection.state in (None, card.stamp.state, *card.marks):
             found.append(Found(hit, card))
     return found
 
@@ -93,7 +93,7 @@ def _card(memory: Memory, hit: Hit) -> Card | None:
         url=note_link(hit.path, hit.line if block else None),
         title=" › ".join(dict.fromkeys(filter(None, [title_of(loaded), *map(preview, hit.headings)]))),
         text=properties_in_words(hit.fields) if is_in_header else preview(hit.text, _HIT_LENGTH),
-        facts=facts_of(loaded, block)._replace(at=hit.updated),
+        stamp=stamp_of(loaded, block)._replace(at=hit.updated),
         folder=posixpath.dirname(hit.path),
         project=hit.project,
         marks=marks,
