@@ -47,6 +47,12 @@ def new_cache(models, tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture
+def no_model(new_cache, monkeypatch):
+    """Searches go by keywords, which is quicker."""
+    monkeypatch.setenv("NOTEBOOK_MODEL", "none")
+
+
+@pytest.fixture
 def clock():
     return Clock()
 

@@ -60,6 +60,20 @@ def put(drive, path, content):
     return file
 
 
+def retype(drive, path, old, new):
+    """Change a file's words as a person would."""
+    data = (drive.path / path).read_bytes()
+    assert old.encode() in data
+    put(drive, path, data.replace(old.encode(), new.encode()))
+
+
+def git(folder, *arguments, check=True):
+    """Run git in a folder, whatever this user's own settings lack, and return what it prints."""
+    settings = ["user.name=Alice", "user.email=alice@example.org", "commit.gpgsign=false", "protocol.file.allow=always"]
+    command = ["git", *(word for setting in settings for word in ("-c", setting)), *map(str, arguments)]
+    return subprocess.run(command, cwd=folder, check=check, capture_output=True, text=True).stdout
+
+
 def stale(drive, path, body, source="chat/1", day="2020-01-01", more=""):
     return put(drive, path, f"---\nsource: {source}\nconfirmed: true\nupdated: {day}\n{more}---\n{body}\n")
 
@@ -82,6 +96,10 @@ def topic_of(run):
 
 def texts(result):
     return [hit.text for hit in result.hits]
+
+
+def labels(result):
+    return [(hit.text, hit.outdated) for hit in result.hits]
 
 
 def files(folder, *, state=False):

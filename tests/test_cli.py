@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 from notebook_memory import Drive
 from notebook_memory.cli.main import COMMANDS, cli
-from tests.support import COMMAND, TOKEN, files, needs, put, run, run_json, stale, traces
+from tests.support import COMMAND, TOKEN, files, git, needs, put, run, run_json, stale, traces
 
 
 def test_the_five_promises_across_separate_processes(drive):
@@ -161,14 +161,6 @@ def test_eval_scores_questions_and_fails_below_the_threshold(sample, tmp_path):
 
 @needs("git")
 def test_two_clones_that_both_remember_merge_without_conflict(tmp_path):
-    def git(folder, *words):
-        subprocess.run(
-            ["git", "-c", "user.name=t", "-c", "user.email=t@example.com", *words],
-            cwd=folder,
-            check=True,
-            capture_output=True,
-        )
-
     one, other = tmp_path / "one", tmp_path / "other"
     git(tmp_path, "init", "one")
     run("init", one)
@@ -223,8 +215,7 @@ def test_eval_keeps_to_the_project_for_a_question_that_names_its_owner(drive, tm
         ("token list --read-only", "--read-only"),
     ],
 )
-def test_an_option_that_has_no_effect_is_named(drive, monkeypatch, words, unused):
-    monkeypatch.setenv("NOTEBOOK_MODEL", "none")
+def test_an_option_that_has_no_effect_is_named(drive, no_model, words, unused):
     put(drive, "alice/a.md", "Tea.")
     done = run_here(*words.split(), "--drive", drive.path, "--owner", "alice")
     assert (done.exit_code, re.findall(r"notice: (.*) had no effect", done.stderr)) == (0, [unused] if unused else [])

@@ -12,10 +12,7 @@ from tests.support import files, put
 CHAT = listed("I live in Bern.", "Noted.")
 TURNS = ["User: I live in Bern.", "Assistant: Noted."]
 
-
-@pytest.fixture(autouse=True)
-def no_model(new_cache, monkeypatch):
-    monkeypatch.setenv("NOTEBOOK_MODEL", "none")
+pytestmark = pytest.mark.usefixtures("no_model")
 
 
 def test_a_numbered_note_reaches_review_only_if_it_reads_like_a_copy(drive, alice):

@@ -4,7 +4,6 @@ import asyncio
 import json
 import os
 import shutil
-import subprocess
 import sys
 from urllib.parse import urlsplit
 
@@ -15,7 +14,7 @@ from mcp import Client, StdioServerParameters
 from notebook_memory import AccessDenied, Drive, DriveUnavailable, InvalidInput, InvalidPath, NotFound
 from notebook_memory.agents import Tokens, Toolbox
 from notebook_memory.exchange import ingest
-from tests.support import coffee, eventually, loose, needs, put, run, run_json, serving, texts, traces
+from tests.support import coffee, eventually, git, loose, needs, put, run, run_json, serving, texts, traces
 
 
 def state_of(folder):
@@ -313,21 +312,15 @@ def test_tokens_open_no_added_folder(drive, team):
 
 
 @pytest.fixture
-def git(tmp_path, monkeypatch):
+def repository(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "home"))
-
-    def git(folder, *arguments):
-        command = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com", *map(str, arguments)]
-        return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stdout
-
     git(tmp_path, "init", "-q", "web")
-    return git
 
 
 @needs("git")
 @pytest.mark.parametrize("owner", [None, "alice"])
-def test_teammates_share_a_repositorys_notebook_through_git(git, drive, tmp_path, owner):
+def test_teammates_share_a_repositorys_notebook_through_git(repository, drive, tmp_path, owner):
     web, clone = tmp_path / "web", tmp_path / "clone"
     Drive.init(web / ".memory", notebook=True, owner=owner).memory("alice").remember("Tests run on Vitest.")
     git(web, "add", ".")
@@ -355,7 +348,7 @@ def test_teammates_share_a_repositorys_notebook_through_git(git, drive, tmp_path
 
 
 @needs("git")
-def test_only_the_repositorys_own_notebook_is_found(git, drive, tmp_path):
+def test_only_the_repositorys_own_notebook_is_found(repository, drive, tmp_path):
     def found(main=drive):
         status = run_json("status", "--repository", web, drive=main)
         return [one["folder"] for one in status["notebooks"] if one["folder"]]

@@ -1,14 +1,13 @@
 """`forget` removes every trace of what it names, and nothing else."""
 
 import shutil
-import subprocess
 
 import httpx2
 import pytest
 
 from notebook_memory import Drive, NotFound
 from notebook_memory.exchange import export, import_file
-from tests.support import coffee, files, loose, needs, put, run, run_json, serving, texts, topic_of, traces
+from tests.support import coffee, files, git, loose, needs, put, retype, run, run_json, serving, texts, topic_of, traces
 
 CLIPPED = "---\nsource: https://example.org/otters\nconfirmed: true\nupdated: 2020-01-01\n---\n"
 COFFEE = ["Drinks her coffee black.", "Buys light-roast coffee beans.", "Grinds her coffee with a zorblax mill."]
@@ -46,16 +45,6 @@ def origins(memory, path):
 
 def versions(memory, path):
     return [memory.read(one.path, version=one.version).text for one in memory.history(path) if one.version]
-
-
-def retype(drive, path, old, new):
-    file = drive.path / path
-    file.write_bytes(file.read_bytes().replace(old.encode(), new.encode()))
-
-
-def git(folder, *arguments):
-    who = ["-c", "user.name=Alice", "-c", "user.email=alice@example.org", "-c", "commit.gpgsign=false"]
-    subprocess.run(["git", *who, *map(str, arguments)], cwd=folder, check=True, capture_output=True)
 
 
 # It takes no more than it names

@@ -17,10 +17,7 @@ from tests.support import eventually, put, traces
 
 CACHE_TAG = "Signature: 8a477f597d28d172789f06886806bc55\n"
 
-
-@pytest.fixture(autouse=True)
-def no_model(new_cache, monkeypatch):
-    monkeypatch.setenv("NOTEBOOK_MODEL", "none")
+pytestmark = pytest.mark.usefixtures("no_model")
 
 
 def notes(drive, *paths):

@@ -9,7 +9,7 @@ import pytest
 from notebook_memory import Llm
 from notebook_memory.agents import Toolbox
 from notebook_memory.exchange import ingest
-from tests.support import put, scripted, stale, texts
+from tests.support import labels, put, scripted, stale, texts
 
 OLD, NEW = "Works at Harbourline as a data analyst.", "Left Harbourline and joined Tessellate."
 WORK = "where does she work?"
@@ -47,10 +47,6 @@ BOTH_HOLD = [
     ("Staging runs 2 replicas.", "Production runs 6 replicas."),
     ("WEB-74 is in review.", "WEB-79 is done."),
 ]
-
-
-def labels(result):
-    return [(hit.text, hit.outdated) for hit in result.hits]
 
 
 def is_guessed(memory, question):

@@ -16,7 +16,7 @@ from notebook_memory.notes.stamps import BY_HAND
 from notebook_memory.notes.statements import movable_blocks
 from notebook_memory.store.commits import Commit, commit
 from notebook_memory.store.swaps import Change
-from tests.support import coffee, files, loose, put, run, stale, topic_of
+from tests.support import coffee, files, loose, put, retype, run, stale, topic_of
 
 STAMP = "`@2020-02-02T00:00:00Z confirmed chat/9`"
 PEOPLE = {"people/bob.md": "Allergic to peanuts.", "people/carol.md": "Allergic to shellfish."}
@@ -32,9 +32,7 @@ def sources(memory, topic):
 
 
 def by_hand(drive, path, old, new):
-    text = (drive.path / path).read_text()
-    assert old in text
-    put(drive, path, text.replace(old, new))
+    retype(drive, path, old, new)
     drive.sync()
 
 

@@ -1,18 +1,11 @@
 """A git repository gives the same project name in every clone and work tree."""
 
-import subprocess
-
 import pytest
 
 from notebook_memory.coding.repository import repository_at
-from tests.support import needs
+from tests.support import git, needs
 
 pytestmark = needs("git")
-
-
-def git(folder, *arguments):
-    who = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "protocol.file.allow=always"]
-    subprocess.run(["git", *who, "-C", folder, *map(str, arguments)], check=True, capture_output=True)
 
 
 def new_repository(folder, origin=None):

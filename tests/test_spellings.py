@@ -12,6 +12,7 @@ from notebook_memory.store import files as store_files
 from notebook_memory.store.notebook import Notebook
 from tests.support import files, put, texts, traces
 
+pytestmark = pytest.mark.usefixtures("no_model")
 NFC = "alice/café/menú.md"
 NFD = unicodedata.normalize("NFD", NFC)
 
@@ -34,11 +35,6 @@ def exfat(tmp_path_factory):
 def caseless(exfat, tmp_path):
     """Alice's memory, on the disk that ignores case."""
     return Drive.init(exfat / tmp_path.name).memory("alice")
-
-
-@pytest.fixture(autouse=True)
-def no_models(new_cache, monkeypatch):
-    monkeypatch.setenv("NOTEBOOK_MODEL", "none")
 
 
 def folder_of(memory):

@@ -10,7 +10,7 @@ from notebook_memory.notes.names import generated_words
 from notebook_memory.notes.replaced import tag_of
 from notebook_memory.notes.stamps import REPLACED_HEADING
 from notebook_memory.reading.successors import statements_in, successor
-from tests.support import coffee, files, loose, put, scripted, stale, topic_of, traces
+from tests.support import coffee, files, loose, put, retype, scripted, stale, topic_of, traces
 from tests.test_consolidate import reply
 
 SINCE = "2020-06-01T00:00:00Z"
@@ -54,14 +54,8 @@ def layout(memory, path):
     return [line.removeprefix("- ").split()[0] for line in memory.read(path).body.split("\n") if line.strip()]
 
 
-def by_hand(drive, path, old, new):
-    text = (drive.path / path).read_text()
-    assert old in text
-    put(drive, path, text.replace(old, new))
-
-
 def end(drive, path, source):
-    by_hand(drive, path, f"{source}`", f"{source}` {ENDED}")
+    retype(drive, path, f"{source}`", f"{source}` {ENDED}")
 
 
 def kinds(run):
@@ -223,7 +217,7 @@ def test_a_pass_moves_a_line_to_its_side_and_back(drive, alice, topic):
     assert (kinds(run), layout(alice, topic)) == (["arrange"], ["Buys", "Grinds", "##", "Drinks"])
     assert (f"- arrange `{topic[6:]}`" in drive.runs()[0].text, drive.consolidate().changes) == (True, [])
     assert [(one.text, one.source) for one in alice.why("alice/c1.md")] == [("Drinks her coffee black.", "chat/1")]
-    by_hand(drive, topic, f" {ENDED}", "")
+    retype(drive, topic, f" {ENDED}", "")
     assert (kinds(drive.consolidate()), alice.read(topic).text) == (["arrange"], original)
 
 
@@ -253,7 +247,7 @@ def test_a_topic_in_which_nothing_holds_takes_new_statements_above(drive, alice,
 
 @pytest.mark.parametrize("above", ["## Bob", "Bob says:"])
 def test_no_line_moves_to_or_from_under_what_a_person_wrote(drive, topic, above):
-    by_hand(drive, topic, "- Grinds", f"\n{above}\n\n- Grinds")
+    retype(drive, topic, "- Grinds", f"\n{above}\n\n- Grinds")
     for source in ("chat/1", "chat/3"):
         end(drive, topic, source)
     assert drive.consolidate().changes == []
@@ -261,7 +255,7 @@ def test_no_line_moves_to_or_from_under_what_a_person_wrote(drive, topic, above)
 
 def test_a_forget_follows_a_moved_line_and_takes_the_heading_with_it(drive, alice, topic):
     end(drive, topic, "chat/3")
-    by_hand(drive, topic, "- Drinks", "My own remark.\n\n- Drinks")
+    retype(drive, topic, "- Drinks", "My own remark.\n\n- Drinks")
     drive.consolidate()
     alice.forget("alice/c3.md")
     assert (traces("zorblax", drive), layout(alice, topic)) == ([], ["My", "Drinks", "Buys"])

@@ -6,14 +6,10 @@ import pytest
 
 from notebook_memory import InvalidInput
 from notebook_memory.agents import Toolbox
-from tests.support import put, run, run_json, texts
+from tests.support import labels, put, run, run_json, texts
 
 FIRST, SECOND, THIRD = "Works at Harbourline as a data analyst.", "Joined Tessellate.", "Heads data at Quillon."
 WORK = "where does she work?"
-
-
-def labels(result):
-    return [(hit.text, hit.outdated) for hit in result.hits]
 
 
 @pytest.fixture

@@ -1,11 +1,9 @@
 """A write changes only the fact that it names, and a guess never overrides a person."""
 
-import subprocess
-
 import pytest
 
 from notebook_memory.agents.anthropic import MemoryTool
-from tests.support import coffee, files, loose, needs, put, run, run_json, stale, texts, topic_of
+from tests.support import coffee, files, git, loose, needs, put, retype, run, run_json, stale, texts, topic_of
 
 URL = "https://example.org/otters"
 CLIPPED = f"---\nsource: {URL}\nconfirmed: true\nupdated: 2020-01-01\n---\n"
@@ -30,16 +28,6 @@ def origins(memory, path):
 
 def found(memory, words):
     return next(hit for hit in memory.search(words, limit=20).hits if words in hit.text)
-
-
-def retype(drive, path, old, new):
-    file = drive.path / path
-    file.write_bytes(file.read_bytes().replace(old.encode(), new.encode()))
-
-
-def git(folder, *arguments, check=True):
-    who = ["-c", "user.name=Alice", "-c", "user.email=alice@example.org", "-c", "commit.gpgsign=false"]
-    subprocess.run(["git", *who, *arguments], cwd=folder, check=check, capture_output=True)
 
 
 # Keys and scopes
