@@ -567,3 +567,30 @@ def test_an_earlier_version_shows_none_of_todays_proposals(drive, alice):
     alice.remember("Lives in Oslo.", key="city", confirmed=True)
     alice.remember("Lives in Graz.", key="city")
     assert alice.read(first.path, version=first.version).pending == ()
+
+
+@pytest.mark.parametrize(
+    "below",
+    [
+        "",
+        "\n%% check this %%\n",
+        "\n## Bills\n\n- Pays monthly. `@2021-01-01T00:00:00Z inferred chat/3`\n",
+        "\nHas a balcony.\n",
+        "- Has a lift.\n",
+    ],
+    ids=["nothing", "comment", "heading", "typed line", "typed item"],
+)
+def test_all_below_a_keys_value_outlasts_a_new_value_and_a_forget_of_the_key(drive, alice, below):
+    path = alice.remember("Lives in Rome.", key="city", source="chat/1", confirmed=True, updated="2020-01-01").path
+    alice.append(path, "## Flat\n- Her landlord is Bruno.", source="chat/2", confirmed=True)
+    put(drive, path, (drive.path / path).read_text() + below)
+    before = origins(alice, path)
+    del before["Lives in Rome."]
+    assert [quote.text for quote in alice.forget(key="city", dry_run=True).quotes if "Rome" not in quote.text] == []
+
+    note = alice.remember("Lives in Oslo.", key="city", source="chat/4", confirmed=True)
+    assert origins(alice, path) == before | {"Lives in Oslo.": ("chat/4", True)}
+    assert "## Flat" in note.body and below.strip().partition(".")[0] in note.body
+
+    alice.forget(key="city")
+    assert origins(alice, path) == before

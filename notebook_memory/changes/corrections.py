@@ -22,6 +22,7 @@ from notebook_memory.notes.statements import same_fact
 from notebook_memory.notes.values import (
     appended_to_value,
     stamp_of_value,
+    value_blocks,
     value_replaced_by,
     value_statement,
     with_value,
@@ -83,7 +84,7 @@ def _take_value(view: View, holder: Loaded, duplicates: list[Loaded], intent: In
 
 def _places_of_value(document: Document) -> range:
     """A sealed value has no statements, and its title stands for it."""
-    return range(max(len(document.statements) - len(appended_to_value(document)), 1))
+    return range(max(len(value_blocks(document)), 1))
 
 
 def _is_protected(view: View, holder: Loaded) -> bool:

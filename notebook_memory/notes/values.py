@@ -1,32 +1,47 @@
-"""The value of a keyed note: its body, less the statements that were appended to it with stamps of their own."""
+"""The value of a keyed note: its body, less what was appended to it."""
 
 from collections.abc import Collection, Mapping
 from datetime import datetime
 
-from notebook_memory.notes.blocks import Block
+from notebook_memory.notes.blocks import NO_STATEMENTS, Block, replace_blocks
 from notebook_memory.notes.conflicts import split_conflict
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.header import Value, changed_fields, set_fields, with_body
 from notebook_memory.notes.replaced import ReplacedBy
 from notebook_memory.notes.replacing import with_header_line
-from notebook_memory.notes.restamp import body_without_stamps
+from notebook_memory.notes.restamp import body_without_stamps, with_stamps
 from notebook_memory.notes.stamps import Stamp
 from notebook_memory.notes.statements import Statement, whole_statement
 
 
 def appended_to_value(document: Document) -> list[Block]:
-    """Return the stamped list items at the end of the note, where anything else stands before them."""
+    """Return the blocks after the value: the first list item with stamps of its own, its headings, and all below it."""
     blocks = document.blocks
-    first = len(blocks)
-    while first and blocks[first - 1].kind == "item" and blocks[first - 1].stamps:
+    of_value = set(blocks[0].stamps) if blocks else set()
+    is_appended = [
+        block.kind == "item" and bool(block.stamps) and of_value.isdisjoint(block.stamps) for block in blocks
+    ]
+    first = _last_run_of(is_appended) if document.sides else _first_of(is_appended)  # each side has a value
+    if first == len(blocks):
+        return []
+    while first > 1 and blocks[first - 1].kind == "heading":
         first -= 1
-    return blocks[first:] if first else []
+    return blocks[first:]
+
+
+def _first_of(flags: list[bool]) -> int:
+    return flags.index(True) if any(flags) else len(flags)
+
+
+def _last_run_of(flags: list[bool]) -> int:
+    """Where the true ones at the end start."""
+    return len(flags) - _first_of([not flag for flag in reversed(flags)])
 
 
 def value_blocks(document: Document) -> list[Block]:
     """Return the statements that the value is made of."""
-    statements = document.statements
-    return statements[: len(statements) - len(appended_to_value(document))]
+    appended = appended_to_value(document)
+    return [block for block in document.statements if not appended or block.line < appended[0].line]
 
 
 def value_of(document: Document) -> str:
@@ -78,4 +93,14 @@ def without_value(document: Document) -> str:
 
 
 def _appended_lines(document: Document) -> str:
-    return "".join(document.written(block) + "\n" for block in appended_to_value(document))
+    """What was typed among them gets a stamp, since the header will speak for another value."""
+    appended = appended_to_value(document)
+    if not appended:
+        return ""
+    if document.sides:
+        return "".join(document.written(block) + "\n" for block in appended)
+    first_appended = next(block.stamps[0].at for block in appended if block.stamps)
+    typed = [block for block in appended if not block.stamps and block.kind not in NO_STATEMENTS]
+    stamped = {block: with_stamps(document, block, [document.stamp(block, first_appended)]) for block in typed}
+    lines = replace_blocks(document.text, dict(stamped)).split("\n")
+    return "\n".join(lines[appended[0].line - 1 :]).rstrip("\n") + "\n"
