@@ -7,7 +7,7 @@ import pytest
 
 from notebook_memory import Conflict, InvalidInput, NotFound
 from notebook_memory.exchange import export, import_file
-from tests.support import coffee, files, put, topic_of
+from tests.support import coffee, files, put, texts, topic_of
 
 JEST, VITEST, BUN = "Tests run on Jest.", "Tests now run on Vitest instead of Jest.", "Tests run on Bun."
 SPAN = "`@2026-01-01T00:00:00Z replaced by elsewhere.md`"
@@ -293,3 +293,12 @@ def test_imports_and_exports(drive, alice, tmp_path):
     assert successors(carol, path.replace("alice/", "carol/")) == {JEST: [VITEST]}
     report = import_file(drive.memory("bob"), drive.path / path)
     assert report.added == [] and "marked as replaced" in report.notices[0]
+
+
+def test_a_replaced_statement_that_is_not_shown_does_not_vouch_for_the_first_hit(alice):
+    alice.remember("The garage door squeaks and needs oil.", confirmed=True)
+    old = alice.remember("The garage door code is 4411.", confirmed=True)
+    alice.delete(alice.remember("It was changed to 9020.", confirmed=True, replaces=old.path).path)
+    result = alice.search("garage door code")
+    assert texts(result) == ["The garage door squeaks and needs oil."]
+    assert result.match != "strong"

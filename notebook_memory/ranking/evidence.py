@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
 from notebook_memory.index.arrays import Array, offsets
 from notebook_memory.ranking.periods import Mention
-from notebook_memory.ranking.pool import Pool
+from notebook_memory.ranking.pool import Pool, rows_in
 from notebook_memory.ranking.question import Question, Rarity
 from notebook_memory.ranking.timing import Naming, clock_times, named_periods, naming
 from notebook_memory.ranking.written_dates import DAY, Period
@@ -51,6 +52,10 @@ class Evidence:
         if signal not in self._values:
             self._values[signal] = signal(self)
         return self._values[signal]
+
+    def only(self, keep: Array) -> "Evidence":
+        """The evidence on the candidates that the mask keeps."""
+        return Evidence(self.question, rows_in(self.pool, keep), self.rarity_of, list(compress(self.mentions, keep)))
 
     @cached_property
     def nothing(self) -> Array:

@@ -42,6 +42,12 @@ class Pool(NamedTuple):
     terms: Array  # not by row: every candidate's terms, one candidate after the other
 
 
+def rows_in(pool: Pool, keep: Array) -> Pool:
+    """The pool with only the rows that the mask keeps."""
+    columns = {name: column[keep] for name, column in pool._asdict().items() if name != "terms"}
+    return Pool(**columns, terms=pool.terms[np.repeat(keep, pool.size)])
+
+
 def joined(pools: Sequence[Pool]) -> Pool:
     """The rows of all the pools, in order."""
     if len(pools) == 1:

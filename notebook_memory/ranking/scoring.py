@@ -36,6 +36,17 @@ class Scores(NamedTuple):
     relevance: Array
     shares: dict[str, Array]  # by the name of the signal
 
+    def ahead_of(self, score: Score) -> Array:
+        """A mask of the candidates with a higher score, as far as callers see it."""
+        is_more_relevant = (self.identifiers == score.identifiers) & (self.relevance.round(4) > score.relevance)
+        ahead: Array = (self.identifiers > score.identifiers) | is_more_relevant
+        return ahead
+
+    def only(self, keep: Array) -> "Scores":
+        """The scores of the candidates that the mask keeps."""
+        shares = {name: share[keep] for name, share in self.shares.items()}
+        return Scores(self.identifiers[keep], self.relevance[keep], shares)
+
     def explain(self, row: int) -> dict[str, float]:
         """What each signal adds to one candidate's shown score. Those that add nothing are left out."""
         shares = self.shares | {"identifier": self.identifiers * SHOWN_PER_IDENTIFIER}

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from notebook_memory.ranking.clues import Reading
 from notebook_memory.ranking.confidence import NO_MATCH, Judgement, judge
-from notebook_memory.ranking.scoring import Fading, after_reading, reranked, score
+from notebook_memory.ranking.evidence import Evidence
+from notebook_memory.ranking.scoring import Fading, Scores, after_reading, reranked, score
 from notebook_memory.ranking.trimming import worth_showing
 from notebook_memory.reading.contextual import vectors_for_search
 from notebook_memory.reading.healing import healing
@@ -134,7 +136,7 @@ def _run_steps(notebooks: Sequence[Searched], query: Query) -> Findings:
         return Findings([], NO_MATCH, notices=[], misindexed=files.misindexed)
 
     # 5. Judge: whether the question has an answer at all, and which hits are worth showing.
-    judgement = judge(evidence, scores, found[0].row, reading)
+    judgement = _judged(evidence, scores, found[0], reading)
     # The reader has its say in the order only now, since the best of several margins would overstate the confidence.
     if reading and (margins := read_rivals(found, reading, evidence, query)):
         found = verify(candidates, after_reading(scores, *margins), query, timeframe, files)
@@ -152,8 +154,17 @@ def _run_steps(notebooks: Sequence[Searched], query: Query) -> Findings:
     return Findings(found[:limit], judgement, notices=[], misindexed=files.misindexed)
 
 
+def _judged(evidence: Evidence, scores: Scores, first: Found, reading: Reading | None) -> Judgement:
+    """A better match that was passed over, such as a replaced statement, must not vouch for the first hit."""
+    keep = ~scores.ahead_of(first.score)
+    keep[first.row] = True
+    if keep.all():
+        return judge(evidence, scores, first.row, reading)
+    return judge(evidence.only(keep), scores.only(keep), int(np.count_nonzero(keep[: first.row])), reading)
+
+
 def _contenders(found: list[Found], query: Query) -> list[Found]:
-    """No rating can lift a hit past one with more of the question's identifiers, and trimming will drop it."""
+    """No rating can lift a hit past one with more of the question's identifiers, so it is not worth one."""
     if query.trim != "close":
         return found
     return [one for one in found if one.score.identifiers == found[0].score.identifiers]
