@@ -241,3 +241,8 @@ def test_an_unknown_zone_is_refused(drive, alice):
     set_zone(drive, "Pacific")
     with pytest.raises(SettingsError, match="timezone"):
         alice.search("tea")
+
+
+@pytest.mark.parametrize("text", ["When is her last day at Acme?", "What makes this day special?", "next day delivery"])
+def test_a_day_that_is_only_called_last_this_or_next_is_no_period(text):
+    assert find_periods(text, datetime(2026, 12, 17, tzinfo=UTC)) == []

@@ -140,8 +140,8 @@ def _pattern() -> re.Pattern[str]:
         rf"(?P<count>{count}) (?P<unit>{unit})s? ago",
         # the last 2 weeks, past month
         rf"(?:past|the last|last(?= \d))(?: (?P<span>{count}))? (?P<span_unit>{unit})s?(?! of)",
-        # last week, this friday
-        rf"(?<!the )(?P<which>{'|'.join(_STEPS)}) (?P<calendar>{unit}|{'|'.join(WEEKDAYS)})(?! of)",
+        # last week, this friday; but her "last day" is no date
+        rf"(?<!the )(?P<which>{'|'.join(_STEPS)}) (?!day\b)(?P<calendar>{unit}|{'|'.join(WEEKDAYS)})(?! of)",
         rf"(?P<near>{'|'.join(_DAYS_FROM_TODAY)})",
     ]
     return re.compile(rf"\b(?a:{'|'.join(forms)})\b", re.I)
