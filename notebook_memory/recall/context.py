@@ -76,6 +76,8 @@ def context(
     """Pinned statements first, then those that answer the question or, with none, an overview."""
     if not isinstance(tokens, int) or not 0 < tokens <= MAX_TOKENS:
         raise InvalidInput(f"tokens must be a whole number from 1 to {MAX_TOKENS}")
+    if not isinstance(question, str | None):
+        raise InvalidInput("the question must be text, or None for an overview")
     wanted = max(_LEAST_HITS, tokens // _TOKENS_PER_HIT)
     if question and question.strip():
         query = Query(
