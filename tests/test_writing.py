@@ -194,3 +194,12 @@ def test_an_expired_note_leaves_search_at_once(drive, alice, clock):
     assert alice.get("door") is None
     with pytest.raises(InvalidInput, match="expired"):
         alice.append(door.path, "More.")
+
+
+def test_an_edit_over_bytes_that_were_no_text_is_skipped_by_undo(drive, alice):
+    for content in (b"Likes tea.\n", b"\0\0binary\0x", b"Likes coffee.\n"):
+        put(drive, "alice/a.md", content)
+        drive.sync()
+    undone = alice.undo(alice.history("alice/a.md")[0].commit)
+    assert undone.skipped == ["alice/a.md: the version before is no text; restore an earlier one"]
+    assert alice.read("alice/a.md").body == "Likes coffee."

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from notebook_memory.changes import saving
-from notebook_memory.notes.document import version_of
+from notebook_memory.errors import InvalidInput
+from notebook_memory.notes.document import Document, version_of
 from notebook_memory.reading.view import View, parse
 from notebook_memory.store.commits import SEEN, Commit, commit_in_batches
 from notebook_memory.store.history import History, open_history
@@ -74,6 +75,11 @@ def _reversals(view: View, run: str, outcome: Undone) -> list[Commit]:
             except DamagedRecord:
                 outcome.skipped.append(f"{view.shown(entries[-1].path)}: the version before is no longer in history")
                 continue
+            if not all(change.data is None or _as_note(change.data) for change in changes):
+                outcome.skipped.append(
+                    f"{view.shown(entries[-1].path)}: the version before is no text; restore an earlier one"
+                )
+                continue
             if entries[0].verb == "move":
                 changes = _keeping_dates(view, changes)
             changes = [saving.keeping_others_dates(view, change) for change in changes]
@@ -88,11 +94,20 @@ def _is_withheld(view: View, history: History, entries: list[Entry]) -> bool:
     try:
         for entry in entries:
             for version in (entry.before, entry.after):
-                if version and not view.sees(parse(history.content(entry.path, version))):
+                document = _as_note(history.content(entry.path, version)) if version else None
+                if document and not view.sees(document):
                     return True
     except DamagedRecord:
         return False  # so that it is reported as skipped
     return False
+
+
+def _as_note(data: bytes) -> Document | None:
+    """History also has what was saved over a note and is no text."""
+    try:
+        return parse(data)
+    except InvalidInput:
+        return None
 
 
 def _reversed(history: History, entry: Entry) -> Change:
