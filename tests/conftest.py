@@ -75,14 +75,19 @@ def sample(tmp_path, clock):
 
 
 @pytest.fixture
-def post(drive, alice):
-    """Sends a form to the page as Alice, with no browser."""
+def page_client(drive, alice):
+    """Visits the page as Alice, with no browser."""
     from starlette.testclient import TestClient  # most tests need not load the page
 
     from notebook_memory.agents.monitoring import Monitor
     from notebook_memory.web.app import web_app
 
     app = web_app(drive, Monitor(None), {"secret": alice})
-    client = TestClient(app, "http://localhost", headers={"authorization": "Bearer secret"}, follow_redirects=False)
-    csrf = re.search(r'name="csrf" value="(\w+)"', client.get("/new").text)[1]
-    return lambda route, files=None, **form: client.post(route, data={"csrf": csrf, **form}, files=files)
+    return TestClient(app, "http://localhost", headers={"authorization": "Bearer secret"}, follow_redirects=False)
+
+
+@pytest.fixture
+def post(page_client):
+    """Sends a form to the page."""
+    csrf = re.search(r'name="csrf" value="(\w+)"', page_client.get("/new").text)[1]
+    return lambda route, files=None, **form: page_client.post(route, data={"csrf": csrf, **form}, files=files)

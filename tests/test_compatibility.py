@@ -127,3 +127,9 @@ def test_the_page_restores_an_earlier_version_for_a_form_that_names_no_present_o
     alice.write("alice/a.md", "Owns a canoe.", expect=first.version)
     assert post("/restore", path=first.path, to=first.version).status_code == 303
     assert alice.read(first.path).body == "Owns a kayak."
+
+
+def test_a_pages_address_may_still_end_in_a_slash(page_client):
+    moved = page_client.get("/search/?q=tea")
+    assert (moved.status_code, moved.headers["location"]) == (307, "/search?q=tea")
+    assert page_client.get("/nowhere/").status_code == 404

@@ -106,7 +106,10 @@ class _Site:
         return response
 
     async def no_such_page(self, request: Request, _: Exception) -> Response:
-        """Answer an address that no route has."""
+        """Answer an address that no route has, unless it only has a slash too many at its end."""
+        route = request.url.path.rstrip("/")
+        if route in (*GETS, *POSTS, "/login", "/logout"):
+            return RedirectResponse(f"{route}?{request.url.query}".rstrip("?"))
         return self._render(request, failures.refused(NotFound("there is no page at this address"), {}))
 
     async def login(self, request: Request) -> Response:
