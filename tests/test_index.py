@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from model2vec import StaticModel
+from tokenizers import Tokenizer
+from tokenizers.models import WordLevel
 
 from notebook_memory import Drive
 from notebook_memory.models.static import Model
@@ -195,3 +197,18 @@ def test_a_large_first_index_is_whole_even_if_its_helper_fails(drive, alice, mon
     synced = drive.sync()
     assert (synced.notes, synced.indexed, synced.recorded) == (4100, 4100, 4100)
     assert [texts(alice.search(f"T-{n}"))[0] for n in (0, 39)] == ["Ticket T-0.", "Ticket T-39."]
+
+
+def test_two_model_folders_with_the_same_sizes_and_times_are_told_apart(drive, tmp_path, monkeypatch):
+    fingerprints = set()
+    for seed in (1, 2):
+        (folder := tmp_path / f"model{seed}").mkdir()
+        tokenizer = Tokenizer(WordLevel({"[UNK]": 0} | {f"w{number}": number for number in range(1, 99)}, "[UNK]"))
+        table = np.random.default_rng(seed).normal(size=(99, 16)).astype(np.float32)
+        StaticModel(table, tokenizer).save_pretrained(folder)
+        (folder / "README.md").unlink(missing_ok=True)
+        for file in folder.iterdir():
+            os.utime(file, (1, 1))
+        monkeypatch.setenv("NOTEBOOK_MODEL", str(folder))
+        fingerprints.add(Model(Drive(drive.path).prepare_model()).fingerprint)
+    assert len(fingerprints) == 2

@@ -1,5 +1,6 @@
 """Contextual vectors: who computes them and when, and how they are kept, packed and forgotten."""
 
+import errno
 import json
 import os
 import shutil
@@ -8,8 +9,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from notebook_memory import Drive
+from notebook_memory import Drive, StorageError
 from notebook_memory.index.chunks import chunk_bytes, name_for
+from notebook_memory.index.vectors import VectorStore
 from notebook_memory.models.jobs import DIM, Encoder
 from notebook_memory.reading import contextual
 from tests.support import eventually, files, put, run_json, texts
@@ -190,3 +192,17 @@ def test_forget_leaves_no_vector_of_what_went(drive, alice):
     store.add(np.ones(1, np.uint64), np.frombuffer(vector, np.int8)[None])  # as a watcher that was at work would
     alice.sync()
     assert (holders(), texts(alice.search("small boat"))) == ([], ["Owns a red kayak."])
+
+
+def test_a_process_with_no_descriptor_left_deletes_no_vectors(drive, alice, monkeypatch):
+    alice.remember("Likes tea.")
+    store = alice.mount.view("alice").index.vectors
+    chunks = os.listdir(store.path)
+
+    def exhausted(path):
+        raise OSError(errno.EMFILE, os.strerror(errno.EMFILE))
+
+    monkeypatch.setattr("notebook_memory.index.vectors.removable_arrays", exhausted)
+    with pytest.raises(StorageError, match="raise this process's limits"):
+        VectorStore(store.path, store.model).load([])
+    assert any(name.endswith(".vectors") for name in chunks) and os.listdir(store.path) == chunks

@@ -1,16 +1,14 @@
 """Damage to an index. It is raised only where the index's files are read, and `reading/healing.py` mends it."""
 
-import errno
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from notebook_memory.errors import StorageError
-from notebook_memory.store.files import storage_errors
+from notebook_memory.store.files import refuse_if_exhausted, storage_errors
 
 # What json, zlib, numpy and tantivy raise for bytes that are not what was written.
-_BAD_BYTES = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError, zlib.error)
-_OUT_OF_RESOURCES = (errno.EMFILE, errno.ENFILE, errno.ENOMEM)
+BAD_BYTES = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError, zlib.error)
 
 
 class DamagedIndex(StorageError):
@@ -36,10 +34,9 @@ def reading_index(place: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno in _OUT_OF_RESOURCES:
-            raise StorageError(f"{place}: {error.strerror}; raise this process's limits and try again") from error
+        refuse_if_exhausted(place, error)
         raise damage_in(place, error.strerror or "it cannot be read") from error
-    except _BAD_BYTES as error:
+    except BAD_BYTES as error:
         raise damage_in(place, type(error).__name__) from error
     except BaseException as error:
         if type(error).__name__ == "PanicException":  # tantivy reports some damage so, and that is no Exception

@@ -7,6 +7,7 @@ import numpy as np
 from notebook_memory.errors import NotebookError
 from notebook_memory.index.arrays import Array
 from notebook_memory.index.chunks import MAX_BYTES, Chunk, is_chunk_of, name_for
+from notebook_memory.index.damage import BAD_BYTES
 from notebook_memory.index.pack_format import VECTOR_FILES, read_list
 from notebook_memory.index.snapshot import Snapshot
 from notebook_memory.index.vectors import Vectors, VectorStore
@@ -15,7 +16,7 @@ from notebook_memory.store.array_files import arrays_in
 from notebook_memory.store.notebook import Notebook
 
 _MAX_CHUNKS = 1000
-_DAMAGE = (OSError, ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError, NotebookError)
+_DAMAGE = (OSError, NotebookError, *BAD_BYTES)
 
 
 def pack_vectors(store: VectorStore, target: str, *, check: bool) -> list[str]:

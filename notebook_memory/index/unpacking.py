@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from notebook_memory.index.checking import check_columns
-from notebook_memory.index.damage import DamagedIndex
+from notebook_memory.index.damage import BAD_BYTES, DamagedIndex
 from notebook_memory.index.manifest import Folder, Wanted
 from notebook_memory.index.pack_format import (
     SEGMENT_NAME,
@@ -47,7 +47,7 @@ class _Unusable(Exception):
 def _reading_pack() -> Iterator[None]:
     try:
         yield
-    except (OSError, ValueError, LookupError, TypeError, OverflowError, RecursionError, DamagedIndex) as error:
+    except (OSError, DamagedIndex, *BAD_BYTES) as error:
         raise _Unusable("is torn or damaged") from error
 
 

@@ -16,10 +16,11 @@ import numpy as np
 
 from notebook_memory.index.arrays import Array, distinct
 from notebook_memory.index.chunks import MAX_BYTES, MAX_ROWS, Chunk, chunk_bytes, is_chunk_of, name_for
+from notebook_memory.index.damage import BAD_BYTES
 from notebook_memory.index.snapshot import Part, Snapshot
 from notebook_memory.models.jobs import DIM
 from notebook_memory.store.array_files import removable_arrays
-from notebook_memory.store.files import names_in, remove, rename, storage_errors
+from notebook_memory.store.files import names_in, refuse_if_exhausted, remove, rename, storage_errors
 
 NOWHERE = -1  # in a numpy table of places, which cannot hold None
 _LIKE_SIZE = 2  # times
@@ -165,7 +166,8 @@ class VectorStore:
             return known
         try:
             return Chunk(name, size, removable_arrays(path))
-        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        except (OSError, *BAD_BYTES) as error:
+            refuse_if_exhausted(path, error)
             if not os.path.lexists(path):
                 raise FileNotFoundError(path) from None
             self._discard(name, notices)

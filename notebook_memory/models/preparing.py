@@ -14,9 +14,10 @@ from notebook_memory.models.hub import fetch
 from notebook_memory.models.shelf import Recipe, Shelf
 from notebook_memory.models.static import CONFIG, FILES, TABLE, Model, fingerprint_of, prepared_facts, save_model
 from notebook_memory.results import Progress
-from notebook_memory.store.files import names_in
+from notebook_memory.store.files import names_in, refuse_if_exhausted
 
 DEFAULT = ENGLISH.static
+_SAMPLE_BYTES = 4096
 
 
 class StaticModels:
@@ -38,12 +39,23 @@ class StaticModels:
         """The model in a folder. It is converted again whenever a file there changes."""
         try:
             files = [(name, os.stat(os.path.join(folder, name))) for name in names_in(folder)]
+            sample = _sample_of(os.path.join(folder, TABLE))
         except OSError as error:
             raise ModelUnavailable(f"the model in {folder} cannot be read ({error.strerror})") from error
-        signature = repr([(name, info.st_size, info.st_mtime_ns) for name, info in files])
+        signature = repr([(name, info.st_size, info.st_mtime_ns) for name, info in files]) + sample
         key = "folder-" + hashlib.sha256(os.fsencode(signature)).hexdigest()[:16]
         recipe = _recipe(key, folder, partial(_convert, folder, os.path.basename(folder)))
         return self._shelf.get(recipe._replace(downloads=False))
+
+
+def _sample_of(table: str) -> str:
+    """Two models can have files of the same sizes and times, as in an image that is built reproducibly."""
+    try:
+        with open(table, "rb") as file:
+            file.seek(os.fstat(file.fileno()).st_size // 2)
+            return file.read(_SAMPLE_BYTES).hex()
+    except FileNotFoundError:
+        return ""  # converting the folder says what it lacks
 
 
 def _recipe(key: str, label: str, make: Callable[[str], None]) -> Recipe[Model]:
@@ -62,7 +74,8 @@ def _load(folder: str, _changed: int) -> Model:
 def _open(folder: str) -> Model | None:
     try:
         return _load(folder, os.stat(os.path.join(folder, TABLE)).st_ctime_ns)
-    except (OSError, ValueError, LookupError, TypeError):
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        refuse_if_exhausted(folder, error)
         return None  # missing or damaged: it is made again
 
 

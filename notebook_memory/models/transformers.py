@@ -11,6 +11,7 @@ from notebook_memory.models.jobs import FOR_JOB, CrossEncoder, Encoder, Reader
 from notebook_memory.models.network import FACTS, Network
 from notebook_memory.models.shelf import OnItsWay, Recipe, Shelf
 from notebook_memory.results import Progress
+from notebook_memory.store.files import refuse_if_exhausted
 from notebook_memory.store.forks import Guard
 
 # What search does without each kind of model.
@@ -108,8 +109,9 @@ def _open(checkpoint: Checkpoint, folder: str) -> Network | None:
         made = os.stat(os.path.join(folder, FACTS)).st_ctime_ns
         with _loading.held():
             return _load(checkpoint, os.path.realpath(folder), made)
-    except Exception:  # missing or damaged, so it is made again; onnxruntime and tokenizers share no narrower base
-        return None
+    except Exception as error:  # onnxruntime and tokenizers share no narrower base
+        refuse_if_exhausted(folder, error)
+        return None  # missing or damaged: it is made again
 
 
 @lru_cache(maxsize=5)

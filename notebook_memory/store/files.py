@@ -45,6 +45,12 @@ def storage_errors(place: str) -> Iterator[None]:
         raise StorageError(f"{place}: {advice}") from error
 
 
+def refuse_if_exhausted(place: str, error: BaseException) -> None:
+    """Raise StorageError if the process has run out of descriptors or memory, which says nothing about the file."""
+    if isinstance(error, OSError) and error.errno in (errno.EMFILE, errno.ENFILE, errno.ENOMEM):
+        raise StorageError(f"{place}: {error.strerror}; raise this process's limits and try again") from error
+
+
 def read_file(path: str, limit: int) -> tuple[bytes, os.stat_result]:
     """Return a regular file's bytes, and its state from before they were read.
 
