@@ -21,6 +21,7 @@ from notebook_memory.models.static import Model
 from notebook_memory.store.cache import cache_root, read_json, write_json
 from notebook_memory.store.files import remove
 from notebook_memory.store.notebook import Notebook
+from notebook_memory.store.system import usable_cores
 
 _WORTH_IT = 4000  # files
 _HEAD_START = 900  # the files that the parent gets through while the helper starts
@@ -38,10 +39,9 @@ class Job(NamedTuple):
 
 def share_for_helper(new_files: int) -> int:
     """How many of these files a helper should take. It is 0 where a helper would not pay, or could not be started."""
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     # In an embedded interpreter, sys.executable is some other program.
     is_python = os.path.basename(sys.executable or "").lower().startswith("python")
-    if new_files < _WORTH_IT or cores < 2 or not is_python:
+    if new_files < _WORTH_IT or usable_cores() < 2 or not is_python:
         return 0
     return (new_files - _HEAD_START) // 2
 

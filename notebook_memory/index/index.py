@@ -131,7 +131,7 @@ class Index:
         snapshot = update.run(snapshot, survey, backlog, patient=patient)
         if self.folder is not folder:
             raise StorageError(f"{self.notebook.label}: a forget dropped the index while it was updated; try again")
-        if needs_scan and not update.notices:  # one may say that the work was left to another process
+        if needs_scan and not update.is_left_to_another:
             scanning.withdraw_ask_for_scan(folder)
         return Refreshed(snapshot, update.embedded, notices=(*about_pack, *update.notices))
 

@@ -29,6 +29,7 @@ class Update:
     Attributes:
         embedded: How many notes it has embedded, with those of its helper.
         notices: What its caller should hear about it.
+        is_left_to_another: Whether it did nothing, since another process was at work.
     """
 
     def __init__(self, notebook: Notebook, model: Model | None, folder: Folder, progress: Progress | None) -> None:
@@ -38,6 +39,7 @@ class Update:
         self._progress = progress
         self.embedded = 0
         self.notices: list[str] = []
+        self.is_left_to_another = False
 
     def run(self, snapshot: Snapshot, survey: Survey, backlog: Backlog, *, patient: bool) -> Snapshot:
         """Bring the index up to the survey, and return it. `backlog` is what `snapshot` is behind by."""
@@ -49,6 +51,7 @@ class Update:
                 with writing_index(self._folder.path):
                     stack.enter_context(locked(os.path.join(self._folder.path, "bulk.lock"), wait))
             except Busy:
+                self.is_left_to_another = True
                 self.notices.append(
                     f"{len(backlog.to_read)} notes in {self._notebook.label} are being indexed, "
                     "so recent edits may be missing; ask again in a moment"

@@ -1,6 +1,5 @@
 """Whose words a passage is, where its note is a chat."""
 
-import weakref
 from functools import cache
 
 import numpy as np
@@ -15,15 +14,10 @@ NO_VOICE = NO_SPEAKER
 USER, ASSISTANT = 1, 2
 _LABELS = {USER: "user human", ASSISTANT: "assistant ai bot claude chatgpt system tool"}
 
-_known: weakref.WeakKeyDictionary[Segment, Array] = weakref.WeakKeyDictionary()
-
 
 def voices(segment: Segment) -> Array:
     """The voice of each passage. That is worked out once for each segment."""
-    found = _known.get(segment)
-    if found is None:
-        found = _known[segment] = _voices(segment.passages.speaker, segment.layout.note_of)
-    return found
+    return segment.derived("voices", lambda: _voices(segment.passages.speaker, segment.layout.note_of))
 
 
 def _voices(speakers: Array, note_of: Array) -> Array:

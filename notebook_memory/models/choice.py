@@ -31,7 +31,7 @@ class Wish(NamedTuple):
 
     @property
     def keywords_only(self) -> bool:
-        """Whether the setting, or the variable that overrides it, turns all models off."""
+        """Whether the setting, or the variable that overrides it, asks for a search with no model."""
         return (os.environ.get("NOTEBOOK_MODEL") or self.model or "").lower() == "none"
 
 

@@ -1,6 +1,5 @@
 """Put a transformer into a folder in the form that `network.py` runs: from the hub, or from a copy on a drive."""
 
-import hashlib
 import json
 import os
 import shutil
@@ -14,7 +13,7 @@ from notebook_memory.models.hub import fetch
 from notebook_memory.models.jobs import FOR_JOB
 from notebook_memory.models.network import FACTS, FILES, GRAPH, MAX_TOKENS, TABLES, TOKENIZER, read_facts
 from notebook_memory.models.scripts import known_scripts
-from notebook_memory.models.static import small_rows
+from notebook_memory.models.static import fingerprint_of, small_rows
 from notebook_memory.results import Progress
 from notebook_memory.store.array_files import Array, save_arrays
 
@@ -83,11 +82,7 @@ def is_whole(folder: str) -> bool:
 
 def checksum_of(folder: str) -> str:
     """A hash of the files that decide a transformer's results."""
-    digest = hashlib.sha256()
-    for name in (GRAPH, TOKENIZER, TABLES):
-        with open(os.path.join(folder, name), "rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()[:16]
+    return fingerprint_of(folder, (GRAPH, TOKENIZER, TABLES))
 
 
 def _tables(weights: _Weights, first_position: int) -> dict[str, Array]:

@@ -12,6 +12,7 @@ from notebook_memory.models.catalogue import Checkpoint
 from notebook_memory.models.runtime import open_session
 from notebook_memory.models.scripts import known_part
 from notebook_memory.store.array_files import Array, map_arrays
+from notebook_memory.store.system import usable_cores
 
 T = TypeVar("T")
 
@@ -82,16 +83,10 @@ def read_facts(folder: str) -> dict[str, Any]:
 
 def on_all_cores(work: Callable[[str], T], texts: Sequence[str]) -> list[T]:
     """The result for each text. The threads end with the call, so a fork never inherits a pool without them."""
-    threads = min(len(texts), _cores(), _MAX_THREADS)
+    threads = min(len(texts), usable_cores(), _MAX_THREADS)
     if threads <= 1:
         return list(map(work, texts))
     from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(work, texts))
-
-
-def _cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1

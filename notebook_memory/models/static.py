@@ -131,10 +131,10 @@ def prepared_facts(folder: str) -> dict[str, object]:
     return dict(config.get(_OUR_FACTS, {})) if isinstance(config, dict) else {}
 
 
-def fingerprint_of(folder: str) -> str:
-    """A hash of the files that decide the model's vectors."""
+def fingerprint_of(folder: str, names: Sequence[str] = (TOKENIZER, TABLE)) -> str:
+    """A hash of the files that decide a model's results. By default they are those of a static model."""
     digest = hashlib.sha256()
-    for name in (TOKENIZER, TABLE):
+    for name in names:
         with open(os.path.join(folder, name), "rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()[:16]

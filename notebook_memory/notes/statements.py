@@ -152,9 +152,14 @@ def statements_of(path: str, document: Document, homes: Collection[str] = ()) ->
             continue
         subject = whole.subject._replace(headings=block.headings, lead_in=lead_in)
         statements.append(whole._replace(text=block.text, subject=subject, block=block))
-        if block.kind == "paragraph" and block.text.rstrip("*_").endswith((":", "：")):
+        if is_lead_in(block):
             lead_in = block.text
     return statements
+
+
+def is_lead_in(block: Block) -> bool:
+    """Whether it says what a list below it is about, as "Bob's allergies:" does."""
+    return block.kind == "paragraph" and block.text.rstrip("*_").endswith((":", "："))
 
 
 def has_wording(blocks: Collection[Block], text: str) -> bool:

@@ -72,7 +72,7 @@ def find_candidates(notebooks: Sequence[Searched], query: Query) -> Candidates |
         )
         if not len(rows):
             continue
-        pools.append(measure(number, part, rows, question, nearness, own_notes(view, part)))
+        pools.append(measure(number, part, rows, question, nearness=nearness, own=own_notes(view, part)))
         if question.periods:
             mentions += mentions_of(view, part, pools[-1], question.zone)
     if not pools:

@@ -41,7 +41,7 @@ class _Matches(NamedTuple):
 
 
 def measure(
-    part_number: int, part: Part, rows: Array, question: Question, nearness: Nearness | None, own: Array
+    part_number: int, part: Part, rows: Array, question: Question, *, nearness: Nearness | None, own: Array
 ) -> Pool:
     """The pool of these passages of one part. `own` says which of its notes are those of the search's project."""
     segment, passages = part.segment, part.segment.passages

@@ -96,7 +96,8 @@ def verify(candidates: Candidates, scores: Scores, query: Query, timeframe: Time
                 continue
         found.append(one)
         holder = (one.view, *(one.holder or one.stated).place)
-        spare += holder in holders and any(other.holder for other in found)
+        if holder in holders and any(other.holder for other in found):
+            spare += 1
         holders.add(holder)
         if len(found) - spare >= query.depth:
             break

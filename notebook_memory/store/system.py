@@ -1,5 +1,6 @@
-"""What Windows does otherwise: it neither removes nor replaces a file that any process has open or mapped."""
+"""What differs between systems. Windows neither removes nor replaces a file that any process has open or mapped."""
 
+import os
 import sys
 import time
 from collections.abc import Iterator
@@ -15,3 +16,10 @@ def attempts() -> Iterator[bool]:
         if IS_WINDOWS:
             time.sleep(pause)
     yield True
+
+
+def usable_cores() -> int:
+    """How many cores this process may run on."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

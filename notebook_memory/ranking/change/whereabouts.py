@@ -14,7 +14,7 @@ from notebook_memory.notes.blocks import Block
 from notebook_memory.notes.dates import MONTH_NAMES
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.fields import folded
-from notebook_memory.notes.statements import QUOTE_FIELD, folder_of
+from notebook_memory.notes.statements import QUOTE_FIELD, folder_of, is_lead_in
 from notebook_memory.ranking.change.claims import Claim, Terms
 from notebook_memory.ranking.change.vocabulary import matters_in
 from notebook_memory.ranking.written_dates import WEEKDAYS
@@ -77,7 +77,7 @@ def _lead_in(document: Document, block: Block) -> str:
         return ""
     above = document.blocks[: bisect_left(document.blocks, block.line, key=lambda one: one.line)]
     opening = next((one for one in reversed(above) if one.kind != "item"), None)
-    return opening.text if opening and opening.kind == "paragraph" and opening.text.rstrip("*_").endswith(":") else ""
+    return opening.text if opening and is_lead_in(opening) else ""
 
 
 def _is_a_name(value: object) -> bool:

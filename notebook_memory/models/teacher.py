@@ -11,7 +11,7 @@ NAME = "Xenova/all-MiniLM-L6-v2"
 _REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 
 
-class Transformer:
+class Teacher:
     """The tokenizer and the network. Making one downloads their files."""
 
     def __init__(self, *, progress: Progress | None = None) -> None:
