@@ -25,12 +25,6 @@ TOKEN = "ghp_" + "a1B2c3D4e5" * 4
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the public data sets are not in ../shared/data")
 
 
-def members_of(kind):
-    """Like `vars`, with what a class inherits from the package's own classes."""
-    own = [base for base in reversed(kind.__mro__) if base.__module__.startswith("notebook_memory")]
-    return {name: member for base in own for name, member in vars(base).items()}
-
-
 def needs(*programs):
     missing = [name for name in programs if not shutil.which(name)]
     return pytest.mark.skipif(bool(missing) and not os.environ.get("CI"), reason=f"not installed: {missing}")

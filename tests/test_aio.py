@@ -11,7 +11,7 @@ import pytest
 from notebook_memory import AccessDenied, Drive, DriveUnavailable, InvalidInput, Memory, NotFound, Watcher, exchange
 from notebook_memory.aio import AsyncDrive, AsyncMemory, AsyncWatcher
 from notebook_memory.store.locks import locked
-from tests.support import members_of, texts
+from tests.support import texts
 
 NOT_AWAITED = {"memory", "all_owners", "folder", "in_project"}
 
@@ -27,7 +27,7 @@ def parameters(function):
 
 @pytest.mark.parametrize(("blocking", "awaited"), [(Drive, AsyncDrive), (Memory, AsyncMemory), (Watcher, AsyncWatcher)])
 def test_every_verb_is_there_with_its_arguments(blocking, awaited):
-    for name in [name for name in members_of(blocking) if name[0] != "_" and name != "mount"]:
+    for name in [name for name in vars(blocking) if name[0] != "_" and name != "mount"]:
         own, other = getattr(awaited, name), getattr(blocking, name)
         assert inspect.getdoc(own), name
         if not isinstance(other, property):

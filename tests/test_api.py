@@ -22,7 +22,7 @@ from notebook_memory.agents import Tokens
 from notebook_memory.api.app import openapi
 from notebook_memory.cli.main import cli
 from tests.api_client import Api, api_for, client_for, refusal
-from tests.support import ROOT, TOKEN, coffee, files, members_of, put, traces
+from tests.support import ROOT, TOKEN, coffee, files, put, traces
 
 SPEC = openapi()
 VERBS = [path.removeprefix("/api/v1/") for path in SPEC["paths"]]
@@ -51,7 +51,7 @@ def printed(drive, *words):
 
 
 def test_the_verbs_and_their_arguments_are_pythons():
-    methods = {name for name, member in members_of(Memory).items() if inspect.isfunction(member) and name[0] != "_"}
+    methods = {name for name, member in vars(Memory).items() if inspect.isfunction(member) and name[0] != "_"}
     others = {
         "ingest": exchange.ingest,
         "import": exchange.import_file,

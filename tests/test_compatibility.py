@@ -17,14 +17,14 @@ from notebook_memory.cli.main import cli
 from notebook_memory.exchange import ingest
 from notebook_memory.former_modules import HOMES
 from notebook_memory.web.views import GETS, POSTS
-from tests.support import ROOT, members_of, put, texts
+from tests.support import ROOT, put, texts
 
 
 def interface(memory):
     found = {"names": notebook_memory.__all__, "routes": [*GETS, *POSTS]}
     functions = {name: getattr(exchange, name) for name in exchange.__all__}
     for kind in (Drive, Memory, Toolbox, Tokens):
-        public = (name for name in members_of(kind) if name == "__init__" or not name.startswith(("_", "mount")))
+        public = (name for name in vars(kind) if name == "__init__" or not name.startswith(("_", "mount")))
         functions |= {f"{kind.__name__}.{name}": getattr(kind, name) for name in public}
     found |= {name: list(inspect.signature(one).parameters) if callable(one) else [] for name, one in functions.items()}
     found |= {kind.__name__: [field.name for field in dataclasses.fields(kind)] for kind in (Note, Hit, SearchResult)}

@@ -14,7 +14,7 @@ from notebook_memory.cli.main import COMMANDS
 from notebook_memory.notes.fields import KNOWN
 from notebook_memory.ranking.weights import WEIGHTS
 from notebook_memory.settings import OPTIONS
-from tests.support import ROOT, members_of
+from tests.support import ROOT
 
 PAGES = {path.name: path.read_text(encoding="utf-8") for path in (ROOT / "README.md", *ROOT.glob("docs/*.md"))}
 EXAMPLES = {
@@ -41,7 +41,7 @@ def test_each_python_example_runs(name, tmp_path):
             [
                 *notebook_memory.__all__,
                 *exchange.__all__,
-                *(n for n in members_of(Drive) | members_of(Memory) if n[0] != "_"),
+                *(n for n in vars(Drive) | vars(Memory) if n[0] != "_"),
             ],
         ),
         ("agents.md", [*TOOLS, *agents.__all__]),

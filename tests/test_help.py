@@ -16,7 +16,6 @@ from notebook_memory.agents.anthropic import AsyncMemoryTool, MemoryTool
 from notebook_memory.agents.langgraph import NotebookStore
 from notebook_memory.agents.openai import memory_tools
 from notebook_memory.agents.tokens import Token
-from tests.support import members_of
 
 PUBLIC = [
     *(getattr(package, name) for package in (notebook_memory, exchange, agents) for name in package.__all__),
@@ -25,7 +24,7 @@ PUBLIC = [
 CLASSES = {one.__name__: one for one in PUBLIC if inspect.isclass(one)}
 FUNCTIONS = {one.__name__: one for one in PUBLIC if inspect.isfunction(one)}
 for kind in CLASSES.values():
-    for name, member in members_of(kind).items():
+    for name, member in vars(kind).items():
         function = getattr(member, "fget", None) or getattr(member, "__func__", member)
         if inspect.isfunction(function) and not name.startswith("_"):
             FUNCTIONS[f"{kind.__name__}.{name}"] = function

@@ -64,3 +64,14 @@ class Memory(SearchingMethods, ReadingMethods, WritingMethods, FilingMethods, Re
             InvalidInput: The name is empty, or is not one line of up to 200 characters.
         """
         return Memory(self._mount, self.owner, operator=self._operator, project=project)
+
+
+def _adopt_inherited_members() -> None:
+    """Programs that wrap or list every verb, as tracers do, look for them in `vars(Memory)`."""
+    for base in Memory.__mro__[1:-1]:
+        for name, member in vars(base).items():
+            if name not in vars(Memory) and (name == "__init__" or not name.startswith("_")):
+                setattr(Memory, name, member)
+
+
+_adopt_inherited_members()
