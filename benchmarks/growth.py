@@ -6,6 +6,7 @@ Every ratio is between two measurements of the same run, with `search.contextual
 import compileall
 import os
 import random
+import tempfile
 import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -27,6 +28,7 @@ NOTES = 10_000
 _SHORT_LOG, _LONG_LOG = 100, 10_000  # lines
 _WORDS_IN_A_LINE = 12
 _APPENDS = 15
+_ROUNDS = 5  # in which the product and its floor take turns, since a machine's speed drifts
 _NEW_QUESTIONS = 200
 
 Rows = list[list[str]]
@@ -88,9 +90,8 @@ def searches(folder: Path, questions: list[str], new_questions: list[str]) -> tu
 
 
 def _floors(folder: Path, questions: list[str], passages: int) -> dict[str, float]:
-    bare = folder.with_name(f"bare-{folder.name}-{len(questions)}")
-    bare.mkdir()
-    return dict(apart(floors, str(folder), Drive(folder).prepare_model(), str(bare), questions, passages))
+    with tempfile.TemporaryDirectory(dir=folder.parent) as bare:
+        return dict(apart(floors, str(folder), Drive(folder).prepare_model(), bare, questions, passages))
 
 
 def search_rows(scratch: Path, texts: list[str], questions: list[str]) -> Rows:
@@ -99,8 +100,11 @@ def search_rows(scratch: Path, texts: list[str], questions: list[str]) -> Rows:
     _new_notebook(folder)
     passages = apart(first_index, folder)["passages"]
     new_questions = [" ".join(text.split()[3:12]) for text in random.Random(7).sample(texts, _NEW_QUESTIONS)]
-    again, once = apart(searches, folder, questions, new_questions)
-    floor, floor_of_new = (_floors(folder, asked, passages)["warm"] for asked in (questions, new_questions))
+    rounds = []
+    for _ in range(_ROUNDS):
+        own = apart(searches, folder, questions, new_questions)
+        rounds.append([*own, *(_floors(folder, asked, passages)["warm"] for asked in (questions, new_questions))])
+    again, once, floor, floor_of_new = np.median(rounds, axis=0)
     return [
         ratio_row(f"warm search, {NOTES:,} notes with {passages:,} passages", again, "its floor", floor),
         ratio_row("the same, with questions not asked before", once, "its floor", floor_of_new),
@@ -108,12 +112,15 @@ def search_rows(scratch: Path, texts: list[str], questions: list[str]) -> Rows:
 
 
 def index_rows(scratch: Path, texts: list[str], questions: list[str]) -> Rows:
-    write_notebook(folder := scratch / "first-index", texts, NOTES)
-    _new_notebook(folder)
-    os.sync()
-    found = apart(first_index, folder)
-    floor = _floors(folder, questions[:1], found["passages"])["first"]
-    return [ratio_row(f"first index, {NOTES:,} notes", found["first"], "its floor", floor)]
+    rounds = []
+    for number in range(_ROUNDS):
+        write_notebook(folder := scratch / f"first-index-{number}", texts, NOTES)
+        _new_notebook(folder)
+        os.sync()
+        found = apart(first_index, folder)
+        rounds.append([found["first"], _floors(folder, questions[:1], found["passages"])["first"]])
+    first, floor = np.median(rounds, axis=0)
+    return [ratio_row(f"first index, {NOTES:,} notes", first, "its floor", floor)]
 
 
 def pass_rows(scratch: Path, texts: list[str], notes: int) -> Rows:

@@ -139,8 +139,8 @@ def _cells(found: dict[str, Any]) -> dict[str, str]:
         "`remember` until searchable": f"{found['remember'] * 1000:.0f} ms",
         "editor's save until searchable": f"{found['save'] * 1000:.0f} ms",
         "idle watcher": f"{found['idle']:.2%}" if found["idle"] >= 0 else "",
-        "peak memory of a search": f"{found['memory']:.0f} MB",
-        "peak memory of a first `sync`": f"{found['index memory']:.0f} MB" if "index memory" in found else "",
+        "peak memory of a search": f"{found['memory']:.0f} MiB",
+        "peak memory of a first `sync`": f"{found['index memory']:.0f} MiB" if "index memory" in found else "",
     }
 
 

@@ -3,6 +3,8 @@
 Every ratio is between two measurements of the same run. The bare models run on the same texts and threads.
 """
 
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -18,6 +20,15 @@ from notebook_memory.index.labels import texts_to_embed
 from notebook_memory.models.jobs import CrossEncoder
 from notebook_memory.reading.contextual import embed_all
 
+# In a process of its own, which has imported nothing of the benchmarks.
+_PEAK_AFTER_MANY = """
+import re, sys
+from notebook_memory import Drive
+memory = Drive(sys.argv[1]).memory()
+for question in sys.argv[2:]:
+    memory.search(question, deep=True)
+print(re.search(r"VmHWM:\\s+(\\d+)", open("/proc/self/status").read())[1])
+"""
 _BARE_ONE_IN = 5  # the bare encoder gets this part of the passages, and its time is multiplied
 
 
@@ -104,6 +115,7 @@ def main() -> None:
             set_contextual(folder, on=on)
             once[on] = float(np.median([run([*COMMAND, *search, text]) for text in questions[:9]]))
         memory = [peak_megabytes(*search, *flags, questions[0]) for flags in ([], ["--deep"])]
+        after_many = int(subprocess.check_output([sys.executable, "-c", _PEAK_AFTER_MANY, folder, *questions])) / 1024
     rows = [
         ratio_row("first search of new notes", first[True], "the first stage alone", first[False]),
         ratio_row("all contextual vectors", vectors, "the bare encoder", bare_vectors),
@@ -114,7 +126,8 @@ def main() -> None:
         ratio_row("one-shot CLI search", once[True], "the first stage alone", once[False]),
     ]
     print_table([f"{options.notes:,} notes", "time", "against", "its time", "ratio"], rows)
-    print("Peak memory of a search: {:.0f} MB, and {:.0f} MB with `deep`.".format(*memory))
+    print("Peak memory of a search: {:.0f} MiB, and {:.0f} MiB with `deep`.".format(*memory))
+    print(f"That of a process after {len(questions)} deep searches: {after_many:.0f} MiB.")
 
 
 if __name__ == "__main__":
