@@ -1,106 +1,119 @@
-"""basic-memory and memsearch on the same notes: python -m benchmarks.peers --data DIR --environments DIR"""
+"""basic-memory, memsearch and mem0 on the same notes: python -m benchmarks.peers --data DIR --environments DIR
 
-import json
-import os
-import shutil
-import subprocess
+`--parts` chooses recall or timing, and `--only` some of the contenders.
+"""
+
 import sys
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
+import frontmatter
 import numpy as np
-from huggingface_hub import hf_hub_download
 
-from benchmarks.datasets import locomo
-from benchmarks.measures import evidence_recall, note_recall, print_table
-from benchmarks.peer_driver import MODEL
+from benchmarks.datasets import APART, Corpus, Question, locomo, notebooks
+from benchmarks.measures import Hits, evidence_recall, in_top_five, note_recall, print_table, with_interval
+from benchmarks.peer_environments import REQUIREMENTS, Contender, fetch_model, install
+from benchmarks.recall import first_is_expected
 from benchmarks.speed import timed
 from benchmarks.synthetic import pieces, write_notebook
 from benchmarks.workspace import arguments, workspace
 
-REQUIREMENTS = {
-    "notebook-memory": [str(Path(__file__).parent.parent)],
-    "basic-memory": ["basic-memory==0.24.1"],
-    "memsearch": ["memsearch[onnx]==0.4.23", "tokenizers<1"],
+PARTS = ("recall", "timing")
+Answered = list[tuple[Question, Hits]]
+
+
+def stale_first(question: Question, hits: Hits) -> float | None:
+    """Whether an outdated memory comes before any current one. None where the question is not about a change."""
+    if not question.stale:
+        return None
+    labelled = [text for _, text in hits if text in question.stale or text in question.evidence]
+    return float(bool(labelled) and labelled[0] in question.stale)
+
+
+_ON_NOTEBOOKS = {"first hit right": first_is_expected, "in the top 5": in_top_five, "stale first": stale_first}
+MEASURES: dict[str, dict[str, Callable[[Question, Hits], float | None]]] = {
+    "notebooks": _ON_NOTEBOOKS,
+    APART: _ON_NOTEBOOKS,
+    "locomo": {"evidence recall": evidence_recall, "note recall@5": note_recall},
 }
 
 
-class Contender:
-    def __init__(self, name: str, environment: Path, notes: Path, scratch: Path) -> None:
-        # Each gets a copy, since basic-memory rewrites the notes that it indexes.
-        self._folder = shutil.copytree(notes, scratch / f"{name}-{notes.name}")
-        self._state = scratch / f"{name}-{notes.name}-state"
-        self._state.mkdir()
-        self._command = [str(environment / "bin/python"), "-P", str(Path(__file__).with_name("peer_driver.py")), name]
-        settings = {
-            "HOME": self._folder,
-            "CONFIG_DIR": self._state,
-            "NO_PROMOS": 1,
-            "AUTO_UPDATE": "false",
-            "LOGFIRE_ENABLED": "false",
-            "SEMANTIC_EMBEDDING_MODEL": MODEL,
-            "SEMANTIC_EMBEDDING_DIMENSIONS": 384,
-            "SEMANTIC_EMBEDDING_CACHE_DIR": environment / "models",
-        }
-        self._variables = os.environ | {f"BASIC_MEMORY_{key}": str(value) for key, value in settings.items()}
-        self._variables |= {"DO_NOT_TRACK": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "PYTHONPATH": ""}
+def as_whole_facts(answers: Sequence[Hits], folder: Path) -> list[Hits]:
+    """Count a hit as its note's fact, and each note once, since a peer's text may have the header or a title in it."""
+    facts = {str(file.relative_to(folder)): frontmatter.load(file).content for file in folder.rglob("*.md")}
+    return [[(path, facts[path]) for path in dict.fromkeys(path for path, _ in hits)] for hits in answers]
 
-    def run(self, mode: str, *more: str, **variables: str) -> str:
-        command = [*self._command, mode, str(self._folder), str(self._state), *more]
-        with open(log := self._state / "output", "w") as output:
-            code = subprocess.run(
-                command, stdout=output, stderr=subprocess.STDOUT, env=self._variables | variables
-            ).returncode
-        if code:
-            sys.exit(log.read_text()[-2000:])
-        return log.read_text()
 
-    def ask(self, questions: list[str], limit: int, **variables: str) -> Any:
-        (file := self._state / "questions.json").write_text(json.dumps([limit, questions]))
-        return json.loads(
-            next(line for line in self.run("ask", str(file), **variables).split("\n") if line.startswith('{"hits'))
-        )
+def print_recall(environments: Sequence[Path], corpora: Sequence[Corpus], scratch: Path) -> None:
+    """Print a table for each data set. Every contender gets a copy of the same files."""
+    for dataset in dict.fromkeys(corpus.dataset for corpus in corpora):
+        answered: dict[str, Answered] = defaultdict(list)
+        for corpus in (corpus for corpus in corpora if corpus.dataset == dataset):
+            folder = corpus.write(scratch)
+            questions = [question.text for question in corpus.questions]
+            for environment in environments:
+                print(f"{folder.name}: {environment.name}", file=sys.stderr)
+                contender = Contender(environment, folder, scratch)
+                contender.run("index")
+                for name, answers in contender.ask(questions, limit=50, also_without_cut_off=True).items():
+                    hits = as_whole_facts(answers.hits, folder) if corpus.kind == "notebooks" else answers.hits
+                    answered[name] += zip(corpus.questions, hits, strict=True)
+        _print_scores(dataset, answered)
+
+
+def _print_scores(dataset: str, answered: dict[str, Answered]) -> None:
+    rows = []
+    for name, pairs in answered.items():
+        columns = ([measure(*pair) for pair in pairs] for measure in MEASURES[dataset].values())
+        cells = (with_interval([score for score in column if score is not None]) for column in columns)
+        rows.append([name, len(pairs), *cells])
+    print_table([dataset, "questions", *MEASURES[dataset]], rows)
+
+
+def print_timing(environments: Sequence[Path], data: Path, notes: int, scratch: Path) -> None:
+    """Print each contender's times and sizes on the seeded notebook."""
+    texts, questions = pieces(data)
+    write_notebook(scratch / "few", texts, 2)
+    write_notebook(scratch / "timed", texts, notes)
+    rows = []
+    for environment in environments:
+        print(f"timing: {environment.name}", file=sys.stderr)
+        Contender(environment, scratch / "few", scratch).run("index")  # so that its files are in the system's cache
+        rows.append(_times(environment, Contender(environment, scratch / "timed", scratch), questions))
+    print_table([f"{notes} notes", "first index", "warm search", "one-shot", "memory", "installed"], rows)
+
+
+def _times(environment: Path, contender: Contender, questions: list[str]) -> list[str]:
+    first = timed(lambda: contender.run("index"))
+    warm = contender.ask(questions, limit=5)[environment.name]
+    once = min(timed(lambda: contender.run("once")) for _ in range(2))
+    installed = sum(file.lstat().st_size for file in (environment / "lib").rglob("*"))
+    times = f"{first:.2f} s", f"{np.median(warm.seconds) * 1000:.1f} ms", f"{once:.2f} s"
+    return [environment.name, *times, f"{warm.megabytes} MB", f"{installed / 1e6:.0f} MB"]
 
 
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--environments", type=Path, required=True, help="where the contenders are installed")
-    parser.add_argument("--python", default=sys.executable, help="3.12 or later, for basic-memory")
-    parser.add_argument("--notes", type=int, default=500)
-    parser.add_argument("--conversations", type=int, default=1)
-    options, rows = parser.parse_args(), []
-    for file in ("tokenizer.json", "onnx/model_quantized.onnx"):
-        hf_hub_download(MODEL, file)
-    (texts, questions), talks = pieces(options.data), locomo(options.data)[: options.conversations]
+    parser.add_argument("--python", default=sys.executable, help="3.12 or later, able to load SQLite extensions")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--only", nargs="+", choices=REQUIREMENTS, default=list(REQUIREMENTS))
+    parser.add_argument("--sets", nargs="+", choices=MEASURES, default=list(MEASURES), help="for recall")
+    parser.add_argument("--conversations", type=int, help="how many of LoCoMo's, for recall; all by default")
+    parser.add_argument("--notes", type=int, default=300, help="for timing")
+    options = parser.parse_args()
+
+    environments = [options.environments.resolve() / name for name in options.only]
+    for environment in environments:
+        install(environment, options.python)
+    fetch_model()
     with workspace() as scratch:
-        write_notebook(scratch / "notes", texts, options.notes)
-        for name, requirements in REQUIREMENTS.items():
-            if not (environment := options.environments.resolve() / name).exists():
-                subprocess.run([options.python, "-m", "venv", environment], check=True)
-                subprocess.run([environment / "bin/pip", "install", "--quiet", *requirements], check=True)
-            # basic-memory's default cut-off suits another model, so it is also tried with none.
-            variants = [{}, {"BASIC_MEMORY_SEMANTIC_MIN_SIMILARITY": "0"}][: 1 + (name == "basic-memory")]
-            scores: list[list[tuple[float, float]]] = [[] for _ in variants]
-            for talk in talks:  # first, so that any download is over before the times are taken
-                (contender := Contender(name, environment, talk.write(scratch), scratch)).run("index")
-                for found, variables in zip(scores, variants, strict=True):
-                    answers = zip(
-                        talk.questions,
-                        contender.ask([one.text for one in talk.questions], 50, **variables)["hits"],
-                        strict=True,
-                    )
-                    found += [(evidence_recall(*pair), note_recall(*pair)) for pair in answers]
-            recalls = (" / ".join(f"{value:.2f}" for value in column) for column in np.mean(scores, axis=1).T)
-            contender = Contender(name, environment, scratch / "notes", scratch)
-            first, warm = timed(lambda one=contender: one.run("index")), contender.ask(questions, 5)
-            once = min(timed(lambda one=contender: one.run("once")) for _ in range(2))
-            size = sum(file.lstat().st_size for file in (environment / "lib").rglob("*"))
-            times = f"{first:.2f} s", f"{np.median(warm['seconds']) * 1000:.1f} ms", f"{once:.2f} s"
-            rows.append([name, *recalls, *times, f"{warm['megabytes']} MB", f"{size / 1e6:.0f} MB"])
-            print(rows[-1], file=sys.stderr)
-    print_table(
-        ["", "evidence recall", "note recall@5", "first index", "warm search", "one-shot", "memory", "installed"], rows
-    )
+        if "recall" in options.parts:
+            corpora = [*notebooks(options.data), *locomo(options.data)[: options.conversations]]
+            print_recall(environments, [corpus for corpus in corpora if corpus.dataset in options.sets], scratch)
+        if "timing" in options.parts:
+            print_timing(environments, options.data, options.notes, scratch)
 
 
 if __name__ == "__main__":
