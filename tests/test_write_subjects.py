@@ -586,6 +586,7 @@ def test_all_below_a_keys_value_outlasts_a_new_value_and_a_forget_of_the_key(dri
     put(drive, path, (drive.path / path).read_text() + below)
     before = origins(alice, path)
     del before["Lives in Rome."]
+    before |= {typed: ("edited by hand", True) for typed in ("Has a balcony.", "Has a lift.") if typed in below}
     assert [quote.text for quote in alice.forget(key="city", dry_run=True).quotes if "Rome" not in quote.text] == []
 
     note = alice.remember("Lives in Oslo.", key="city", source="chat/4", confirmed=True)
@@ -594,3 +595,39 @@ def test_all_below_a_keys_value_outlasts_a_new_value_and_a_forget_of_the_key(dri
 
     alice.forget(key="city")
     assert origins(alice, path) == before
+
+
+@pytest.mark.parametrize("is_synced", [True, False])
+@pytest.mark.parametrize("is_reviewed", [True, False])
+def test_text_typed_below_a_keys_value_outlasts_its_next_values(drive, alice, is_synced, is_reviewed):
+    path = alice.remember("Goes to PureGym.", key="gym", source="chat/1", confirmed=True).path
+    put(drive, path, (drive.path / path).read_text() + "\n## Locker\n\nThe locker is number 12.\n")
+    if is_synced:
+        drive.sync()
+    note = alice.remember("Goes to David Lloyd.", key="gym", source="chat/2", confirmed=not is_reviewed)
+    if is_reviewed:
+        note = alice.accept(note.pending[0].id)
+    assert any("stays in" in notice for notice in note.notices)
+    alice.remember("Swims instead.", key="gym", source="chat/3", confirmed=True)
+    alice.forget(source="chat/1")
+    assert origins(alice, path) == {
+        "Swims instead.": ("chat/3", True),
+        "The locker is number 12.": ("edited by hand", True),
+    }
+    assert "## Locker" in alice.read(path).body
+
+
+def test_a_value_of_several_statements_goes_whole_and_says_so_if_a_person_wrote_it(drive, alice):
+    alice.remember("Builds with make.\n\nDeploys with rsync.", key="release")
+    note = alice.remember("Releases with one script.", key="release")
+    assert (note.body, note.notices) == ("Releases with one script.", [])
+    put(drive, "alice/gym.md", "---\nkey: gym\n---\nGoes to PureGym.\n\nThe locker is number 12.\n")
+    note = alice.remember("Swims instead.", key="gym", confirmed=True)
+    assert note.body == "Swims instead." and "replaces all 2 statements" in note.notices[0]
+
+
+def test_a_new_value_that_repeats_the_typed_text_does_not_double_it(drive, alice):
+    path = alice.remember("Goes to PureGym.", key="gym").path
+    put(drive, path, (drive.path / path).read_text() + "\nThe locker is number 12.\n")
+    both = "Goes to David Lloyd.\n\nThe locker is number 12."
+    assert alice.remember(both, key="gym").body == both

@@ -13,6 +13,7 @@ from notebook_memory.changes.intents import (
 from notebook_memory.changes.proposals import clear_proposals, demote, propose
 from notebook_memory.changes.sealing import replace_with_sealed
 from notebook_memory.changes.targets import name_of, supersede_call
+from notebook_memory.changes.typed_lines import before_new_value
 from notebook_memory.notes import header
 from notebook_memory.notes.dates import format_time
 from notebook_memory.notes.document import Document
@@ -138,7 +139,7 @@ def _corrected_text(view: View, holder: Loaded, intent: Intent, decision: Decisi
         stamp = stamp._replace(at=max(stamp.at, stamp_of_value(old, holder.fallback_time).at))
     stated = saving.provenance(view, stamp)
     del stated["owner"]
-    return with_value(old, stated | lapsed | intent.fields, intent.body(view))
+    return with_value(before_new_value(view, holder, intent.text), stated | lapsed | intent.fields, intent.body(view))
 
 
 def _retired(duplicate: Loaded) -> Change:

@@ -6,6 +6,7 @@ A proposal is a note in the review folder. Its `replaces` field has the "path@ve
 import os
 
 from notebook_memory.changes import saving
+from notebook_memory.changes.typed_lines import before_new_value
 from notebook_memory.errors import Conflict
 from notebook_memory.notes.document import Document
 from notebook_memory.notes.fields import RULES, names_where, slot_of
@@ -92,7 +93,8 @@ def accepting(view: View, proposal: Document, expect: str | None) -> Change:
             f"{view.shown(holder.path)} has changed since this was proposed; "
             f"to replace it all the same, accept with expect={old.version}"
         )
-    return saving.screen(view, holder.path, old.revised(accepted_text(proposal, old)), old, taken_from=proposal)
+    text = accepted_text(proposal, before_new_value(view, holder, proposal.body))
+    return saving.screen(view, holder.path, old.revised(text), old, taken_from=proposal)
 
 
 def is_overtaken(proposal: Document, holder: Document, expect: str | None = None) -> bool:

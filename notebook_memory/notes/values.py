@@ -15,12 +15,10 @@ from notebook_memory.notes.statements import Statement, whole_statement
 
 
 def appended_to_value(document: Document) -> list[Block]:
-    """Return the blocks after the value: the first list item with stamps of its own, its headings, and all below it."""
+    """Return the blocks after the value: the first statement with stamps of its own, its headings, and all below it."""
     blocks = document.blocks
     of_value = set(blocks[0].stamps) if blocks else set()
-    is_appended = [
-        block.kind == "item" and bool(block.stamps) and of_value.isdisjoint(block.stamps) for block in blocks
-    ]
+    is_appended = [bool(block.stamps) and of_value.isdisjoint(block.stamps) for block in blocks]
     first = _last_run_of(is_appended) if document.sides else _first_of(is_appended)  # each side has a value
     if first == len(blocks):
         return []
