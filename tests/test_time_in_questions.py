@@ -246,3 +246,17 @@ def test_an_unknown_zone_is_refused(drive, alice):
 @pytest.mark.parametrize("text", ["When is her last day at Acme?", "What makes this day special?", "next day delivery"])
 def test_a_day_that_is_only_called_last_this_or_next_is_no_period(text):
     assert find_periods(text, datetime(2026, 12, 17, tzinfo=UTC)) == []
+
+
+@pytest.mark.parametrize("how", ["key", "replaces"])
+def test_a_fact_that_is_known_to_have_held_in_a_month_answers_for_it(alice, how):
+    alice.remember("Went to a concert by the river.", updated="2024-08-12")
+    told = {"key": "home"} if how == "key" else {}
+    for town, day in (("Leeds", "2024-07-02"), ("York", "2024-09-10"), ("Bath", "2025-01-20")):
+        note = alice.remember(f"Lives in {town}.", updated=day, **told)
+        told = told if how == "key" else {"replaces": note.path}
+    asked = {"August 2024": "Leeds", "October 2024": "York"} | ({"March 2025": "Bath"} if how == "key" else {})
+    for month, town in asked.items():
+        result = alice.search(f"where did she live in {month}?", trim=True)
+        assert (texts(result)[0], result.match) == (f"Lives in {town}.", "strong")
+    assert alice.search("where did she live in March 2024?").match != "strong"

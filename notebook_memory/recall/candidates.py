@@ -19,6 +19,7 @@ from notebook_memory.recall.measuring import measure
 from notebook_memory.recall.named_times import mentions_of, with_dates_matched
 from notebook_memory.recall.query import Query
 from notebook_memory.recall.shortlist import Shortlister
+from notebook_memory.recall.times_held import times_held
 
 _LEAST_BY_WORDS = 80  # candidates in each part
 
@@ -74,7 +75,9 @@ def find_candidates(notebooks: Sequence[Searched], query: Query) -> Candidates |
             continue
         pools.append(measure(number, part, rows, question, nearness=nearness, own=own_notes(view, part)))
         if question.periods:
-            mentions += mentions_of(view, part, pools[-1], question.zone)
+            named = mentions_of(view, part, pools[-1], question.zone)
+            held = times_held(view, part, past, pools[-1], question)
+            mentions += ([*own, *more] for own, more in zip(named, held, strict=True))
     if not pools:
         return None
     measured = with_dates_matched(pool.joined(pools), question, mentions)
