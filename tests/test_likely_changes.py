@@ -293,3 +293,13 @@ def test_a_key_that_was_guessed_anew_does_not_hide_a_change(busy, keys):
     old = busy.remember("Uses pnpm as her package manager.", key=keys[0])
     assert busy.remember("Uses yarn as her package manager.", key=keys[1]).similar[0].path == old.path
     assert labels(busy.search("which package manager?"))[1] == (old.body, "likely")
+
+
+@pytest.mark.parametrize("later", ["Lives in York, on Bishopthorpe Road.", "Now lives in York."])
+def test_what_the_owner_does_replaces_nothing_that_a_relative_does(drive, alice, later):
+    for number in range(20):
+        put(drive, f"alice/r{number}.md", f"Receipt {number}: bought milk at Tesco.")
+    alice.remember("His brother Callum lives in Aberdeen.", updated="2020-07-19")
+    alice.remember(later, updated="2020-09-10")
+    first = alice.search("where does Callum live?").hits[0]
+    assert (first.text, first.outdated) == ("His brother Callum lives in Aberdeen.", None)

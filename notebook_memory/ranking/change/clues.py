@@ -21,6 +21,8 @@ _FULL_SIZE = 60  # passages; in fewer, being the nearest says less
 _OPENING = 3  # terms
 _SAME_START = 5  # words
 _MOST_HOLDERS = 20
+_VERB_WITHIN = 4  # words, as in "His brother Callum lives"
+_BEFORE_A_VERB = ("now", "also", "currently")
 _SUBJECT_SHARE = 0.6  # of a sentence, from its start
 _ON_SUBJECT = 0.45  # a cosine; a higher one is as often a look-alike as a successor
 
@@ -166,7 +168,7 @@ def _by_differences(pair: Pair) -> Clues:
         "other_subject": float(bool(lost & earlier.subject and gained & later.subject) and has_other_detail),
         "gains_subject": float(bool(gained & later.subject)),
         "other_owner": float(bool(lost & earlier.owners and gained & later.owners)),
-        "other_person": float(bool(gained & later.people or (lost & earlier.people and gained & later.owners))),
+        "other_person": float(_has_other_person(earlier, later)),
         "loses_person": float(bool(lost & (earlier.people | earlier.owners))),
         "nothing_new": float(not gained & (names | values)),
         "other_place": float(bool(lost & earlier.places and gained & later.places)),
@@ -175,6 +177,18 @@ def _by_differences(pair: Pair) -> Clues:
         "words_gained": math.log1p(len(gained - values - names)),
         "loses_nothing": float(not lost),
     }
+
+
+def _has_other_person(earlier: Claim, later: Claim) -> bool:
+    """Whether one is about someone whom the other is not about. "Lives in York" is about the notebook's owner."""
+    if not later.people.issubset(earlier.terms):
+        return True
+    if earlier.people.issubset(later.terms):
+        return False
+    verb = next((token for token in later.tokens if token not in _BEFORE_A_VERB), "")
+    says_it_of_the_owner = verb.endswith("s") and verb in earlier.tokens[1:_VERB_WITHIN]
+    is_about_them = not earlier.people <= earlier.owners  # as "Her son's lessons are on Monday" is not
+    return not later.owners.issubset(earlier.terms) or (says_it_of_the_owner and is_about_them)
 
 
 def _differ_in_values(earlier: Claim, later: Claim) -> bool:
