@@ -185,7 +185,7 @@ def test_sign_in_forms_api_and_mcp_work_behind_a_tls_proxy(drive):
                 assert [browser.get(route).status_code for route in ("/static/page.css", "/static", "/review/")] == [
                     200,
                     404,
-                    404,
+                    200,
                 ]
                 form = {"path": path, "csrf": csrf_of(browser.get("/note", params={"path": path}))}
                 for other in (f"https://{PUBLIC}:8443", "https://elsewhere.example", "http://127.0.0.1:1", "null"):
