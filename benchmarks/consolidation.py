@@ -204,7 +204,7 @@ def main() -> None:
             write_notebook(folder := scratch / f"stale-{count}", pieces(options.data)[0], count, mergeable=True)
             first, night, megabytes = apart(one_night, folder)
             rows.append(
-                [f"{count:,}", f"{night:.1f} s", f"{night / first:.1f} ×", f"{megabytes} MB", len(notes_in(folder))]
+                [f"{count:,}", f"{night:.1f} s", f"{night / first:.1f} ×", f"{megabytes} MiB", len(notes_in(folder))]
             )
     print_table(["stale notes", "pass", "against a first `sync`", "peak memory", "files after"], rows)
 

@@ -9,6 +9,7 @@ import random
 import tempfile
 import time
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,13 +22,16 @@ from benchmarks.stage_speed import ratio_row, set_contextual
 from benchmarks.synthetic import floors, pieces, write_notebook
 from benchmarks.workspace import arguments, workspace
 from notebook_memory import Drive, Memory
+from notebook_memory.exchange import ingest
 from notebook_memory.notes.stamps import Stamp, render_statement
 
-PARTS = ("append", "search", "index", "pass")
+PARTS = ("append", "chat", "search", "index", "pass")
 NOTES = 10_000
 _SHORT_LOG, _LONG_LOG = 100, 10_000  # lines
 _WORDS_IN_A_LINE = 12
 _APPENDS = 15
+_LONG_CHAT = 2000  # turns
+_WORDS_IN_A_TURN = 25
 _ROUNDS = 5  # in which the product and its floor take turns, since a machine's speed drifts
 _NEW_QUESTIONS = 200
 
@@ -75,6 +79,30 @@ def append_rows(scratch: Path, texts: list[str]) -> Rows:
     return [
         ratio_row(f"`append` to {_LONG_LOG:,} lines, until it is found", long, against, short),
         ratio_row("the same, as the first call of a process", long_first, against, short_first),
+    ]
+
+
+def turns_added(folder: Path, texts: list[str], earlier: int) -> tuple[float, float]:
+    """The median seconds to add a turn to a chat of so many: by sending only that, and by sending all with it."""
+    words = " ".join(texts).split()
+    starts = range(0, (earlier + 2 * _APPENDS) * _WORDS_IN_A_TURN, _WORDS_IN_A_TURN)
+    turns = [{"role": "user", "content": " ".join(words[start : start + _WORDS_IN_A_TURN])} for start in starts]
+    add = partial(ingest, Drive(folder).memory(), source="chat/1")
+    add(turns[:earlier])
+    alone = [timed(partial(add, [turn])) for turn in turns[earlier : earlier + _APPENDS]]
+    with_all = [timed(partial(add, turns[: last + 1])) for last in range(earlier + _APPENDS, len(turns))]
+    return float(np.median(alone)), float(np.median(with_all))
+
+
+def chat_rows(scratch: Path, texts: list[str]) -> Rows:
+    found = []
+    for earlier in (2, _LONG_CHAT):
+        _new_notebook(folder := scratch / f"chat-{earlier}")
+        found.append(apart(turns_added, folder, texts, earlier))
+    (short, short_with_all), (long, long_with_all) = found
+    return [
+        ratio_row(f"`ingest` of one more turn, after {_LONG_CHAT:,}", long, "a new chat", short),
+        ratio_row("the same, with the whole history sent again", long_with_all, "a new chat", short_with_all),
     ]
 
 
@@ -141,6 +169,7 @@ def main() -> None:
     with workspace() as scratch:
         measures = {
             "append": lambda: append_rows(scratch, texts),
+            "chat": lambda: chat_rows(scratch, texts),
             "search": lambda: search_rows(scratch, texts, questions),
             "index": lambda: index_rows(scratch, texts, questions),
             "pass": lambda: pass_rows(scratch, texts, options.pass_notes),
