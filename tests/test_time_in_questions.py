@@ -260,3 +260,12 @@ def test_a_fact_that_is_known_to_have_held_in_a_month_answers_for_it(alice, how)
         result = alice.search(f"where did she live in {month}?", trim=True)
         assert (texts(result)[0], result.match) == (f"Lives in {town}.", "strong")
     assert alice.search("where did she live in March 2024?").match != "strong"
+
+
+def test_a_task_that_names_a_month_gets_the_fact_that_holds_now(alice):
+    old = alice.remember("Invoices are exported with the old billing script.", updated="2024-01-10")
+    alice.remember("The ledger tool took over from the script.", updated="2024-09-10", replaces=old.path)
+    alice.remember("Invoices for a whole month are exported in one file.", updated="2024-02-10")
+    held = alice.search("how were invoices exported in July 2024?", explain=True).hits
+    now = alice.search("Export the invoices for July 2024.", explain=True).hits
+    assert held[0].path == old.path and now[0].path != old.path

@@ -15,6 +15,7 @@ _LOOKS_BACK = re.compile(
     re.IGNORECASE,
 )
 _ASKS_FOR_EVENT = re.compile(r"\b(?:when|why|how (?:long|many times))\b[^?.]{0,40}\b(?:did|was|were)\b", re.IGNORECASE)
+_PAST_TENSE = re.compile(r"\b(?:did|was|were|had)\b", re.IGNORECASE)
 
 
 @lru_cache(maxsize=1)  # two steps of a search ask
@@ -29,3 +30,8 @@ def looks_back(question: str) -> bool:
 def asks_for_event(question: str) -> bool:
     """Whether it asks when or why something happened, which stays true whatever came after."""
     return bool(_ASKS_FOR_EVENT.search(question))
+
+
+def is_in_past_tense(question: str) -> bool:
+    """Whether it asks how things were. "Export the invoices for July" names a past time, and needs today's facts."""
+    return bool(_PAST_TENSE.search(question))

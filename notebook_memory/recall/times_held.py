@@ -16,6 +16,7 @@ from notebook_memory.notes.zones import on_the_clock
 from notebook_memory.ranking.periods import Mention
 from notebook_memory.ranking.pool import Pool
 from notebook_memory.ranking.question import Question
+from notebook_memory.ranking.tense import is_in_past_tense
 from notebook_memory.ranking.written_dates import Period
 from notebook_memory.reading.successors import Stated
 from notebook_memory.reading.view import View
@@ -27,7 +28,7 @@ _Life = tuple[datetime, datetime]  # from when, and until when
 def times_held(view: View, part: Part, past: KeysPast | None, pool: Pool, question: Question) -> list[list[Mention]]:
     """For each candidate of one part, the times that are asked about and in which it held, as if it named them."""
     held: list[list[Mention]] = [[] for _ in pool.passage]
-    if question.is_open or question.asks_only_for_time:
+    if question.is_open or question.asks_only_for_time or not is_in_past_tense(question.text):
         return held
     besides_time = np.delete(pool.counts, question.date_slots, axis=1)
     notes = part.segment.layout.note_of[pool.passage]
