@@ -32,7 +32,7 @@ _WORDS_IN_A_LINE = 12
 _APPENDS = 15
 _LONG_CHAT = 2000  # turns
 _WORDS_IN_A_TURN = 25
-_ROUNDS = 5  # in which the product and its floor take turns, since a machine's speed drifts
+_ROUNDS = 5  # in which the two sides of a ratio take turns, since a machine's speed drifts
 _NEW_QUESTIONS = 200
 
 Rows = list[list[str]]
@@ -68,13 +68,14 @@ def appends(folder: Path) -> tuple[float, float]:
 
 
 def append_rows(scratch: Path, texts: list[str]) -> Rows:
-    found = []
-    for lines in (_SHORT_LOG, _LONG_LOG):
-        drive = _new_notebook(folder := scratch / f"log-{lines}")
+    def measure(lines: int, number: int) -> tuple[float, float]:
+        drive = _new_notebook(folder := scratch / f"log-{lines}-{number}")
         (folder / "log.md").write_text(_log(texts, lines), encoding="utf-8")
         drive.sync()
-        found.append(apart(appends, folder))
-    (short_first, short), (long_first, long) = found
+        return apart(appends, folder)
+
+    rounds = [[measure(lines, number) for lines in (_SHORT_LOG, _LONG_LOG)] for number in range(_ROUNDS)]
+    (short_first, short), (long_first, long) = np.median(rounds, axis=0)
     against = f"{_SHORT_LOG} lines"
     return [
         ratio_row(f"`append` to {_LONG_LOG:,} lines, until it is found", long, against, short),

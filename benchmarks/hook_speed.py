@@ -88,7 +88,7 @@ def rows_for(folder: Path, questions: list[str], notes: int, *, contextual: bool
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--notes", type=int, nargs="*", default=[10_000], help="the sizes to measure")
-    parser.add_argument("--runs", type=int, default=7, help="how many times each median is of")
+    parser.add_argument("--runs", type=int, default=21, help="how many times each median is of; at most 25")
     parser.add_argument("--contextual", nargs="*", choices=["off", "on"], default=["off", "on"])
     options = parser.parse_args()
     compileall.compile_dir(notebook_memory.__path__[0], quiet=1)  # as an install does

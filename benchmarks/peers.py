@@ -90,7 +90,7 @@ def _times(environment: Path, contender: Contender, questions: list[str]) -> lis
     once = min(timed(lambda: contender.run("once")) for _ in range(2))
     installed = sum(file.lstat().st_size for file in (environment / "lib").rglob("*"))
     times = f"{first:.2f} s", f"{np.median(warm.seconds) * 1000:.1f} ms", f"{once:.2f} s"
-    return [environment.name, *times, f"{warm.megabytes} MB", f"{installed / 1e6:.0f} MB"]
+    return [environment.name, *times, f"{warm.megabytes} MiB", f"{installed / 1e6:.0f} MB"]
 
 
 def main() -> None:

@@ -30,6 +30,7 @@ for question in sys.argv[2:]:
 print(re.search(r"VmHWM:\\s+(\\d+)", open("/proc/self/status").read())[1])
 """
 _BARE_ONE_IN = 5  # the bare encoder gets this part of the passages, and its time is multiplied
+_BARE_TURNS = 20  # it takes turns with the product, since a machine's speed drifts
 
 
 def set_contextual(folder: Path, *, on: bool) -> None:
@@ -48,7 +49,15 @@ def embedding(folder: Path) -> tuple[float, float]:
     paths = sorted(view.snapshot().files())
     texts = list(dict.fromkeys(text for path in paths for text in texts_to_embed(path, view.load(path).document)))
     encoder = view.index.transformers.encoder()
-    return timed(lambda: embed_all(view)), _BARE_ONE_IN * timed(lambda: encoder.encode_small(texts[::_BARE_ONE_IN]))
+    sample = texts[::_BARE_ONE_IN]
+    bare: list[float] = []
+
+    def take_a_turn(_what: str, done: int, total: int) -> None:
+        while len(bare) < _BARE_TURNS * done // total:
+            bare.append(timed(lambda: encoder.encode_small(sample[len(bare) :: _BARE_TURNS])))
+
+    both = timed(lambda: embed_all(view, take_a_turn))
+    return both - sum(bare), _BARE_ONE_IN * sum(bare)
 
 
 def _median(work: Callable[[str], object], questions: list[str], rounds: int) -> float:

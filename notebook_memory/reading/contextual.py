@@ -10,7 +10,7 @@ from notebook_memory.results import Progress
 # Amounts of work, in words. A thousand take about a third of a second on one core.
 AT_ONCE = 6000  # a call that finds no more than this waiting does it all: some 500 short facts
 _SHARE = 80  # what a call does of a larger backlog
-_BATCH = 2000  # what upkeep does between two reports of its progress
+_BATCH = 6000  # what upkeep does between two reports of its progress; storing a batch leaves the other cores idle
 _BUSY_INDEXING = 200  # notes; a call that has just indexed so many has waited long enough
 _QUICK_MERGE = 4096  # the most vectors that a call stops to merge
 
