@@ -631,3 +631,10 @@ def test_a_new_value_that_repeats_the_typed_text_does_not_double_it(drive, alice
     put(drive, path, (drive.path / path).read_text() + "\nThe locker is number 12.\n")
     both = "Goes to David Lloyd.\n\nThe locker is number 12."
     assert alice.remember(both, key="gym").body == both
+
+
+def test_text_typed_below_a_value_that_has_a_stamp_stays_too(drive, alice):
+    path = alice.remember("Goes to PureGym.", key="gym", source="chat/1").path
+    stamped = "Goes to PureGym. `@2020-01-01T00:00:00Z inferred chat/9`"
+    retype(drive, path, "Goes to PureGym.", f"{stamped}\n\nThe locker is number 12.")
+    assert "The locker is number 12." in alice.remember("Swims instead.", key="gym").body

@@ -20,13 +20,13 @@ def before_new_value(view: View, holder: Loaded, new_value: str) -> Document:
     Where history does not tell which those are, all is the value, and the caller gets a notice.
     """
     document = holder.document
-    unstamped = [block for block in document.statements if not block.stamps]
-    if len(unstamped) < 2 or document.sides:
+    statements = document.statements
+    if all(block.stamps for block in statements[1:]) or document.sides:
         return document
     versions = _since_value_was_set(view, holder)
     value = [block.text for block in value_blocks(versions[0][1])] if versions else []
-    below = unstamped[len(value) :]
-    is_as_set = value == [block.text for block in unstamped]
+    below = [block for block in statements[len(value) :] if not block.stamps]
+    is_as_set = not below and value == [block.text for block in statements[: len(value)]]
     if is_as_set or (below and all(block.text in new_value for block in below)):
         return document
     if not value or not below or any(block.text in value for block in below):
