@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import random
+import shutil
 import sys
 import zlib
 from pathlib import Path
@@ -199,3 +200,12 @@ def test_a_helper_that_fails_is_reported_and_its_share_done(drive, monkeypatch, 
         put(drive, f"alice/{number}.md", f"Ticket T-{number}.")
     synced = drive.sync()
     assert (synced.indexed, [said in notice for notice in synced.notices]) == (500, [True])
+
+
+def test_a_damaged_index_that_is_taken_away_while_it_is_dropped_is_built_again(alice, monkeypatch):
+    alice.remember("Likes tea.")
+    folder = alice.mount.view("alice").index.folder
+    Path(folder.path, "manifest.json").write_text("{")
+    reset = folder.reset
+    monkeypatch.setattr(folder, "reset", lambda: (shutil.rmtree(folder.path), reset()))
+    assert texts(alice.search("tea")) == ["Likes tea."]

@@ -10,10 +10,12 @@ The modules that write are imported where they are used, since a one-shot search
 import os
 import time
 from collections.abc import Collection
+from contextlib import suppress
 from typing import NamedTuple
 
 from notebook_memory.errors import LeftToCaller, StorageError
 from notebook_memory.index import scanning
+from notebook_memory.index.damage import DamagedIndex
 from notebook_memory.index.manifest import Folder
 from notebook_memory.index.scanning import Reread, Survey
 from notebook_memory.index.snapshot import Snapshot
@@ -152,7 +154,8 @@ class Index:
     def discard(self) -> None:
         """Drop a damaged index. The pack may be what brought the damage, so this process leaves it alone from now."""
         self._trusts_pack = False
-        self.folder.reset()
+        with suppress(DamagedIndex):  # a forget or a removal has just taken the whole folder
+            self.folder.reset()
 
     def drop_other_models(self) -> None:
         """Remove this notebook's indexes and vectors of other models, once they have not changed for a day."""
