@@ -204,8 +204,9 @@ def test_a_helper_that_fails_is_reported_and_its_share_done(drive, monkeypatch, 
 
 def test_a_damaged_index_that_is_taken_away_while_it_is_dropped_is_built_again(alice, monkeypatch):
     alice.remember("Likes tea.")
-    folder = alice.mount.view("alice").index.folder
+    view = alice.mount.view("alice")
+    folder = view.index.folder
     Path(folder.path, "manifest.json").write_text("{")
     reset = folder.reset
     monkeypatch.setattr(folder, "reset", lambda: (shutil.rmtree(folder.path), reset()))
-    assert texts(alice.search("tea")) == ["Likes tea."]
+    assert len(view.stored_snapshot().versions()) == 1

@@ -27,6 +27,7 @@ from notebook_memory.store.rewrites import compact, prune, purge_returned
 from notebook_memory.store.swaps import Change
 
 _BATCH_BYTES = 8 << 20
+_MAX_TRIES = 3  # the cache of a removed notebook can go under the sync of a new one of that name
 
 _Recorded = dict[str, str | None]  # path -> the version that its history ends on, or None for no file
 
@@ -76,12 +77,16 @@ def sync(view: View, progress: Progress | None = None) -> Synced:
     Raises NotebookGone where the notebook was removed meanwhile, and took its index with it.
     """
     before = view.notebook.identity()
-    try:
-        return _sync(view, progress)
-    except DamagedIndex:
-        if view.notebook.identity() == before:
-            raise
-        raise NotebookGone(f"{view.notebook.label} was removed while it was being synced") from None
+    tries = 0
+    while True:
+        tries += 1
+        try:
+            return _sync(view, progress)
+        except DamagedIndex:
+            if view.notebook.identity() != before:
+                raise NotebookGone(f"{view.notebook.label} was removed while it was being synced") from None
+            if tries == _MAX_TRIES:
+                raise
 
 
 def _sync(view: View, progress: Progress | None) -> Synced:
