@@ -207,6 +207,10 @@ def test_a_damaged_index_that_is_taken_away_while_it_is_dropped_is_built_again(a
     view = alice.mount.view("alice")
     folder = view.index.folder
     Path(folder.path, "manifest.json").write_text("{")
-    reset = folder.reset
-    monkeypatch.setattr(folder, "reset", lambda: (shutil.rmtree(folder.path), reset()))
+
+    def take_away(*_):
+        shutil.rmtree(folder.path)
+        os.stat(folder.path)
+
+    monkeypatch.setattr(folder, "_sweep", take_away)  # which is a step of dropping it
     assert len(view.stored_snapshot().versions()) == 1
